@@ -1,0 +1,1 @@
+"""The people: beliefs, utility, strategies and arrivals."""

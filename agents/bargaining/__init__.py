@@ -1,0 +1,1 @@
+"""How two agents agree on a contract."""

@@ -1,0 +1,1 @@
+"""Compiled strategies, served in bursts between SimPy events."""

@@ -1,0 +1,1 @@
+"""Strategies in plain Python, each run as a SimPy process."""

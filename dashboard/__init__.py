@@ -1,0 +1,1 @@
+"""The Streamlit app. It draws what the laboratory returns and computes nothing itself."""

@@ -1,0 +1,1 @@
+"""The institution: market makers, contracts, rules, the ledger and the tape."""

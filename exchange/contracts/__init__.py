@@ -1,0 +1,1 @@
+"""Bilateral contracts on forecasts."""

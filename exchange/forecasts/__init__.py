@@ -1,0 +1,1 @@
+"""The mathematics of forecasts: scores, divergences, pools and evidence."""

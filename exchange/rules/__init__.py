@@ -1,0 +1,1 @@
+"""What the exchange applies to every order."""

@@ -1,0 +1,1 @@
+"""The mechanisms that a market can run on, one module or package each."""

@@ -1,0 +1,1 @@
+"""A market-scoring-rule exchange simulator."""

@@ -1,0 +1,1 @@
+"""What a tape means: pools, explanations, gains and tables."""

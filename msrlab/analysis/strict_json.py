@@ -1,0 +1,19 @@
+"""Results as strict JSON values."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+
+def strict(value: Any) -> Any:
+    """`value` in plain Python types, with null for undefined and "inf" for infinity."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [strict(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value

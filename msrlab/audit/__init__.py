@@ -1,0 +1,1 @@
+"""An auditor that shares no arithmetic with the engine."""

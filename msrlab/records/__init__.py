@@ -1,0 +1,1 @@
+"""Real forecast records: scores, comparisons and sceptics."""

@@ -1,0 +1,46 @@
+"""Words and numbers as every report writes them."""
+
+import math
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelled out, so that a name cannot steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
+def heading(title: str) -> Text:
+    return Text(f"\n{printable(title)}", style="bold")
+
+
+def table(*columns: str, words: tuple[int, ...] = (0,)) -> Table:
+    """An empty table. Columns hold numbers, set to the right, except those listed in `words`."""
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, name in enumerate(columns):
+        justify = "left" if index in words else "right"
+        grid.add_column(Text(printable(name)), justify=justify, overflow="fold")  # type: ignore[arg-type]
+    return grid
+
+
+def add_row(grid: Table, *cells: str, style: str | None = None) -> None:
+    grid.add_row(*(Text(printable(cell)) for cell in cells), style=style)
+
+
+def amount(value: float | str | None, *, signed: bool = False) -> str:
+    """Money or shares from a summary, with about as many digits as a reader can use."""
+    if value is None:
+        return "n/a"
+    number = float(value)
+    if not math.isfinite(number):
+        return str(number)
+    digits = 0 if abs(number) >= 1000 else 2 if abs(number) >= 0.1 else 4
+    if round(number, digits) == 0:
+        return "0"
+    return f"{number:{'+' if signed else ''},.{digits}f}"
+
+
+def percent(probability: float) -> str:
+    return f"{100 * probability:.1f}%"

@@ -1,0 +1,1 @@
+"""From a scenario file to a plan that is ready to run."""

@@ -1,0 +1,1 @@
+"""The shipped scenarios and the data that they read."""
