@@ -1,0 +1,42 @@
+"""Exponential utility."""
+
+import math
+
+import numpy as np
+
+from msrlab.exchange.arrays import Vector
+from msrlab.exchange.kernel import entry, kernel
+from msrlab.exchange.vectors import lowest
+
+
+@kernel
+def sure_value(log_belief: Vector, belief: Vector, wealth: Vector, tolerance: float) -> float:
+    """The certainty equivalent -τ ln Σ p exp(-w/τ), to full precision at any τ."""
+    least, total = lowest(wealth), 0.0
+    if math.isinf(tolerance):
+        for k in range(len(wealth)):
+            total += belief[k] * wealth[k]
+        return total
+    for k in range(len(wealth)):
+        if wealth[k] > least:
+            total += belief[k] * math.expm1((least - wealth[k]) / tolerance)
+    if total > -0.5:
+        return least - tolerance * math.log1p(total)
+    # The worst outcome is unlikely, so 1 + total would cancel: sum the logarithms instead.
+    top, total = -math.inf, 0.0
+    for k in range(len(wealth)):
+        top = max(top, log_belief[k] + (least - wealth[k]) / tolerance)
+    for k in range(len(wealth)):
+        total += math.exp(log_belief[k] + (least - wealth[k]) / tolerance - top)
+    return least - tolerance * (top + math.log(total))
+
+
+@entry
+def _sure_value(log_belief: Vector, belief: Vector, wealth: Vector, tolerance: float) -> float:
+    return sure_value(log_belief, belief, wealth, tolerance)
+
+
+def certainty_equivalent(log_belief: Vector, wealth: Vector, tolerance: float) -> float:
+    """The sure amount that is as good as `wealth` by outcome. `log_belief` is normalised."""
+    logs = np.array(log_belief, dtype=float)
+    return _sure_value(logs, np.exp(logs), np.array(wealth, dtype=float), float(tolerance))

@@ -1,0 +1,72 @@
+"""Arithmetic on short vectors, for kernels. Plain loops beat NumPy's reductions at these sizes."""
+
+import math
+
+from msrlab.exchange.arrays import Indices, Vector
+from msrlab.exchange.kernel import kernel
+
+# Past this, exp(x) - 1 has no digits to lose, and a sum of such terms could overflow.
+LARGE_EXPONENT = 30.0
+
+
+@kernel
+def lowest(values: Vector) -> float:
+    least = math.inf
+    for j in range(len(values)):
+        least = min(least, values[j])
+    return least
+
+
+@kernel
+def highest(values: Vector) -> float:
+    most = -math.inf
+    for j in range(len(values)):
+        most = max(most, values[j])
+    return most
+
+
+@kernel
+def spread(values: Vector) -> float:
+    """max - min: the size of an order, or the position that a payoff amounts to."""
+    least, most = math.inf, -math.inf
+    for j in range(len(values)):
+        least, most = min(least, values[j]), max(most, values[j])
+    return most - least
+
+
+@kernel
+def copy_into(source: Vector, out: Vector) -> None:
+    for j in range(len(out)):
+        out[j] = source[j]
+
+
+@kernel
+def normalise(log_weights: Vector, probabilities: Vector) -> float:
+    """Turn `log_weights` into log probabilities, fill `probabilities`, and return ln Σ exp."""
+    top, total = highest(log_weights), 0.0
+    for j in range(len(log_weights)):
+        log_weights[j] -= top
+        probabilities[j] = math.exp(log_weights[j]) if log_weights[j] < 0 else 1.0
+        total += probabilities[j]
+    log_total = math.log(total)
+    for j in range(len(log_weights)):
+        log_weights[j] -= log_total
+        probabilities[j] /= total
+    return top + log_total
+
+
+@kernel
+def sum_into_bands(log_weights: Vector, band_of: Indices, out: Vector, totals: Vector) -> None:
+    """out[band] = ln Σ exp(log_weights) over the band's outcomes. `totals` is working memory."""
+    if len(out) == len(log_weights):
+        for k in range(len(out)):
+            out[band_of[k]] = log_weights[k]
+        return
+    for j in range(len(out)):
+        out[j], totals[j] = -math.inf, 0.0
+    for k in range(len(log_weights)):
+        out[band_of[k]] = max(out[band_of[k]], log_weights[k])
+    for k in range(len(log_weights)):
+        totals[band_of[k]] += math.exp(log_weights[k] - out[band_of[k]])
+    for j in range(len(out)):
+        out[j] += math.log(totals[j])
