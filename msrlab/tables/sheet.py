@@ -1,0 +1,172 @@
+"""A table whose cells are read as labels or numbers on request, and can be named in a message."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from msrlab.exchange.arrays import Flags, Indices, Vector
+from msrlab.exchange.errors import InputError, suggest
+
+BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—")
+NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
+SPELLINGS = ((r"[\s\p{Z}]*%$", "e-2"), (",", "."), ("−", "-"))
+
+
+def fold(text: str) -> str:
+    """The form in which labels are compared: letter case and spacing do not count."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+class Labels(NamedTuple):
+    """A column as its distinct texts, in order of appearance, and each row's place among them."""
+
+    codes: Indices
+    names: list[str]
+
+    def merged(self, keys: Sequence[str]) -> "Labels":
+        """Names with equal keys become one, spelled as it first was."""
+        if len(set(keys)) == len(keys):
+            return self
+        places: dict[str, int] = {}
+        recode = np.array([places.setdefault(key, len(places)) for key in keys])
+        firsts = np.unique(recode, return_index=True)[1]
+        return Labels(recode[self.codes], [self.names[first] for first in firsts])
+
+    def among(self, folded: Sequence[str]) -> Flags:
+        """Which rows hold one of these folded texts."""
+        return np.array([fold(name) in folded for name in self.names])[self.codes]
+
+    def first_row(self, code: int) -> int:
+        return int(np.argmax(self.codes == code))
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    columns: list[str]
+    cells: list[Any]
+    """An Arrow array for each column: text from a file, text or numbers from a DataFrame."""
+    rows: Indices
+    """The number by which the user knows each row."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def has(self, column: str) -> bool:
+        return fold(column) in map(fold, self.columns)
+
+    def find(self, column: str) -> int:
+        found = [i for i, name in enumerate(self.columns) if name == column]
+        found = found or [i for i, name in enumerate(self.columns) if fold(name) == fold(column)]
+        if not found:
+            hint = suggest(column, self.columns)
+            raise InputError(f"{self.name} has no column {column!r}. {hint}")
+        if len(found) > 1:
+            raise InputError(f"{self.name} has {len(found)} columns named {column!r}. Rename one.")
+        return found[0]
+
+    def error(self, row: int, column: str, problem: str) -> InputError:
+        """An error about one cell. `problem` continues a sentence that begins with its text."""
+        index = self.find(column)
+        value = self.cells[index][row].as_py()
+        text = "" if value is None else str(value).strip()
+        shown = repr(text[:60]) if text else "an empty cell"
+        place = f"{self.name}, row {self.rows[row]}, column {self.columns[index]!r}"
+        return InputError(f"{place}: {shown} {problem}")
+
+    def refuse(self, faulty: Flags, column: str, problem: str) -> None:
+        """Raise the error for the first faulty row, if there is one."""
+        if faulty.any():
+            raise self.error(int(faulty.argmax()), column, problem)
+
+    def take(self, rows: Indices) -> "Sheet":
+        return replace(self, cells=[cells.take(rows) for cells in self.cells], rows=self.rows[rows])
+
+    def where(self, conditions: Mapping[str, str]) -> "Sheet":
+        """The rows whose text matches in every column given."""
+        sheet, met = self, []
+        for column, value in conditions.items():
+            labels = sheet.labels(column)
+            matches = labels.among([fold(str(value))])
+            met.append(f"{column} = {str(value)!r}")
+            if not matches.any():
+                hint = suggest(str(value), labels.names)
+                raise InputError(f"{self.name} has no row with {' and '.join(met)}. {hint}")
+            sheet = sheet.take(np.flatnonzero(matches))
+        return sheet
+
+    def text(self, column: str) -> Any:
+        """The column as one Arrow array of text."""
+        cells = self.cells[self.find(column)].cast(pa.string()).fill_null("")
+        return pc.utf8_trim_whitespace(cells).combine_chunks()
+
+    def spellings(self, column: str) -> Labels:
+        encoded = self.text(column).dictionary_encode()
+        return Labels(encoded.indices.to_numpy(), encoded.dictionary.to_pylist())
+
+    def labels(self, column: str) -> Labels:
+        """The column's texts, taking those that differ only in case or spacing as one."""
+        labels = self.spellings(column)
+        return labels.merged([fold(name) for name in labels.names])
+
+    def people(self, column: str) -> Labels:
+        """Names of people. Each row without a name is a person of its own."""
+        labels = self.spellings(column)
+        seen: dict[str, str] = {}
+        for code, name in enumerate(labels.names):
+            if fold(name) not in BLANKS and (other := seen.setdefault(fold(name), name)) != name:
+                problem = f"differs from {other!r} only in case or spacing. Spell one person's "
+                problem += "name one way, or give two people different names."
+                raise self.error(labels.first_row(code), column, problem)
+        unnamed = np.flatnonzero(labels.among(BLANKS))
+        if not len(unnamed):
+            return labels
+        codes = labels.codes.astype(np.int64)
+        codes[unnamed] = len(labels.names) + np.arange(len(unnamed))
+        names = labels.names + [f"unnamed (row {row})" for row in self.rows[unnamed]]
+        encoded = pa.array(codes).dictionary_encode()
+        return Labels(encoded.indices.to_numpy(), [names[i] for i in encoded.dictionary.to_numpy()])
+
+    def numbers(self, column: str, missing: Sequence[str] = ()) -> tuple[Vector, Flags]:
+        """The column's numbers, nan where there is none, and the cells that hold other text.
+
+        Decimal commas and percent signs are understood. Blanks and `missing` are not other text.
+        """
+        values, other = parse_numbers(self.cells[self.find(column)], missing)
+        if missing:
+            marks, _ = parse_numbers(pa.chunked_array([list(missing)]))
+            values = np.where(np.isin(values, marks), np.nan, values)
+        return values, other
+
+    def probabilities(self, column: str, missing: Sequence[str] = (), fix: str = "") -> Vector:
+        """The column as probabilities, nan where none is given."""
+        values, other = self.numbers(column, missing)
+        problem = f"is not a probability. Write a number from 0 to 1, or 0% to 100%. {fix}"
+        self.refuse(other | (values < 0) | (values > 1), column, problem.strip())
+        return values
+
+
+def parse_numbers(cells: Any, missing: Sequence[str] = ()) -> tuple[Vector, Flags]:
+    """Numbers (nan where there is none) from an Arrow array, and where it holds other text."""
+    try:
+        plain = cells
+        if pa.types.is_string(cells.type):
+            blank = pc.is_in(cells, pa.array(["", "NA"]))
+            plain = pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
+        # Arrow is slow to fail on a long column, so a few cells go first.
+        plain[:100].cast(pa.float64())
+        return plain.cast(pa.float64()).to_numpy(), np.zeros(len(cells), dtype=bool)
+    except pa.ArrowInvalid:
+        pass
+    text = pc.utf8_lower(pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null("")))
+    blank = pc.is_in(text, pa.array([*BLANKS, *(mark.strip().lower() for mark in missing)]))
+    for pattern, replacement in SPELLINGS:
+        text = pc.replace_substring_regex(text, pattern, replacement)
+    number = pc.match_substring_regex(text, NUMBER)
+    values = pc.if_else(number, text, None).cast(pa.float64()).to_numpy()
+    return values, ~pc.or_(number, blank).to_numpy()
