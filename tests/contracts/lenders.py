@@ -1,0 +1,42 @@
+"""The two lenders and the strategies that the tests of contracts share."""
+
+import math
+
+import numpy as np
+from hypothesis import strategies as st
+
+from msrlab.agents.bargaining.reservation import Party
+from msrlab.exchange.contracts.observation import Observation
+from msrlab.exchange.contracts.terms import Terms
+
+STRESS = np.array([0.2, 0.4, 0.4])
+RESILIENCE = np.array([0.4, 0.4, 0.2])
+FINE_STRESS = np.array([0.2, 0.4, 0.2, 0.2])
+FINE_RESILIENCE = np.array([0.4, 0.4, 0.18, 0.02])
+
+
+def outcomes(count):
+    return Observation.of_outcomes([f"band {k}" for k in range(count)])
+
+
+def terms(count=3, unit=10_000, **others):
+    return Terms(outcomes(count), unit, **others)
+
+
+def party(belief, tolerance=math.inf, wealth=None, **others):
+    wealth = np.zeros(len(belief)) if wealth is None else np.array(wealth, dtype=float)
+    return Party("lender", np.array(belief), tolerance, wealth, **others)
+
+
+def forecasts(count):
+    weights = st.lists(st.floats(0.02, 1), min_size=count, max_size=count)
+    return weights.map(lambda drawn: np.array(drawn) / sum(drawn))
+
+
+def forecast_pairs(fewest=2, most=6):
+    return st.integers(fewest, most).flatmap(lambda n: st.tuples(forecasts(n), forecasts(n)))
+
+
+def parties(count):
+    wealth = st.lists(st.floats(-100, 100), min_size=count, max_size=count)
+    return st.builds(party, forecasts(count), st.floats(20, 500), wealth)
