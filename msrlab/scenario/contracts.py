@@ -110,7 +110,7 @@ class Wording(Table):
     """An option pays what the comparison exceeds this by."""
     principal: Positive | None = None
     """What a note's buyer puts up, and can lose at most: by default, its largest payment."""
-    stages: Annotated[list[Stage], Field(max_length=20)] = []
+    stages: list[Stage] = Field([], max_length=20)
     """Early reports, each paid on forecasts that are conditional on those before it."""
     if_missing: Literal["void"] | Fallback = "void"
     """What happens if no result is recorded."""
@@ -149,9 +149,9 @@ class Reading(Wording):
 
     finer_bands: Bands | None = None
     """The finer record to compare with `bands`: by default, every outcome."""
-    signals: Annotated[list[Signal], Field(max_length=12)] = []
+    signals: list[Signal] = Field([], max_length=12)
     """Signals to value, and to test for being garblings of each other."""
-    quoted_fees: Annotated[list[QuotedFee], Field(max_length=1000)] = []
+    quoted_fees: list[QuotedFee] = Field([], max_length=1000)
     """Quotes from which to bound the probability of each band."""
 
 
@@ -174,11 +174,11 @@ class Contract(Reading):
     """How the fee is agreed."""
     buyer_power: Fraction = 0.5
     """Nash bargaining: the buyer's share of the surplus."""
-    patience: Annotated[list[Patience], Field(min_length=2, max_length=2)] = [0.95, 0.95]
+    patience: list[Patience] = Field([0.95, 0.95], min_length=2, max_length=2)
     """Alternating offers: what waiting a round leaves of a share, for buyer and seller."""
-    tactics: Annotated[list[Tactic], Field(min_length=2, max_length=2)] = ["equilibrium"] * 2
+    tactics: list[Tactic] = Field(["equilibrium", "equilibrium"], min_length=2, max_length=2)
     """Alternating offers: how the buyer and the seller play."""
-    firmness: Annotated[list[Positive], Field(min_length=2, max_length=2)] = [1.0, 1.0]
+    firmness: list[Positive] = Field([1.0, 1.0], min_length=2, max_length=2)
     """How late each conceding bargainer gives way: 1 is evenly, more is later."""
     round_time: Positive = 1.0
     """The time between offers."""
