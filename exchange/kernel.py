@@ -18,6 +18,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, overload, register_jitable
 
+from msrlab.exchange.arrays import Vector
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -85,11 +87,27 @@ def prefetch(typing_context: Any, array: Any, row: Any) -> Any:
     return types.void(array, row), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _window(typing_context: Any, vector: Any, first: Any, width: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view = context.make_array(vector)(context, builder, arguments[0])
+        view.data = builder.gep(view.data, [context.cast(builder, arguments[1], first, types.intp)])
+        view.nitems = context.cast(builder, arguments[2], width, types.intp)
+        view.shape = cgutils.pack_array(builder, [view.nitems])
+        return view._getvalue()
+
+    return (vector(vector, first, width), generate) if vector.layout == "C" else None
+
+
+# `vector[first:first + width]` without a slice's clamping, so the compiler knows its length.
+window = cast(Callable[[Vector, int, int], Vector], _window)
+
+
 @cache
 def _source_digest() -> str:
     """A digest of every source file that imports this one."""
     digest = hashlib.sha256(Path(__file__).read_bytes())
-    for package in ("msrlab.exchange", "msrlab.agents", "msrlab.analysis"):
+    for package in ("msrlab.exchange", "msrlab.agents", "msrlab.analysis", "msrlab.audit"):
         for path in sorted(Path(str(files(package))).rglob("*.py")):
             source = path.read_bytes()
             if b"exchange.kernel import" in source:

@@ -1,1 +1,41 @@
-"""A market-scoring-rule exchange simulator."""
+"""A market-scoring-rule exchange simulator. The names exported here are the public interface."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from msrlab.agents.view import Order as Order
+    from msrlab.agents.view import Strategy as Strategy
+    from msrlab.agents.view import View as View
+    from msrlab.exchange.errors import InputError as InputError
+    from msrlab.runs import Run as Run
+    from msrlab.runs import load as load
+    from msrlab.runs import run as run
+    from msrlab.scenario.plugins import load_plugin as load_plugin
+    from msrlab.scenario.plugins import register as register
+
+__version__ = "0.1.0"
+
+# Each is imported on first use, so that `msrlab --help` does not wait for numba.
+_HOMES = {
+    "InputError": "exchange.errors",
+    "Order": "agents.view",
+    "Run": "runs",
+    "Strategy": "agents.view",
+    "View": "agents.view",
+    "load": "runs",
+    "load_plugin": "scenario.plugins",
+    "register": "scenario.plugins",
+    "run": "runs",
+}
+__all__ = list(_HOMES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'msrlab' has no attribute {name!r}")
+        return getattr(import_module(f"msrlab.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

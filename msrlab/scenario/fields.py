@@ -1,9 +1,20 @@
 """The base class and the field types that the tables of a scenario file share."""
 
-import math
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Strict
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Strict,
+    Tag,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from msrlab.exchange.errors import suggest
 
 LARGEST_AMOUNT = 1e15
 
@@ -15,11 +26,47 @@ class Table(BaseModel):
         extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys_only(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            known = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in data:
+                if key not in known:
+                    context = {"key": str(key), "hint": cls.hint_for(str(key), known)}
+                    raise PydanticCustomError("unknown_key", "unknown key. {hint}", context)
+        return data
 
-def _not_nan(value: float) -> float:
-    if math.isnan(value):
-        raise ValueError("must be a number, not nan")
-    return value
+    @classmethod
+    def hint_for(cls, unknown_key: str, known: list[str]) -> str:
+        return suggest(unknown_key, known)
+
+
+def _whole(value: Any) -> Any:
+    """TOML reads 1e6 as a float."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, int) and not isinstance(value, bool) else value
+
+
+def form_of(value: Any) -> str:
+    """Which of a key's forms `value` is written in, so that an error speaks of that one alone."""
+    if isinstance(value, BaseModel):
+        value = value.model_dump()
+    if not isinstance(value, dict):
+        return "(list)" if isinstance(value, list | tuple) else "(number)"
+    if isinstance(value.get("law"), str):
+        return "(law)"
+    marks = {"around": "(drawn)", "concentration": "(drawn)", "per_unit": "(per unit)"}
+    return next((form for key, form in marks.items() if key in value), "(table)")
+
+
+def one_of(expected: str) -> Discriminator:
+    return Discriminator(
+        form_of, custom_error_type="form", custom_error_message=f"must be {expected}"
+    )
 
 
 Number: TypeAlias = Annotated[
@@ -32,8 +79,11 @@ NonNegative: TypeAlias = Annotated[
     float, Strict(), Field(allow_inf_nan=False, ge=0, le=LARGEST_AMOUNT)
 ]
 Fraction: TypeAlias = Annotated[float, Strict(), Field(allow_inf_nan=False, ge=0, le=1)]
-Limit: TypeAlias = Annotated[float, Strict(), AfterValidator(_not_nan), Field(ge=0)]
-Count: TypeAlias = Annotated[int, Strict(), Field(ge=1)]
-Name: TypeAlias = Annotated[str, Field(min_length=1, max_length=200)]
+Limit: TypeAlias = Annotated[float, Field(strict=True, ge=0)]
+Count: TypeAlias = Annotated[int, Field(strict=True, ge=1), BeforeValidator(_whole)]
+Switch: TypeAlias = Annotated[bool, Strict()]
+Name: TypeAlias = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(_as_text)]
 # A vector over outcomes or bands: a list in order, or a table by name.
-ByOutcome: TypeAlias = list[Number] | dict[str, Number]
+InOrder: TypeAlias = Annotated[list[Number], Tag("(list)")]
+ByName: TypeAlias = Annotated[dict[str, Number], Tag("(table)")]
+ByOutcome: TypeAlias = Annotated[InOrder | ByName, one_of("a list in order or a table by name")]

@@ -1,0 +1,81 @@
+"""Serving the crowd: every arrival between two SimPy events, in one compiled call."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from msrlab.agents.arrivals import Queue
+from msrlab.agents.crowd.meetings import meet
+from msrlab.agents.crowd.noise_trader import choose_noise
+from msrlab.agents.crowd.utility_trader import choose_trade, note_trade
+from msrlab.agents.traders import UTILITY, Traders, believe, weigh_by_wealth
+from msrlab.exchange.kernel import entry, kernel, prefetch
+from msrlab.exchange.rules.room import room_for
+from msrlab.exchange.state import Exchange, front, ticket_for
+from msrlab.exchange.submit import count_cut, is_open, submit
+from msrlab.exchange.tape.columns import free_rows
+
+# In a large crowd, waiting for an account's rows to load would take longer than its trade.
+LOOK_AHEAD = 8
+
+
+@entry
+def burst(
+    traders: Traders, exchange: Exchange, meetings: Any, queue: Queue, until: float, rows: int
+) -> float:
+    """Serve the waiting arrivals before `until`, while the tape has `rows` free for each.
+
+    Returns the time of the first one left waiting, or NaN if the queue ran out.
+    """
+    last = queue.span[1] - 1
+    for index in range(queue.span[0], last + 1):
+        time, account, luck = queue.time[index], queue.account[index], queue.luck[index]
+        no_room = free_rows(exchange.trades) < rows or (account < 0 and not free_rows(exchange.deals))
+        if time >= until or no_room:
+            queue.span[0] = index
+            return float(time)
+        _load_ahead(traders, exchange, queue.account[min(index + LOOK_AHEAD, last)])
+        if account < 0:
+            meet(meetings, traders, exchange, -1 - account, time, luck)
+        else:
+            _arrive(traders, exchange, time, account, luck)
+    queue.span[0] = last + 1
+    return math.nan
+
+
+@kernel
+def _load_ahead(traders: Traders, exchange: Exchange, account: int) -> None:
+    prefetch(traders.members, account)
+    prefetch(traders.log_belief, account)
+    prefetch(exchange.ledger.accounts, account)
+    prefetch(exchange.ledger.shares, account)
+    prefetch(exchange.ledger.spent, account)
+
+
+@kernel
+def _arrive(
+    traders: Traders, exchange: Exchange, time: float, account: int, luck: np.uint64
+) -> None:
+    """Visit the account's markets in file order."""
+    group = np.int64(exchange.ledger.accounts[account].group)
+    has_utility = traders.groups[group].strategy == UTILITY
+    log_marginal, markets = traders.mind.log_marginal, len(exchange.markets.rows)
+    if has_utility:
+        believe(traders, exchange, account, group, log_marginal)
+        weigh_by_wealth(traders, exchange, account, log_marginal)
+    for market in range(markets):
+        ticket = ticket_for(exchange, time, account, market)
+        if not (traders.visits[group, market] and is_open(exchange, ticket)):
+            continue
+        room = room_for(exchange, ticket, math.inf)
+        if has_utility:
+            sends, cut = choose_trade(traders, exchange, ticket, room, log_marginal)
+        else:
+            sends, cut = choose_noise(traders, exchange, ticket, luck), 0
+        if not sends:
+            count_cut(exchange, ticket, cut)
+            continue
+        fraction = submit(exchange, ticket, room, front(exchange.desk.order, ticket), cut)
+        if has_utility and market + 1 < markets:
+            note_trade(traders, exchange, ticket, fraction)

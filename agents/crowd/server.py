@@ -1,0 +1,50 @@
+"""The Python side of the crowd: it keeps the queue full and the tape long enough."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from msrlab.agents.arrivals import Arrivals, Queue, draw_ahead, empty_queue
+from msrlab.agents.burst import burst
+from msrlab.agents.traders import Traders
+from msrlab.exchange.arrays import Indices
+from msrlab.exchange.operator import Operator
+
+CHUNK = 16384  # Long enough to hide the calls, short enough to stay in the processor's cache.
+
+
+class Crowd:
+    def __init__(
+        self, operator: Operator, traders: Traders, arrivals: Arrivals, meetings: Any = None
+    ) -> None:
+        self.operator, self.traders, self.meetings = operator, traders, meetings
+        self._arrivals, self._queue = arrivals, empty_queue(CHUNK)
+        self._rows_each = len(operator.listings) * operator.rows_per_order
+        self._next = math.nan  # The time of the next arrival; NaN while the queue is empty.
+        self._drawn_all = not len(arrivals.streams)
+
+    def serve_until(self, until: float, progress: Callable[[float], None] | None = None) -> None:
+        """Serve the Poisson arrivals that come before `until`."""
+        while not self._next >= until:
+            if math.isnan(self._next):
+                if self._drawn_all:
+                    return
+                self._drawn_all = draw_ahead(self._arrivals, self._queue) < CHUNK
+                if progress and not self._drawn_all:
+                    progress(min(until, self._queue.time[0]))
+            self._next = self._burst(self._queue, until)
+
+    def serve_now(self, time: float, accounts: Indices, luck: np.random.Generator | None) -> None:
+        """Serve these accounts, one after another, at this instant."""
+        count = len(accounts)
+        draws = luck.bit_generator.random_raw(count) if luck else np.zeros(count, np.uint64)
+        queue = Queue(np.array([0, count]), np.full(count, time), accounts.astype(np.int64), draws)
+        while not math.isnan(self._burst(queue, math.inf)):
+            pass
+
+    def _burst(self, queue: Queue, until: float) -> float:
+        self.operator.make_room(self._rows_each, deals=0 if self.meetings is None else CHUNK)
+        exchange = self.operator.exchange
+        return burst(self.traders, exchange, self.meetings, queue, until, self._rows_each)

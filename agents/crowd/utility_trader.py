@@ -1,0 +1,59 @@
+"""The trader who makes the trade that most raises its certainty equivalent."""
+
+from msrlab.agents.traders import Traders, taste_in
+from msrlab.agents.utility import sure_value
+from msrlab.exchange.arrays import Vector
+from msrlab.exchange.kernel import kernel, subroutine
+from msrlab.exchange.rules.room import FEE, MAX_ORDER, Room
+from msrlab.exchange.state import Exchange, Ticket, front, market_of
+from msrlab.exchange.vectors import normalise, spread
+from msrlab.exchange.venues.lmsr.response import depth
+from msrlab.exchange.venues.seam import Taste, best_order, preview
+
+# Below this many shares for each unit of depth, a trade is not worth a row on the tape.
+SMALLEST_TRADE = 1e-9
+
+
+@kernel
+def choose_trade(
+    traders: Traders, exchange: Exchange, ticket: Ticket, room: Room, log_marginal: Vector
+) -> tuple[bool, int]:
+    """Put the best order on the desk. Return whether it is worth sending, and what held it back."""
+    taste = taste_in(traders, exchange, ticket, log_marginal)
+    order = front(exchange.desk.order, ticket)
+    cut = best_order(exchange.venue, exchange, ticket, room, taste, order)
+    size = spread(order)
+    if size <= SMALLEST_TRADE * depth(market_of(exchange, ticket).liquidity, taste.tolerance):
+        return False, cut
+    scale = 1.0
+    if size > room.max_order:
+        scale, cut = room.max_order / size, cut | MAX_ORDER
+    if room.fee > 0 and not _covers_fees(traders, exchange, ticket, room, taste, scale):
+        scale, cut = 0.0, cut | FEE
+    if scale < 1:
+        for j in range(len(order)):
+            order[j] *= scale
+    return scale > 0, cut
+
+
+@subroutine
+def _covers_fees(
+    traders: Traders, exchange: Exchange, ticket: Ticket, room: Room, taste: Taste, scale: float
+) -> bool:
+    order, shares = front(exchange.desk.order, ticket), front(exchange.desk.held_after, ticket)
+    marginal = front(traders.mind.spare, ticket)
+    normalise(taste.log_marginal, marginal)
+    for j in range(len(order)):
+        shares[j] = scale * order[j]
+    value = sure_value(taste.log_marginal, marginal, shares, taste.tolerance)
+    cost = preview(exchange.venue, exchange, ticket, order, scale)
+    return value - cost > room.fee + room.size_fee * spread(shares)
+
+
+@kernel
+def note_trade(traders: Traders, exchange: Exchange, ticket: Ticket, fraction: float) -> None:
+    """Update the marginal prices for the markets still to visit."""
+    log_marginal, band_of = traders.mind.log_marginal, exchange.markets.band_of[ticket.market]
+    weight = fraction / traders.members[ticket.account].tolerance
+    for k in range(len(log_marginal)):
+        log_marginal[k] -= weight * exchange.desk.order[band_of[k]]

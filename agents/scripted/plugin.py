@@ -1,0 +1,74 @@
+"""Running a user's strategy, and saying what went wrong if it fails."""
+
+import reprlib
+import traceback
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from msrlab.agents.view import Seat, Strategy, View, band_named
+from msrlab.exchange.arrays import Vector
+from msrlab.exchange.errors import InputError
+
+LARGEST_ORDER = 1e15
+
+
+class StrategyError(InputError):
+    """A user's strategy raised an exception or returned something that is not an order."""
+
+
+class PluggedIn:
+    """One trader's own instance of a user's class."""
+
+    def __init__(self, name: str, strategy: type[Strategy], seats: Sequence[Seat]) -> None:
+        self._name, self._seats = name, seats
+        try:
+            self._strategy = strategy()
+        except Exception as error:
+            raise self._failure(0.0, _raised(error)) from error
+
+    def arrive(self, time: float) -> None:
+        for seat in self._seats:
+            operator = seat.operator
+            if time > operator.exchange.markets.rows["closes"][seat.market]:
+                continue
+            try:
+                answer = self._strategy.decide(View(seat, time))
+            except (Exception, SystemExit) as error:
+                raise self._failure(time, _raised(error)) from error
+            if answer is not None:
+                try:
+                    order = _as_order(answer, operator.listings[seat.market].bands)
+                except ValueError as error:
+                    raise self._failure(time, f"returned {reprlib.repr(answer)}: {error}") from None
+                operator.submit(time, seat.account, seat.market, order)
+
+    def _failure(self, time: float, what: str) -> StrategyError:
+        return StrategyError(f"strategy {self._name!r}, at simulated time {time:g}, {what}")
+
+
+def _raised(error: BaseException) -> str:
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    theirs = [frame for frame in frames if frame.filename == frames[0].filename]
+    place = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
+    return f"raised {type(error).__name__}: {error}{place}"
+
+
+def _as_order(answer: Any, bands: tuple[str, ...]) -> Vector:
+    if isinstance(answer, Mapping):
+        amounts = [0.0] * len(bands)
+        for name, shares in answer.items():
+            amounts[band_named(name, bands)] = shares
+    elif isinstance(answer, list | tuple) or (isinstance(answer, np.ndarray) and answer.ndim == 1):
+        amounts = list(answer)
+    else:
+        raise ValueError(f"return None, or shares to buy such as {{{bands[0]!r}: 10}}")
+    if len(amounts) != len(bands):
+        raise ValueError(f"give one number for each of this market's {len(bands)} outcomes")
+    for shares in amounts:
+        if not (isinstance(shares, float | int | Real) and abs(shares) <= LARGEST_ORDER):
+            raise ValueError(f"shares must be numbers of at most {LARGEST_ORDER:g}, not {shares!r}")
+    return np.array(amounts, float)

@@ -1,0 +1,118 @@
+"""What a strategy of your own sees, and what it answers."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+
+from msrlab.agents.traders import Traders
+from msrlab.exchange.arrays import Vector
+from msrlab.exchange.errors import suggest
+from msrlab.exchange.forecasts.pools import probabilities
+from msrlab.exchange.operator import Operator
+
+# Shares to buy (to sell, if negative): by outcome or band name, or one number for each in order.
+Order: TypeAlias = Mapping[str, float] | Sequence[float] | Vector
+
+
+class Seat(NamedTuple):
+    """One trader in one market."""
+
+    operator: Operator
+    traders: Traders
+    account: int
+    group: int
+    market: int
+    random: np.random.Generator
+    options: Mapping[str, Any]
+
+
+class View:
+    """A trader's view of one market as it arrives. Vectors are copies, in `outcomes` order."""
+
+    __slots__ = ("_seat", "_time")
+
+    def __init__(self, seat: Seat, time: float) -> None:
+        self._seat, self._time = seat, time
+
+    @property
+    def time(self) -> float:
+        return self._time
+
+    @property
+    def random(self) -> np.random.Generator:
+        """This trader's own stream, fixed by the run's seed."""
+        return self._seat.random
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        """The `options` table of its entry in the scenario."""
+        return self._seat.options
+
+    @property
+    def market(self) -> str:
+        return self._seat.operator.listings[self._seat.market].name
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        """What this market trades: the event's outcomes, or its bands."""
+        return self._seat.operator.listings[self._seat.market].bands
+
+    @property
+    def liquidity(self) -> float:
+        return self._seat.operator.listings[self._seat.market].liquidity
+
+    @property
+    def quote(self) -> Vector:
+        return self._seat.operator.quote(self._seat.market)
+
+    @property
+    def shares(self) -> Vector:
+        """Its holdings here, with complete sets netted."""
+        return self._seat.operator.shares(self._seat.account, self._seat.market)
+
+    @property
+    def spent(self) -> float:
+        """What it has paid in this market, net, with fees."""
+        seat = self._seat
+        return float(seat.operator.exchange.ledger.spent[seat.account, seat.market])
+
+    @property
+    def free_cash(self) -> float:
+        return self._seat.operator.free_cash(self._seat.account)
+
+    @property
+    def position_limit(self) -> float:
+        return float(self._seat.operator.exchange.rulebook.terms["position_limit"][self._seat.group])
+
+    @property
+    def belief(self) -> Vector | None:
+        """Its belief after the signals that it has received; None if it was given none."""
+        operator, traders, account, group, market, *_ = self._seat
+        if not traders.groups["has_belief"][group]:
+            return None
+        belief = probabilities(traders.log_belief[account] + traders.news[group])
+        return np.bincount(operator.listings[market].band_of, belief).astype(float)
+
+    @property
+    def exposure(self) -> Vector:
+        """What it gains or loses outside the exchange, by outcome of the event."""
+        exposure: Vector = self._seat.operator.exposures(np.array([self._seat.account]))[0]
+        return exposure
+
+    def shares_to_reach(self, outcome: str, price: float) -> float:
+        """How many shares of `outcome` take its quote to `price`; negative for a sale."""
+        if not 0 < price < 1:
+            raise ValueError(f"a price lies strictly between 0 and 1, not at {price}")
+        band = band_named(outcome, self.outcomes)
+        return self._seat.operator.shares_to_reach(self._seat.market, band, price)
+
+
+class Strategy(Protocol):
+    def decide(self, view: View) -> Order | None: ...
+
+
+def band_named(name: str, bands: tuple[str, ...]) -> int:
+    if name not in bands:
+        raise ValueError(f"this market has no outcome {name!r}. {suggest(str(name), bands)}")
+    return bands.index(name)

@@ -1,0 +1,68 @@
+"""A new exchange, before its first trade."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from msrlab.exchange.arrays import Indices, Matrix, Records, Vector
+from msrlab.exchange.operator import Operator
+from msrlab.exchange.rules.room import RULE_SETS
+from msrlab.exchange.state import MARKET, Desk, Exchange, Ledger, Markets, Rulebook
+from msrlab.exchange.tape.columns import empty_deals, empty_trades
+from msrlab.exchange.venues.registry import venue_state
+from msrlab.exchange.venues.seam import Listing
+
+
+class Charter(NamedTuple):
+    """What every run of a scenario starts from."""
+
+    listings: Sequence[Listing]
+    markets: Records
+    band_of: Indices
+    opening: Vector
+    terms: Records  # By group.
+    exposure: Matrix  # By group and outcome.
+    has_deals: bool
+
+
+def market_rows(listings: Sequence[Listing], **rules: float) -> Records:
+    """The markets' records, with the `rules` that apply to a market as a whole."""
+    rows = np.zeros(len(listings), MARKET)
+    widths = np.array([len(listing.bands) for listing in listings], np.int64)
+    rows["last"] = np.cumsum(widths)
+    rows["first"] = rows["last"] - widths
+    rows["liquidity"] = [listing.liquidity for listing in listings]
+    rows["closes"] = [listing.closes for listing in listings]
+    for rule, value in rules.items():
+        rows[rule] = value
+    return rows
+
+
+def open_exchange(charter: Charter, accounts: Records, expected_trades: int) -> Operator:
+    count, outcomes, opening = len(accounts), charter.exposure.shape[1], charter.opening
+    widest = max((len(listing.bands) for listing in charter.listings), default=1)
+    exchange = Exchange(
+        venue=venue_state(charter.listings),
+        markets=Markets(
+            fresh(charter.markets), charter.band_of, opening.copy(), np.log(opening), opening.copy()
+        ),
+        ledger=Ledger(
+            accounts=fresh(accounts),
+            shares=np.zeros((count, len(opening))),
+            spent=np.zeros((count, len(charter.listings))),
+            deals=np.zeros((count if charter.has_deals else 0, outcomes)),
+            exposure=charter.exposure.copy(),
+        ),
+        rulebook=Rulebook(fresh(charter.terms), np.zeros((len(charter.terms), RULE_SETS), np.int64)),
+        # Memory that is never written is never used, so a generous reservation is free.
+        trades=empty_trades(expected_trades, widest),
+        deals=empty_deals(0, outcomes),
+        desk=Desk(*np.zeros((len(Desk._fields), widest))),
+    )
+    return Operator(exchange, charter.listings)
+
+
+def fresh(records: Records) -> Records:
+    """A copy, made as bytes: NumPy copies records field by field, several times slower."""
+    return records.view(np.uint8).copy().view(records.dtype)

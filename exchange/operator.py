@@ -1,0 +1,115 @@
+"""The exchange as Python sees it: orders and deals in, quotes and the tape out."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from msrlab.exchange.arrays import Indices, Matrix, Vector
+from msrlab.exchange.kernel import entry
+from msrlab.exchange.ledger import add_exposure, add_payoff, book_deal, free_cash
+from msrlab.exchange.state import Exchange
+from msrlab.exchange.submit import submit_from_python
+from msrlab.exchange.tape import Tape
+from msrlab.exchange.tape.columns import filled, with_room
+from msrlab.exchange.tape.journal import Journal
+from msrlab.exchange.venues.registry import VENUES
+from msrlab.exchange.venues.seam import Listing
+
+
+class Operator:
+    def __init__(self, exchange: Exchange, listings: Sequence[Listing]) -> None:
+        self.exchange = exchange  # Replaced when the tape grows, so keep no reference to it.
+        self.listings = listings
+        self.journal = Journal()
+        self.fixings: dict[int, Vector] = {}
+        self.columns = [slice(*span) for span in exchange.markets.rows[["first", "last"]].tolist()]
+
+    @property
+    def tape(self) -> Tape:
+        return Tape(filled(self.exchange.trades), filled(self.exchange.deals), self.journal)
+
+    @property
+    def rows_per_order(self) -> int:
+        """The most rows that one order can add to the tape."""
+        return 1
+
+    def quote(self, market: int) -> Vector:
+        return self.exchange.markets.quote[self.columns[market]].copy()
+
+    def log_quote(self, market: int) -> Vector:
+        return self.exchange.markets.log_quote[self.columns[market]].copy()
+
+    def shares(self, account: int, market: int) -> Vector:
+        return self.exchange.ledger.shares[account, self.columns[market]].copy()
+
+    def free_cash(self, account: int) -> float:
+        return _free_cash(self.exchange, account)
+
+    def exposures(self, accounts: Indices) -> Matrix:
+        """What each account gains or loses outside the exchange, by outcome."""
+        return self._wealth(accounts, exposure=1.0, payoff=0.0)
+
+    def payoffs(self, accounts: Indices) -> Matrix:
+        """Each account's net payoff from trades, deals, fees and fines, by outcome."""
+        fines: Vector = self.exchange.ledger.accounts["fines"][accounts]
+        return self._wealth(accounts, exposure=0.0, payoff=1.0) - fines[:, None]
+
+    def shares_to_reach(self, market: int, band: int, price: float) -> float:
+        listing = self.listings[market]
+        return VENUES[listing.kind].shares_to_reach(listing, self.log_quote(market), band, price)
+
+    def submit(
+        self, time: float, account: int, market: int, order: Vector, spend_at_most: float = math.inf
+    ) -> float:
+        """Fill as much of `order` as the rules allow, and return the fraction filled."""
+        self.make_room(trades=self.rows_per_order)
+        self.exchange.desk.order[: len(order)] = order
+        booked_to = int(self.exchange.ledger.accounts["counts_as"][account])
+        return submit_from_python(self.exchange, time, booked_to, market, spend_at_most)
+
+    def deal(self, time: float, buyer: int, seller: int, source: int, payoff: Vector) -> None:
+        self.make_room(deals=1)
+        _book_deal(self.exchange, float(time), buyer, seller, source, np.array(payoff, float))
+
+    def make_room(self, trades: int = 0, deals: int = 0) -> None:
+        old = self.exchange
+        more_trades = with_room(old.trades, trades) if trades else old.trades
+        more_deals = with_room(old.deals, deals) if deals else old.deals
+        if more_trades is not old.trades or more_deals is not old.deals:
+            self.exchange = old._replace(trades=more_trades, deals=more_deals)
+
+    def change_terms(self, time: float, groups: Indices, rule: str, value: float) -> None:
+        self.exchange.rulebook.terms[rule][groups] = value
+        self.journal.append("rule_changes", time=time, group=groups, rule=rule, value=value)
+
+    def shock(self, time: float, groups: Indices, name: str, change: Vector) -> None:
+        self.exchange.ledger.exposure[groups] += change
+        changes = np.tile(change, (len(groups), 1))
+        self.journal.append("shocks", time=time, group=groups, shock=name, change=changes)
+
+    def _wealth(self, accounts: Indices, exposure: float, payoff: float) -> Matrix:
+        wealth = np.zeros((len(accounts), self.exchange.ledger.exposure.shape[1]))
+        _add_wealth(self.exchange, np.array(accounts, np.int64), exposure, payoff, wealth)
+        return wealth
+
+
+@entry
+def _free_cash(exchange: Exchange, account: int) -> float:
+    return free_cash(exchange, account)
+
+
+@entry
+def _book_deal(
+    exchange: Exchange, time: float, buyer: int, seller: int, source: int, payoff: Vector
+) -> None:
+    book_deal(exchange, time, buyer, seller, source, payoff)
+
+
+@entry
+def _add_wealth(
+    exchange: Exchange, accounts: Indices, exposure: float, payoff: float, out: Matrix
+) -> None:
+    for row in range(len(accounts)):
+        add_exposure(exchange, accounts[row], exposure, out[row])
+        add_payoff(exchange, accounts[row], payoff, out[row])

@@ -1,0 +1,123 @@
+"""The exchange's state, in the bundles that kernels take.
+
+Vectors over bands lie side by side for all markets: a market owns columns `first` to `last`.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from msrlab.exchange.arrays import Indices, Matrix, Record, Records, Vector
+from msrlab.exchange.kernel import kernel, window
+from msrlab.exchange.tape.columns import Deals, Trades
+
+MARKET = np.dtype(
+    [
+        ("first", "i8"),
+        ("last", "i8"),
+        ("liquidity", "f8"),
+        ("closes", "f8"),
+        ("price_band", "f8"),
+        ("halt", "f8"),
+        ("resumes", "f8"),  # When the latest halt ends.
+        ("disclose_above", "f8"),
+        ("disclosed", "i8"),  # How many accounts hold a position above that.
+    ]
+)
+ACCOUNT = np.dtype(
+    [
+        ("group", "i4"),
+        ("counts_as", "i4"),  # The account that its orders are booked to: itself, unless linked.
+        ("exposure_scale", "f8"),
+        ("cash", "f8"),
+        ("locked", "f8"),  # Collateral for deals.
+        ("dealt", "f8"),  # The position that its deals amount to.
+        ("fines", "f8"),
+    ]
+)
+TERMS = np.dtype(
+    [
+        ("position_limit", "f8"),
+        ("loss_limit", "f8"),
+        ("max_order", "f8"),
+        ("fee", "f8"),
+        ("size_fee", "f8"),
+        ("hedge_exemption", "f8"),
+        ("count_deals", "i8"),
+    ]
+)
+
+
+class Markets(NamedTuple):
+    rows: Records
+    band_of: Indices  # By market and outcome.
+    quote: Vector
+    log_quote: Vector  # Still exact where `quote` underflows.
+    reference: Vector  # The centre of the price band.
+
+
+class Ledger(NamedTuple):
+    accounts: Records
+    shares: Matrix  # By account and band. Complete sets are netted, so a market's least is 0.
+    spent: Matrix  # By account and market, fees included. Where positive, it is the worst loss.
+    deals: Matrix  # Net payoff by account and outcome; no rows in a run without deals.
+    exposure: Matrix  # By group and outcome, before an account's `exposure_scale`.
+
+
+class Rulebook(NamedTuple):
+    terms: Records  # By group.
+    cuts: Indices  # How many orders were held back, by group and by the set of rules that did it.
+
+
+class Desk(NamedTuple):
+    """Working memory for the order in hand, as wide as the widest market."""
+
+    order: Vector
+    caps: Vector
+    held_after: Vector
+    quote_after: Vector
+    log_quote_after: Vector
+
+
+class Exchange(NamedTuple):
+    venue: Any  # Its class picks the mechanism's kernels.
+    markets: Markets
+    ledger: Ledger
+    rulebook: Rulebook
+    trades: Trades
+    deals: Deals
+    desk: Desk
+
+
+class Ticket(NamedTuple):
+    """Who is trading, where and when."""
+
+    time: float
+    account: int
+    group: int
+    market: int
+    first: int
+    width: int
+
+
+@kernel
+def ticket_for(exchange: Exchange, time: float, account: int, market: int) -> Ticket:
+    row, group = exchange.markets.rows[market], exchange.ledger.accounts[account].group
+    return Ticket(time, account, np.int64(group), market, row.first, row.last - row.first)  # type: ignore[arg-type]
+
+
+@kernel
+def market_of(exchange: Exchange, ticket: Ticket) -> Record:
+    return exchange.markets.rows[ticket.market]
+
+
+@kernel
+def bands(values: Vector, ticket: Ticket) -> Vector:
+    """The ticket's market's part of a vector that runs over all markets."""
+    return window(values, ticket.first, ticket.width)
+
+
+@kernel
+def front(working_memory: Vector, ticket: Ticket) -> Vector:
+    """As much of some working memory as the ticket's market needs."""
+    return window(working_memory, 0, ticket.width)

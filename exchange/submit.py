@@ -1,0 +1,119 @@
+"""The one way for an order to reach a maker. It fills as much as the rules allow."""
+
+import math
+
+from msrlab.exchange.arrays import Vector
+from msrlab.exchange.kernel import entry, kernel, subroutine
+from msrlab.exchange.ledger import book_trade
+from msrlab.exchange.rules.price_band import halt, is_halted, leaves_band
+from msrlab.exchange.rules.room import (
+    HALT,
+    MAX_ORDER,
+    POSITION_LIMIT,
+    PRICE_BAND,
+    ROUNDING,
+    Room,
+    room_for,
+    within_caps,
+)
+from msrlab.exchange.state import Exchange, Ticket, bands, front, market_of, ticket_for
+from msrlab.exchange.vectors import copy_into, highest, lowest, spread
+from msrlab.exchange.venues.seam import preview
+
+MOST_CUTS = 1000
+# What is left of a cut order is rounding, and no trade, below this share of the position.
+DUST = 1e-9
+
+
+@kernel
+def is_open(exchange: Exchange, ticket: Ticket) -> bool:
+    if ticket.time > market_of(exchange, ticket).closes:
+        return False
+    if is_halted(exchange, ticket):
+        count_cut(exchange, ticket, HALT)
+        return False
+    return True
+
+
+@kernel
+def count_cut(exchange: Exchange, ticket: Ticket, cut: int) -> None:
+    exchange.rulebook.cuts[ticket.group, cut] += 1
+
+
+@kernel
+def submit(exchange: Exchange, ticket: Ticket, room: Room, order: Vector, cut: int) -> float:
+    """Fill the largest allowed fraction of `order`, and return that fraction.
+
+    `cut` holds the rules that the strategy has already bowed to, for the record.
+    """
+    size, fraction, held_after = spread(order), 1.0, front(exchange.desk.held_after, ticket)
+    if size > room.max_order * (1 + ROUNDING):
+        fraction, cut = room.max_order / size, cut | MAX_ORDER
+    for _ in range(MOST_CUTS):
+        capped = within_caps(room, order, fraction, held_after)
+        fraction, cut = capped, cut | (POSITION_LIMIT if capped < fraction else 0)
+        if fraction < 1 and fraction * size <= max(DUST * highest(room.held), 1e-30 * size):
+            break
+        sets = lowest(held_after)
+        cost = preview(exchange.venue, exchange, ticket, order, fraction) - sets
+        fee = room.fee + room.size_fee * fraction * size
+        excess = cost + fee - room.budget
+        if excess > ROUNDING * (abs(cost) + abs(sets) + fraction * abs(lowest(order)) + fee):
+            fraction = _towards_budget(exchange, ticket, room, order, fraction, excess)
+            cut |= room.budget_rule
+        elif leaves_band(exchange, ticket):
+            fraction, cut = _to_band_edge(exchange, ticket, order, fraction), cut | PRICE_BAND
+        else:
+            for j in range(len(order)):
+                held_after[j] = min(held_after[j] - sets, room.caps[j])
+            _complete(exchange, ticket, cost, fee, cut)
+            return fraction
+    count_cut(exchange, ticket, cut)
+    return 0.0
+
+
+@kernel
+def _complete(exchange: Exchange, ticket: Ticket, cost: float, fee: float, cut: int) -> None:
+    markets, desk = exchange.markets, exchange.desk
+    book_trade(exchange, ticket, front(desk.held_after, ticket), cost, fee, cut)
+    copy_into(desk.quote_after, bands(markets.quote, ticket))
+    copy_into(desk.log_quote_after, bands(markets.log_quote, ticket))
+    count_cut(exchange, ticket, cut)
+    if cut & PRICE_BAND:
+        halt(exchange, ticket)
+
+
+@kernel
+def _towards_budget(
+    exchange: Exchange, ticket: Ticket, room: Room, order: Vector, fraction: float, excess: float
+) -> float:
+    """A Newton step. The payment is convex in the fraction, so the steps never pass the root."""
+    held_after, bottom, slope = exchange.desk.held_after, 0, room.size_fee * spread(order)
+    for j in range(len(order)):
+        if held_after[j] < held_after[bottom]:
+            bottom = j
+    for j in range(len(order)):
+        slope += exchange.desk.quote_after[j] * (order[j] - order[bottom])
+    return max(0.0, (fraction - excess / slope) * (1 - 1e-16)) if slope > 0 else 0.0
+
+
+@subroutine
+def _to_band_edge(exchange: Exchange, ticket: Ticket, order: Vector, fraction: float) -> float:
+    inside, outside = 0.0, fraction
+    while outside - inside > 1e-14 * outside and outside > 1e-40:
+        middle = 0.5 * (inside + outside)
+        preview(exchange.venue, exchange, ticket, order, middle)
+        inside, outside = (inside, middle) if leaves_band(exchange, ticket) else (middle, outside)
+    return inside
+
+
+@entry
+def submit_from_python(
+    exchange: Exchange, time: float, account: int, market: int, spend_at_most: float
+) -> float:
+    """Submit the order that lies on the desk."""
+    ticket = ticket_for(exchange, time, account, market)
+    order = front(exchange.desk.order, ticket)
+    if not (0 < spread(order) < math.inf and is_open(exchange, ticket)):
+        return 0.0
+    return submit(exchange, ticket, room_for(exchange, ticket, spend_at_most), order, 0)

@@ -1,0 +1,107 @@
+"""The tape's two long tables, which kernels append to. Rows up to `size[0]` are filled."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msrlab.exchange.arrays import Indices, Matrix, Vector
+from msrlab.exchange.kernel import kernel
+
+
+class Trades(NamedTuple):
+    """One row for each trade: 31 bytes, and 8 for each band of the widest market."""
+
+    size: Indices
+    time: Vector
+    account: Indices
+    market: Indices
+    cut: Indices  # The rules that held the order back, as bits.
+    cost: Vector  # Cash paid after netting complete sets; negative for a sale.
+    fee: Vector
+    shares: Matrix  # The change in the account's netted shares, by band.
+
+
+class Deals(NamedTuple):
+    """One row for each bilateral deal."""
+
+    size: Indices
+    time: Vector
+    buyer: Indices
+    seller: Indices
+    source: Indices  # The contract or meeting that the deal came from.
+    payoff: Matrix  # What the seller pays the buyer, by outcome, net of the fee.
+
+
+Columns = TypeVar("Columns", Trades, Deals)
+
+
+def empty_trades(rows: int, width: int) -> Trades:
+    return Trades(
+        size=np.zeros(1, np.int64),
+        time=np.empty(rows),
+        account=np.empty(rows, np.int32),
+        market=np.empty(rows, np.int16),
+        cut=np.empty(rows, np.int8),
+        cost=np.empty(rows),
+        fee=np.empty(rows),
+        shares=np.empty((rows, width)),
+    )
+
+
+def empty_deals(rows: int, outcomes: int) -> Deals:
+    return Deals(
+        size=np.zeros(1, np.int64),
+        time=np.empty(rows),
+        buyer=np.empty(rows, np.int32),
+        seller=np.empty(rows, np.int32),
+        source=np.empty(rows, np.int32),
+        payoff=np.empty((rows, outcomes)),
+    )
+
+
+@kernel
+def free_rows(table: Trades | Deals) -> int:
+    free: int = len(table.time) - table.size[0]
+    return free
+
+
+def with_room(table: Columns, rows: int) -> Columns:
+    """`table`, or a copy at least twice as long if it lacks room for `rows` more."""
+    if free_rows(table) >= rows:
+        return table
+    used = int(table.size[0])
+    length = max(2 * len(table.time), used + rows)
+    longer: list[Any] = [np.empty((length, *old.shape[1:]), old.dtype) for old in table[1:]]
+    for new, old in zip(longer, table[1:], strict=True):
+        new[:used] = old[:used]
+    return type(table)(table.size, *longer)
+
+
+def _rows(table: Columns, first: int, last: int) -> Columns:
+    columns: list[Any] = [column[first:last] for column in table[1:]]
+    return type(table)(np.array([last - first]), *columns)
+
+
+def filled(table: Columns) -> Columns:
+    """A view of the filled rows."""
+    return _rows(table, 0, int(table.size[0]))
+
+
+def between(table: Columns, start: float, end: float) -> Columns:
+    """A view of the rows after `start`, up to and including `end`."""
+    first, last = np.searchsorted(table.time[: table.size[0]], [start, end], side="right").tolist()
+    return _rows(table, first, last)
+
+
+def until(table: Columns, time: float) -> Columns:
+    return between(table, -np.inf, time)
+
+
+def as_dict(table: Trades | Deals) -> dict[str, NDArray[Any]]:
+    return dict(zip(table._fields[1:], table[1:], strict=True))
+
+
+def from_dict(kind: type[Columns], columns: Mapping[str, NDArray[Any]]) -> Columns:
+    return kind(np.array([len(columns["time"])]), **columns)

@@ -1,0 +1,58 @@
+"""What an order costs at a logarithmic maker."""
+
+import math
+from typing import NamedTuple
+
+from msrlab.exchange.arrays import Vector
+from msrlab.exchange.kernel import implements, subroutine
+from msrlab.exchange.state import Exchange, Ticket, bands, front, market_of
+from msrlab.exchange.vectors import LARGE_EXPONENT, lowest, normalise, spread
+from msrlab.exchange.venues.seam import preview
+
+# Below this a price is about to lose digits to underflow, so it is taken from its logarithm.
+TINY_PRICE = 1e-280
+
+
+class Lmsr(NamedTuple):
+    target: Vector  # Working memory for best responses.
+
+
+@implements(preview, Lmsr)
+def cost(venue: Lmsr, exchange: Exchange, ticket: Ticket, order: Vector, fraction: float) -> float:
+    """b ln Σ π exp(Δ/b), which moves the quote to π' ∝ π exp(Δ/b)."""
+    markets, desk = exchange.markets, exchange.desk
+    quote, log_quote = bands(markets.quote, ticket), bands(markets.log_quote, ticket)
+    after, log_after = front(desk.quote_after, ticket), front(desk.log_quote_after, ticket)
+    liquidity: float = market_of(exchange, ticket).liquidity
+    least, scale = lowest(order), fraction / liquidity
+    for j in range(len(order)):
+        log_after[j] = log_quote[j] + scale * (order[j] - least)
+    if scale * spread(order) > LARGE_EXPONENT or lowest(quote) < TINY_PRICE:
+        growth = _growth_from_logs(log_quote, order, scale, log_after, after)
+        return fraction * least + liquidity * growth
+
+    rise = 0.0
+    for j in range(len(order)):
+        step = quote[j] * math.expm1(scale * (order[j] - least)) if order[j] > least else 0.0
+        after[j] = quote[j] + step
+        rise += step
+    growth, shrink = math.log1p(rise), 1 / (1 + rise)
+    for j in range(len(order)):
+        after[j] *= shrink
+        log_after[j] -= growth
+    return fraction * least + liquidity * growth
+
+
+@subroutine
+def _growth_from_logs(
+    log_quote: Vector, order: Vector, scale: float, log_after: Vector, after: Vector
+) -> float:
+    """ln Σ π exp(scale (Δ - min Δ)) where an exponent could overflow or a price underflow."""
+    growth = normalise(log_after, after)
+    if growth > 0.5:
+        return growth
+    least, rise = lowest(order), 0.0  # A small sum needs log1p to keep its digits.
+    for j in range(len(order)):
+        exponent = scale * (order[j] - least)
+        rise -= math.exp(log_quote[j] + exponent) * math.expm1(-exponent)
+    return math.log1p(rise)

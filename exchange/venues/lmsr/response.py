@@ -1,0 +1,176 @@
+"""The exact best trade of an exponential-utility trader against a logarithmic maker.
+
+With s = bτ/(b+τ), the trader would like to hold t = h + s (ln r - ln π), plus any constant.
+Under caps and a budget the optimum is clip(t - m, 0, caps) for one scalar m.
+"""
+
+import math
+from typing import NamedTuple
+
+from msrlab.exchange.arrays import Vector
+from msrlab.exchange.kernel import implements, kernel, subroutine
+from msrlab.exchange.rules.room import POSITION_LIMIT, Room
+from msrlab.exchange.state import Exchange, Ticket, bands, front, market_of
+from msrlab.exchange.vectors import LARGE_EXPONENT, highest
+from msrlab.exchange.venues.lmsr.pricing import Lmsr
+from msrlab.exchange.venues.seam import Taste, best_order
+
+MOST_STEPS = 200
+
+
+class Maker(NamedTuple):
+    quote: Vector
+    log_quote: Vector
+    liquidity: float
+
+
+@kernel
+def depth(liquidity: float, tolerance: float) -> float:
+    """s = bτ/(b+τ): the shares that close a gap of one nat between a trader and the quote."""
+    return liquidity / (1 + liquidity / tolerance)
+
+
+@implements(best_order, Lmsr)
+def clipped_target(
+    venue: Lmsr, exchange: Exchange, ticket: Ticket, room: Room, taste: Taste, order: Vector
+) -> int:
+    markets, target = exchange.markets, front(venue.target, ticket)
+    liquidity = market_of(exchange, ticket).liquidity
+    maker = Maker(bands(markets.quote, ticket), bands(markets.log_quote, ticket), liquidity)
+    s, low, high = depth(liquidity, taste.tolerance), math.inf, -math.inf
+    for j in range(len(target)):
+        target[j] = room.held[j] + s * (taste.log_marginal[j] - maker.log_quote[j])
+        low, high = min(low, target[j]), max(high, target[j] - room.caps[j])
+
+    binding = POSITION_LIMIT if high > low else 0
+    if binding and len(target) > 2:
+        _lower(target, _balancing_shift(maker, room, taste, target, low, high))
+    else:  # With two bands, any shift between `low` and `high` clips both.
+        for j in range(len(target)):
+            target[j] = min(target[j] - low, room.caps[j])
+    if room.budget < math.inf and _lower_to_budget(maker, room, target):
+        binding = room.budget_rule
+        for j in range(len(target)):
+            binding |= POSITION_LIMIT if target[j] > room.caps[j] else 0
+    for j in range(len(target)):
+        order[j] = _clip(target[j], room.caps[j]) - room.held[j]
+    return binding
+
+
+@kernel
+def _clip(shares: float, cap: float) -> float:
+    return max(0.0, min(shares, cap))
+
+
+@kernel
+def _lower(target: Vector, shift: float) -> None:
+    for j in range(len(target)):
+        target[j] -= shift
+
+
+@kernel
+def _same_clipping(target: Vector, caps: Vector, one: float, other: float) -> bool:
+    same = True
+    for j in range(len(target)):
+        same &= (target[j] - one <= 0) == (target[j] - other <= 0)
+        same &= (target[j] - one > caps[j]) == (target[j] - other > caps[j])
+    return same
+
+
+@subroutine
+def _balancing_shift(
+    maker: Maker, room: Room, taste: Taste, target: Vector, low: float, high: float
+) -> float:
+    """Solve m = s ln(Σ r exp(-Δ/τ) / Σ π exp(Δ/b)) by iterating on the set of clipped bands.
+
+    Free bands add the same to both sides. Leaving them out keeps the digits at tiny probabilities.
+    """
+    s = depth(maker.liquidity, taste.tolerance)
+    aversion, thinness = 1 / taste.tolerance, 1 / maker.liquidity
+    shift = 0.5 * (low + high)
+    for _ in range(MOST_STEPS):
+        trader_top, trader_sum, maker_top, maker_sum = -math.inf, 0.0, -math.inf, 0.0
+        for j in range(len(target)):
+            wanted = target[j] - shift
+            if wanted <= 0 or wanted > room.caps[j]:
+                change = _clip(wanted, room.caps[j]) - room.held[j]
+                trader_term = taste.log_marginal[j] - aversion * change
+                maker_term = maker.log_quote[j] + thinness * change
+                trader_top, trader_sum = _add_exponential(trader_top, trader_sum, trader_term)
+                maker_top, maker_sum = _add_exponential(maker_top, maker_sum, maker_term)
+        solved = s * (trader_top - maker_top + math.log(trader_sum / maker_sum))
+        if _same_clipping(target, room.caps, shift, solved):
+            return solved
+        low, high = (shift, high) if solved > shift else (low, shift)
+        shift = solved if low < solved < high else 0.5 * (low + high)
+        if not low < shift < high:
+            break
+    return shift
+
+
+@kernel
+def _add_exponential(top: float, total: float, term: float) -> tuple[float, float]:
+    """Add exp(term) to a sum that is kept as total x exp(top)."""
+    if total == 0:
+        return term, 1.0
+    ratio = math.exp(-abs(term - top))
+    return (term, total * ratio + 1) if term > top else (top, total + ratio)
+
+
+@subroutine
+def _lower_to_budget(maker: Maker, room: Room, target: Vector) -> bool:
+    """Lower `target` until its clipped trade costs no more than the budget; say if it had to.
+
+    A trade costs the budget B when Σ π exp((Δ - B)/b) = 1: a closed form for each clipped set.
+    """
+    budget, dearest = room.budget - room.fee, -math.inf
+    for j in range(len(target)):
+        dearest = max(dearest, _clip(target[j], room.caps[j]) - room.held[j])
+    if dearest <= budget:
+        return False
+    low, high = 0.0, highest(target)  # A bracket on how much further to lower it.
+    for attempt in range(MOST_STEPS):
+        excess, shift = _excess_and_shift(maker, room, target, budget)
+        if excess == 0 or (excess < 0 and attempt == 0):
+            return attempt > 0
+        low, high = (0.0, high) if excess > 0 else (low, 0.0)
+        solved = excess < math.inf and low <= shift <= high
+        solved = solved and _same_clipping(target, room.caps, 0.0, shift)
+        if not (solved or low < shift < high):
+            shift = 0.5 * (low + high)
+        _lower(target, shift)
+        low, high, left = low - shift, high - shift, highest(target)
+        # A shift that dwarfs what is left has rounded it, so that takes one more step.
+        if (solved and abs(shift) <= 100 * left) or high - low <= 1e-16 * abs(left):
+            break
+        if solved:
+            low, high = -abs(shift), max(left, 0.0)
+    return True
+
+
+@kernel
+def _excess_and_shift(
+    maker: Maker, room: Room, target: Vector, budget: float
+) -> tuple[float, float]:
+    """Σ π exp((Δ - B)/b) - 1, and the shift that zeroes it if the clipped set stays as it is."""
+    excess, free_after, overshoot, any_free = 0.0, 0.0, 0.0, False
+    for j in range(len(target)):
+        exponent = (_clip(target[j], room.caps[j]) - room.held[j] - budget) / maker.liquidity
+        log_price = maker.log_quote[j] + exponent
+        if log_price > LARGE_EXPONENT:  # No price can pass 1, which bounds the shift from below.
+            beyond_cap = max(0.0, target[j] - room.caps[j])
+            overshoot = max(overshoot, beyond_cap + maker.liquidity * log_price)
+            continue
+        if exponent < LARGE_EXPONENT:
+            term = maker.quote[j] * math.expm1(exponent)
+        else:
+            term = math.exp(log_price) - maker.quote[j]
+        excess += term
+        free = 0 < target[j] <= room.caps[j]
+        free_after += maker.quote[j] if free else -term
+        any_free |= free
+    if overshoot > 0:
+        return math.inf, overshoot
+    if not any_free or free_after <= 0 or excess <= -free_after:
+        return excess, math.inf
+    return excess, maker.liquidity * math.log1p(excess / free_after)

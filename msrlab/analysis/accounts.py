@@ -1,0 +1,110 @@
+"""How each group stands: payoff, gain, largest position, and how many are at a limit."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from msrlab.agents.traders import Traders, believe, own_belief, weigh_by_wealth
+from msrlab.agents.utility import sure_value
+from msrlab.exchange.arrays import Indices, Matrix, Vector
+from msrlab.exchange.kernel import entry, kernel
+from msrlab.exchange.ledger import add_exposure, add_payoff
+from msrlab.exchange.rules.room import CASH, LOSS_LIMIT, POSITION_LIMIT, RULE_BITS, room_for
+from msrlab.exchange.state import Exchange, ticket_for
+from msrlab.exchange.vectors import highest, normalise
+from msrlab.simulation.world import World
+
+LIMITS = {rule: RULE_BITS[rule] for rule in ("position_limit", "loss_limit", "cash")}
+AT_LIMIT = 1e-6  # How close counts as there, relative to the limit.
+
+
+class Standing(NamedTuple):
+    payoff: Matrix  # By group and outcome.
+    gain: Vector  # By account: an owner's is on its first. NaN without a belief.
+    group_gain: Vector
+    position: Matrix  # By group and market: the largest of any account.
+    bound: Indices  # By account: the limits that it is at in some market, as bits.
+    bound_counts: Indices  # By group and set of limits: how many accounts.
+
+
+def standing(world: World) -> Standing:
+    plan = world.plan
+    groups, accounts = len(plan.groups), plan.accounts
+    result = Standing(
+        np.zeros((groups, len(plan.outcomes))),
+        np.zeros(accounts),
+        np.zeros(groups),
+        np.zeros((groups, len(plan.listings))),
+        np.zeros(accounts, np.int8),
+        np.zeros((groups, sum(LIMITS.values()) + 1), np.int64),
+    )
+    _tally(world.traders, world.exchange, result)
+    return result
+
+
+def beliefs_and_marginal_prices(world: World, accounts: Indices) -> tuple[Matrix, Matrix]:
+    """The beliefs that these accounts trade on, and their marginal prices, by outcome."""
+    beliefs, prices = np.empty((2, len(accounts), len(world.plan.outcomes)))
+    _read_minds(world.traders, world.exchange, accounts.astype(np.int64), beliefs, prices)
+    return beliefs, prices
+
+
+@entry
+def _tally(traders: Traders, exchange: Exchange, out: Standing) -> None:
+    payoff = traders.mind.by_band
+    for index in range(len(traders.groups)):
+        group = traders.groups[index]
+        for member in range(group.members):
+            owner = group.first + member * group.accounts_each
+            for k in range(len(payoff)):
+                payoff[k] = 0.0
+            for account in range(owner, owner + group.accounts_each):
+                add_payoff(exchange, account, 1.0, payoff)
+                for k in range(len(payoff)):
+                    payoff[k] -= exchange.ledger.accounts[account].fines
+                out.bound[account] = _limits_reached(traders, exchange, account, out.position[index])
+                out.bound_counts[index, out.bound[account]] += 1
+            for k in range(len(payoff)):
+                out.payoff[index, k] += payoff[k]
+            gain = _gain(traders, exchange, owner, index, payoff) if group.has_belief else math.nan
+            out.gain[owner] = gain
+            out.group_gain[index] += gain
+
+
+@kernel
+def _gain(traders: Traders, exchange: Exchange, account: int, group: int, payoff: Vector) -> float:
+    """CE(exposure + payoff) - CE(exposure): the payoff's value at the exposure's marginal prices."""
+    log_weights, tolerance = traders.mind.log_marginal, traders.members[account].tolerance
+    own_belief(traders, account, group, log_weights)
+    add_exposure(exchange, account, -1 / tolerance, log_weights)
+    normalise(log_weights, traders.mind.spare)
+    return sure_value(log_weights, traders.mind.spare, payoff, tolerance)
+
+
+@kernel
+def _limits_reached(traders: Traders, exchange: Exchange, account: int, largest: Vector) -> int:
+    reached = 0
+    for market in range(len(largest)):
+        ticket = ticket_for(exchange, 0.0, account, market)
+        if traders.visits[ticket.group, market]:
+            room = room_for(exchange, ticket, math.inf)
+            largest[market] = max(largest[market], highest(room.held))
+            for j in range(ticket.width):
+                reached |= POSITION_LIMIT if room.held[j] >= room.caps[j] * (1 - AT_LIMIT) else 0
+            if room.budget <= AT_LIMIT * abs(exchange.ledger.spent[account, market]):
+                reached |= LOSS_LIMIT if room.budget_rule == LOSS_LIMIT else CASH
+    return reached
+
+
+@entry
+def _read_minds(
+    traders: Traders, exchange: Exchange, accounts: Indices, beliefs: Matrix, prices: Matrix
+) -> None:
+    logs = traders.mind.log_marginal
+    for row in range(len(accounts)):
+        group = np.int64(exchange.ledger.accounts[accounts[row]].group)
+        believe(traders, exchange, accounts[row], group, logs)
+        normalise(logs, beliefs[row])
+        weigh_by_wealth(traders, exchange, accounts[row], logs)
+        normalise(logs, prices[row])

@@ -1,0 +1,152 @@
+"""What an attack did: a run compared with the same run without its attackers."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from msrlab.analysis.accounts import standing
+from msrlab.analysis.strict_json import strict
+from msrlab.analysis.summary import fees_collected, maker_payoff
+from msrlab.exchange.arrays import Vector
+from msrlab.exchange.forecasts.pools import probabilities
+from msrlab.exchange.tape.quotes import quote_path
+from msrlab.scenario.agents import Attacker, Manipulator, Tamperer
+from msrlab.scenario.plan import Plan
+from msrlab.simulation.world import World
+
+NOTICEABLE = 0.01  # A distortion lasts while the quote is off by more than this.
+REACHED = 1e-9  # A fixing this close under a threshold is rounding, and reaches it.
+
+
+class Gap(NamedTuple):
+    """The target's quote with the attack less its quote without, from each `time` to the next."""
+
+    time: Vector
+    size: Vector
+
+    def peak(self) -> float:
+        return float(self.size[np.abs(self.size).argmax()])
+
+    def lasts(self, end: float) -> float:
+        return float(np.diff(self.time, append=end)[np.abs(self.size) > NOTICEABLE].sum())
+
+
+class Accounting(NamedTuple):
+    """An attacker's expected gain from its attack, under its own belief, and the parts of it."""
+
+    outside_payment: float  # What the change in the fixing earns it.
+    trading: float  # Its expected payoff from trades, before fines.
+    fines: float
+    other_costs: float  # Further accounts, and tampering.
+    gain: float
+
+
+def attackers(plan: Plan) -> dict[str, int]:
+    """The groups that a run "without the attack" leaves out, with their numbers."""
+    return {g.name: index for index, g in enumerate(plan.groups) if isinstance(g.spec, Attacker)}
+
+
+def aim(plan: Plan, attacker: int) -> tuple[int, int]:
+    """The market and the band that it attacks."""
+    group = plan.groups[attacker]
+    assert group.target is not None
+    return group.markets[0], group.target
+
+
+def distortion(world: World, calm: World, attacker: int) -> float:
+    market, band = aim(world.plan, attacker)
+    return float(world.operator.fixings[market][band] - calm.operator.fixings[market][band])
+
+
+def gap(world: World, calm: World, attacker: int) -> Gap:
+    market, band = aim(world.plan, attacker)
+    pushed, left = (quote_path(w.tape.trades, market, w.plan.listings[market]) for w in (world, calm))
+    time = np.sort(np.concatenate((pushed.time, left.time)), kind="stable")
+    with_it, without = (np.exp(p.log_quote[p.index_at(time), band]) for p in (pushed, left))
+    return Gap(time, with_it - without)
+
+
+def accounting(world: World, calm: World, attacker: int) -> Accounting:
+    group, (market, band) = world.plan.groups[attacker], aim(world.plan, attacker)
+    spec, accounts = group.spec, np.arange(group.accounts.start, group.accounts.stop)
+    assert isinstance(spec, Attacker)
+    fixing, unattacked = (w.operator.fixings[market][band] for w in (world, calm))
+    if isinstance(spec, Manipulator) and spec.threshold is not None:
+        fixing, unattacked = (float(p >= spec.threshold - REACHED) for p in (fixing, unattacked))
+    stake = world.population.members["stake"][group.accounts].sum() / group.accounts_each
+    outside = float(stake * (fixing - unattacked))
+    fines = float(world.exchange.ledger.accounts["fines"][group.accounts].sum())
+    payoff = world.operator.payoffs(accounts).sum(axis=0)
+    trading = float(expectation(world, calm, attacker) @ payoff) + fines
+    other = spec.account_cost * (spec.accounts - 1) * group.members
+    other += sum(row["cost"] for row in _attempts(world) if row["group"] == attacker)
+    return Accounting(outside, trading, fines, other, outside + trading - fines - other)
+
+
+def expectation(world: World, calm: World, attacker: int) -> Vector:
+    """The attacker's law of the recorded outcome. Without a belief, it trusts the calm fixing."""
+    group, traders = world.plan.groups[attacker], world.traders
+    if group.beliefs is None:
+        market, _ = aim(world.plan, attacker)
+        band_of = world.plan.listings[market].band_of
+        belief: Vector = (calm.operator.fixings[market] / np.bincount(band_of))[band_of]
+    else:
+        belief = probabilities(traders.log_belief[group.accounts] + traders.news[attacker]).mean(0)
+    return after_tampering(world, belief)
+
+
+def after_tampering(world: World, law: Vector) -> Vector:
+    """The law of the recorded outcome, given that of the untouched one and the attempts made."""
+    for attempt in _attempts(world):
+        spec = world.plan.groups[attempt["group"]].spec
+        assert isinstance(spec, Tamperer)
+        law = (1 - spec.success) * law
+        law[world.plan.outcomes.index(spec.target)] += spec.success
+    return law
+
+
+def _attempts(world: World) -> list[dict[str, Any]]:
+    return [row for row in world.operator.journal.rows("tampering") if row["tried"]]
+
+
+def attack_summary(world: World, calm: World) -> dict[str, Any]:
+    plan, by_name = world.plan, attackers(world.plan)
+    law = expectation(world, calm, next(iter(by_name.values())))
+    attacked, left = standing(world), standing(calm)
+    makers = {
+        m.name: law @ (maker_payoff(world, index) - maker_payoff(calm, index))[m.band_of]
+        for index, m in enumerate(plan.listings)
+    }
+    summary = {
+        "attackers": {name: _attacker(world, calm, index) for name, index in by_name.items()},
+        "changes": {
+            "agents": {
+                group.name: {
+                    "expected_payoff": law @ (attacked.payoff[index] - left.payoff[index]),
+                    "gain": attacked.group_gain[index] - left.group_gain[index],
+                }
+                for index, group in enumerate(plan.groups)
+            },
+            "makers": makers,
+            "fees": fees_collected(world) - fees_collected(calm),
+        },
+    }
+    result: dict[str, Any] = strict(summary)
+    return result
+
+
+def _attacker(world: World, calm: World, attacker: int) -> dict[str, Any]:
+    (market, band), off = aim(world.plan, attacker), gap(world, calm, attacker)
+    listing = world.plan.listings[market]
+    return {
+        "market": listing.name,
+        "target": listing.bands[band],
+        "quote": world.operator.quote(market)[band],
+        "quote_without": calm.operator.quote(market)[band],
+        "fixing": world.operator.fixings[market][band],
+        "fixing_without": calm.operator.fixings[market][band],
+        "distortion": distortion(world, calm, attacker),
+        "peak_distortion": off.peak(),
+        "lasts": off.lasts(world.plan.duration),
+        **accounting(world, calm, attacker)._asdict(),
+    }

@@ -1,0 +1,151 @@
+"""Where a quote would rest, and why it is where it is.
+
+With T = Σ τ and e = Σ exposure over the utility traders present, and all centred to mean zero:
+
+    ln π = pool + hedging + maker + other_flow + lag + rules
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from msrlab.agents.crowd.utility_trader import choose_trade
+from msrlab.agents.traders import UTILITY, Traders, believe, weigh_by_wealth
+from msrlab.exchange.arrays import Matrix, Record, Vector
+from msrlab.exchange.forecasts.pools import probabilities
+from msrlab.exchange.kernel import entry, kernel
+from msrlab.exchange.ledger import add_exposure, held_by
+from msrlab.exchange.rules.room import room_for
+from msrlab.exchange.state import Exchange, Ticket, bands, front, market_of, ticket_for
+from msrlab.exchange.vectors import copy_into, normalise, sum_into_bands
+from msrlab.simulation.world import World
+
+TERMS = ("pool", "hedging", "maker", "other_flow", "lag", "rules")
+
+
+class Sums(NamedTuple):
+    """Sums over the utility traders, by band or by outcome."""
+
+    belief: Vector
+    log_belief: Vector  # Weighted by τ.
+    exposure: Vector
+    lag: Vector
+    rules: Vector
+    other_flow: Vector  # Over all the other accounts.
+    spare: Vector
+
+
+class Pools(NamedTuple):
+    """Each is None where it is undefined: without utility traders, or with a risk-neutral one."""
+
+    linear_pool: Vector | None
+    geometric_pool: Vector | None
+    state_prices: Vector | None
+
+
+class Explanation(NamedTuple):
+    pools: Pools
+    frictionless_quote: Vector | None
+    terms: Matrix | None  # One row for each of TERMS.
+
+
+def economy(world: World) -> Pools:
+    """The pools and state prices over all outcomes, whatever markets there are."""
+    sums = Sums(*np.zeros((len(Sums._fields), len(world.plan.outcomes))))
+    return _pools(sums, *_sum_economy(world.traders, world.exchange, world.time, sums))
+
+
+def explain(world: World, market: int) -> Explanation:
+    listing = world.plan.listings[market]
+    sums = Sums(*np.zeros((len(Sums._fields), len(listing.bands))))
+    count, total = _sum_market(world.traders, world.exchange, world.time, market, sums)
+    pools = _pools(sums, count, total)
+    if pools.state_prices is None:
+        return Explanation(pools, None, None)
+    pool, hedging, depth = sums.log_belief / total, -sums.exposure / total, listing.liquidity + total
+    maker = listing.liquidity / depth * (np.log(listing.opening) - pool - hedging)
+    terms = np.array([pool, hedging, maker, sums.other_flow, sums.lag, sums.rules])
+    terms[3:] /= depth
+    terms -= terms.mean(axis=1, keepdims=True)
+    return Explanation(pools, probabilities(pool + hedging + maker), terms)
+
+
+def _pools(sums: Sums, count: int, total: float) -> Pools:
+    mean = sums.belief / count if count else None
+    if not 0 < total < math.inf:
+        return Pools(mean, None, None)
+    pool, prices = probabilities(np.array([sums.log_belief, sums.log_belief - sums.exposure]) / total)
+    return Pools(mean, pool, prices)
+
+
+@kernel
+def _is_present_trader(group: Record, time: float) -> bool:
+    present: bool = group.strategy == UTILITY and group.enters <= time <= group.leaves
+    return present
+
+
+@kernel
+def _add_belief(log_belief: Vector, tolerance: float, sums: Sums) -> None:
+    normalise(log_belief, sums.spare)
+    for j in range(len(log_belief)):
+        sums.belief[j] += sums.spare[j]
+        sums.log_belief[j] += tolerance * log_belief[j]
+
+
+@entry
+def _sum_economy(traders: Traders, exchange: Exchange, time: float, sums: Sums) -> tuple[int, float]:
+    count, total, log_belief = 0, 0.0, traders.mind.log_marginal
+    for account in range(len(traders.members)):
+        group, tolerance = exchange.ledger.accounts[account].group, traders.members[account].tolerance
+        if _is_present_trader(traders.groups[group], time):
+            believe(traders, exchange, account, np.int64(group), log_belief)
+            _add_belief(log_belief, tolerance, sums)
+            add_exposure(exchange, account, 1.0, sums.exposure)
+            count, total = count + 1, total + tolerance
+    return count, total
+
+
+@entry
+def _sum_market(
+    traders: Traders, exchange: Exchange, time: float, market: int, sums: Sums
+) -> tuple[int, float]:
+    count, total = 0, 0.0
+    for account in range(len(traders.members)):
+        ticket = ticket_for(exchange, time, account, market)
+        group = traders.groups[ticket.group]
+        if traders.visits[ticket.group, market] and _is_present_trader(group, time):
+            _add_trader(traders, exchange, ticket, sums)
+            count, total = count + 1, total + traders.members[account].tolerance
+        else:
+            for j in range(ticket.width):
+                sums.other_flow[j] += held_by(exchange, ticket)[j]
+    return count, total
+
+
+@kernel
+def _add_trader(traders: Traders, exchange: Exchange, ticket: Ticket, sums: Sums) -> None:
+    tolerance, liquidity = traders.members[ticket.account].tolerance, market_of(exchange, ticket).liquidity
+    by_outcome, by_band = traders.mind.log_marginal, front(traders.mind.by_band, ticket)
+    band_of, held = exchange.markets.band_of[ticket.market], held_by(exchange, ticket)
+    believe(traders, exchange, ticket.account, ticket.group, by_outcome)
+    sum_into_bands(by_outcome, band_of, by_band, sums.spare)
+    _add_belief(by_band, tolerance, sums)
+    log_belief = sums.spare
+    copy_into(by_band, log_belief)
+
+    weigh_by_wealth(traders, exchange, ticket.account, by_outcome)
+    sum_into_bands(by_outcome, band_of, by_band, traders.mind.spare)
+    log_quote = bands(exchange.markets.log_quote, ticket)
+    for j in range(ticket.width):
+        # r ∝ p exp(-(e + shares)/τ) defines e, which takes in all that is held outside this market.
+        log_marginal = by_band[j] - by_band[0] + log_belief[0]
+        sums.exposure[j] += tolerance * (log_belief[j] - log_marginal) - held[j]
+        sums.rules[j] += tolerance * (log_quote[j] - log_marginal)
+
+    sends, _ = choose_trade(traders, exchange, ticket, room_for(exchange, ticket, math.inf), by_outcome)
+    if sends:  # The trade that it would make now closes this much of its gap to the quote.
+        for j in range(ticket.width):
+            closed = exchange.desk.order[j] * (liquidity + tolerance) / liquidity
+            sums.lag[j] -= closed
+            sums.rules[j] += closed

@@ -1,0 +1,111 @@
+"""A run's tables as DataFrames."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from msrlab.analysis.accounts import LIMITS, beliefs_and_marginal_prices, standing
+from msrlab.exchange.arrays import Indices, Matrix
+from msrlab.exchange.rules.room import RULE_BITS, RULE_SETS
+from msrlab.exchange.tape.columns import Trades
+from msrlab.exchange.tape.quotes import QuotePath
+from msrlab.scenario.plan import Plan
+from msrlab.simulation.world import World
+
+RULE_NAMES = [
+    ", ".join(rule for rule, bit in RULE_BITS.items() if bits & bit) for bits in range(RULE_SETS)
+]
+
+
+def _labels(codes: Indices, names: Sequence[str]) -> Any:
+    return pd.Categorical.from_codes(codes, pd.Index(names, dtype="str"), validate=False)  # type: ignore[arg-type]
+
+
+def _who(plan: Plan, accounts: Indices) -> dict[str, Any]:
+    """The agent's name, and the member's where a file gave one."""
+    sizes = [group.members * group.accounts_each for group in plan.groups]
+    groups = np.repeat(np.arange(len(sizes), dtype=np.int16), sizes)[accounts]
+    columns = {"agent": _labels(groups, [group.name for group in plan.groups]), "account": accounts}
+    if any(group.member_names for group in plan.groups):
+        names = np.full(plan.accounts, None)
+        for group in plan.groups:
+            if group.member_names:
+                names[group.accounts] = np.repeat(group.member_names, group.accounts_each)
+        columns["member"] = pd.Categorical(names)[accounts]
+    return columns
+
+
+def _by_band(plan: Plan, market: Indices, values: Matrix, prefix: str) -> pd.DataFrame:
+    """One column for each band name, empty in the rows of markets that lack that band."""
+    names = pd.Index(dict.fromkeys(band for listing in plan.listings for band in listing.bands))
+    if all(listing.bands == tuple(names) for listing in plan.listings):
+        wide = values[:, : len(names)]
+    else:
+        wide = np.full((len(market), len(names)), np.nan)
+        for index, listing in enumerate(plan.listings):
+            rows, columns = np.flatnonzero(market == index), names.get_indexer(pd.Index(listing.bands))
+            wide[np.ix_(rows, columns)] = values[rows, : len(columns)]
+    return pd.DataFrame(wide, columns=[f"{prefix}_{name}" for name in names])
+
+
+def trades_frame(plan: Plan, trades: Trades) -> pd.DataFrame:
+    sizes, shares = np.zeros(len(trades.time)), np.asfortranarray(trades.shares)
+    for index, listing in enumerate(plan.listings):
+        rows = slice(None) if len(plan.listings) == 1 else trades.market == index
+        sizes[rows] = np.ptp(shares[rows, : len(listing.bands)], axis=1)
+    columns = {
+        "time": trades.time,
+        "market": _labels(trades.market, [listing.name for listing in plan.listings]),
+        **_who(plan, trades.account),
+        "cost": trades.cost,
+        "fee": trades.fee,
+        "size": sizes,
+        "cut_by": _labels(trades.cut, RULE_NAMES),
+    }
+    return pd.concat([pd.DataFrame(columns), _by_band(plan, trades.market, shares, "shares")], axis=1)
+
+
+def quotes_frame(plan: Plan, paths: Sequence[QuotePath], trades: int) -> pd.DataFrame:
+    """Each market's opening quote, and then the quote after each trade in the tape's order."""
+    markets, widest = len(paths), max((len(m.bands) for m in plan.listings), default=0)
+    time, market = np.zeros(markets + trades), np.zeros(markets + trades, np.int16)
+    quotes = np.zeros((len(time), widest), order="F")
+    for index, path in enumerate(paths):
+        rows = np.concatenate(([index], markets + path.rows))
+        time[rows], market[rows] = path.time, index
+        quotes[rows, : path.log_quote.shape[1]] = np.exp(path.log_quote)
+    columns = {"time": time, "market": _labels(market, [listing.name for listing in plan.listings])}
+    return pd.concat([pd.DataFrame(columns), _by_band(plan, market, quotes, "quote")], axis=1)
+
+
+def agents_frame(world: World, accounts: Indices | None = None) -> pd.DataFrame:
+    """One row for each account, or for each of `accounts`."""
+    plan, operator, stands = world.plan, world.operator, standing(world)
+    accounts = np.arange(plan.accounts) if accounts is None else accounts
+    ledger = world.exchange.ledger
+    beliefs, prices = beliefs_and_marginal_prices(world, accounts)
+    no_belief = world.traders.groups["has_belief"][ledger.accounts["group"][accounts]] == 0
+    beliefs[no_belief] = prices[no_belief] = np.nan
+    columns = {
+        **_who(plan, accounts),
+        "risk_tolerance": world.traders.members["tolerance"][accounts],
+        "cash": ledger.accounts["cash"][accounts],
+        "gain": stands.gain[accounts],
+        "at_limit": _labels(stands.bound[accounts], RULE_NAMES[: sum(LIMITS.values()) + 1]),
+    }
+    for index, (listing, bands) in enumerate(zip(plan.listings, operator.columns, strict=True)):
+        columns[f"position_{listing.name}"] = ledger.shares[accounts, bands].max(axis=1)
+        columns[f"worst_loss_{listing.name}"] = np.maximum(ledger.spent[accounts, index], 0)
+    vectors = {
+        "belief": beliefs,
+        "marginal_price": prices,
+        "exposure": operator.exposures(accounts),
+        "payoff": operator.payoffs(accounts),
+    }
+    parts = [
+        pd.DataFrame(values, columns=[f"{prefix}_{name}" for name in plan.outcomes.names])
+        for prefix, values in vectors.items()
+    ]
+    return pd.concat([pd.DataFrame(columns), *parts], axis=1)

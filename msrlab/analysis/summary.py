@@ -1,0 +1,86 @@
+"""The summary of a run, as `--json` prints it."""
+
+from typing import Any
+
+import numpy as np
+
+from msrlab.analysis.accounts import LIMITS, Standing, standing
+from msrlab.analysis.conduct import conduct, orders_cut
+from msrlab.analysis.explanation import TERMS, economy, explain
+from msrlab.analysis.strict_json import strict
+from msrlab.exchange.arrays import Vector
+from msrlab.exchange.rules.room import PRICE_BAND
+from msrlab.exchange.venues.registry import VENUES
+from msrlab.simulation.world import World
+
+
+def summarise(world: World) -> dict[str, Any]:
+    plan, stands, cuts = world.plan, standing(world), orders_cut(world)
+    results = world.operator.journal.rows("result")
+    summary = {
+        "title": plan.scenario.title,
+        "seed": world.seed,
+        "time": world.time,
+        "outcomes": plan.outcomes.names,
+        "outcome": plan.outcomes.names[results[0]["outcome"]] if results else None,
+        "economy": economy(world)._asdict(),
+        "markets": {m.name: market_summary(world, i) for i, m in enumerate(plan.listings)},
+        "agents": {
+            group.name: _agent(world, index, stands) | {"orders_cut": cuts[index]}
+            for index, group in enumerate(plan.groups)
+        },
+        "contracts": {},
+        "fees": fees_collected(world),
+        **conduct(world),
+    }
+    result: dict[str, Any] = strict(summary)
+    return result
+
+
+def market_summary(world: World, market: int) -> dict[str, Any]:
+    listing, trades = world.plan.listings[market], world.tape.trades
+    here, why = trades.market == market, explain(world, market)
+    halting = world.plan.scenario.rules.price_band < 1
+    return {
+        "kind": listing.kind,
+        "bands": listing.bands,
+        "quote": world.operator.quote(market),
+        "fixing": world.operator.fixings.get(market),
+        "trades": np.count_nonzero(here),
+        "halts": np.count_nonzero(trades.cut[here] & PRICE_BAND) if halting else 0,
+        "maker_payoff": maker_payoff(world, market),
+        "loss_bound": VENUES[listing.kind].loss_bound(listing),
+        **why.pools._asdict(),
+        "frictionless_quote": why.frictionless_quote,
+        "explanation": None if why.terms is None else dict(zip(TERMS, why.terms, strict=True)),
+    }
+
+
+def maker_payoff(world: World, market: int) -> Vector:
+    """By band: the cash that the maker took in, less the shares that it must pay."""
+    trades, shares = world.tape.trades, world.exchange.ledger.shares
+    cost = trades.cost if len(world.plan.listings) == 1 else trades.cost[trades.market == market]
+    payoff: Vector = cost.sum() - np.einsum("aj->j", shares[:, world.operator.columns[market]])
+    return payoff
+
+
+def fees_collected(world: World) -> float:
+    """The exchange's income from fees and fines."""
+    return float(world.tape.trades.fee.sum() + world.exchange.ledger.accounts["fines"].sum())
+
+
+def _agent(world: World, index: int, stands: Standing) -> dict[str, Any]:
+    group, sets = world.plan.groups[index], np.arange(stands.bound_counts.shape[1])
+    floored = world.population.floors.get(group.name)
+    return {
+        "strategy": group.spec.strategy,
+        "members": group.members,
+        "accounts": group.members * group.accounts_each,
+        "payoff": stands.payoff[index],
+        "gain": stands.group_gain[index],
+        "position": {m.name: stands.position[index, i] for i, m in enumerate(world.plan.listings)},
+        "at_limit": {
+            rule: stands.bound_counts[index, sets & bit > 0].sum() for rule, bit in LIMITS.items()
+        },
+        "floor": floored and floored._asdict(),
+    }

@@ -1,0 +1,137 @@
+"""A run, and the two ways to get one."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from numbers import Real
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msrlab.analysis.attack import attack_summary, attackers
+from msrlab.analysis.summary import summarise
+from msrlab.exchange.errors import InputError
+from msrlab.exchange.tape import Tape
+from msrlab.exchange.tape.quotes import QuotePath, quote_path
+from msrlab.scenario.plan import Plan, build_plan, runnable
+from msrlab.scenario.source import Source
+from msrlab.simulation.population import Population
+from msrlab.simulation.replay import Replay
+from msrlab.simulation.simulate import Progress, simulate
+from msrlab.simulation.world import World
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Run:
+    """The tape of one run, and what follows from it. Everything is computed on first use."""
+
+    def __init__(self, plan: Plan, seed: int, population: Population, tape: Tape, time: float) -> None:
+        self.plan, self.seed, self.population, self.tape = plan, seed, population, tape
+        self.time = time
+
+    @classmethod
+    def of(cls, world: World) -> "Run":
+        made = cls(world.plan, world.seed, world.population, world.tape, world.time)
+        made.world = world
+        return made
+
+    def __repr__(self) -> str:
+        trades = len(self.tape.trades.time)
+        return f"<Run of {self.plan.source.name}, seed {self.seed}: {trades:,} trades>"
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return summarise(self.world)
+
+    @cached_property
+    def trades(self) -> "pd.DataFrame":
+        """One row for each trade."""
+        from msrlab.analysis.frames import trades_frame
+
+        return trades_frame(self.plan, self.tape.trades)
+
+    @cached_property
+    def quotes(self) -> "pd.DataFrame":
+        """Each market's opening quote, and the quote after each trade."""
+        from msrlab.analysis.frames import quotes_frame
+
+        return quotes_frame(self.plan, self.paths, len(self.tape.trades.time))
+
+    @cached_property
+    def agents(self) -> "pd.DataFrame":
+        """One row for each account."""
+        from msrlab.analysis.frames import agents_frame
+
+        return agents_frame(self.world)
+
+    def at(self, time: float) -> "Run":
+        """The run as it stood after every event up to and including `time`."""
+        if not (isinstance(time, Real) and 0 <= time <= self.time):
+            raise InputError(f"time {time!r} is outside the run: give one from 0 to {self.time:g}")
+        return Run.of(self.replay().advance(float(time)))
+
+    @cached_property
+    def without_attackers(self) -> "Run | None":
+        """The same run, on the same seed, with its attackers away; None if it has none."""
+        if not (away := attackers(self.plan)):
+            return None
+        plan = runnable(self.plan)
+        return Run.of(simulate(plan, self.seed, without=away, population=self.population))
+
+    @cached_property
+    def attack(self) -> dict[str, Any] | None:
+        """What the attack did, cost and earned; None without an attacker. It takes a second run."""
+        self._require_whole("report on an attack")
+        calm = self.without_attackers
+        return calm and attack_summary(self.world, calm.world)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the run to a new or empty folder, or over an earlier run. All or nothing."""
+        from msrlab.storage.runs import SavedRun, save_run
+
+        self._require_whole("be saved")
+        save_run(Path(folder), SavedRun(self.plan, self.seed, self.population, self.tape, self.summary))
+
+    @cached_property
+    def world(self) -> World:
+        return self.replay().advance(self.time)
+
+    @cached_property
+    def paths(self) -> list[QuotePath]:
+        return [quote_path(self.tape.trades, *market) for market in enumerate(self.plan.listings)]
+
+    def replay(self) -> Replay:
+        return Replay(self.plan, self.seed, self.population, self.tape, self.paths)
+
+    def _require_whole(self, purpose: str) -> None:
+        if self.time < self.plan.duration:
+            raise InputError(f"a run cut at time {self.time:g} cannot {purpose}: use the whole run")
+
+
+def plan_run(source: Source, seed: int | None, overrides: Mapping[str, Any] | None) -> Plan:
+    """The plan, with `seed` written into its scenario so that a saved copy repeats the run."""
+    return build_plan(source.changed({**(overrides or {}), **({} if seed is None else {"seed": seed})}))
+
+
+def run_plan(plan: Plan, progress: Progress | None = None) -> Run:
+    return Run.of(simulate(plan, plan.scenario.seed, progress=progress))
+
+
+def run(
+    path: str | os.PathLike[str],
+    seed: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Run:
+    """Run a scenario file or a shipped scenario. `overrides` maps dotted keys to new values."""
+    return run_plan(plan_run(Source.open(path), seed, overrides))
+
+
+def load(folder: str | os.PathLike[str]) -> Run:
+    """Open a run that `Run.save` or `--out` wrote."""
+    from msrlab.storage.runs import read_run
+
+    saved = read_run(Path(folder))
+    loaded = Run(saved.plan, saved.seed, saved.population, saved.tape, saved.plan.duration)
+    loaded.summary = saved.summary
+    return loaded

@@ -1,0 +1,296 @@
+"""The `[[agents]]` tables: one model for each strategy."""
+
+import math
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Tag, model_validator
+
+from msrlab.scenario.counts import Law, PerUnit
+from msrlab.scenario.draws import Around, Drawn, Lognormal, PerMember, extremes
+from msrlab.scenario.fields import (
+    LARGEST_AMOUNT,
+    ByName,
+    Count,
+    Fraction,
+    InOrder,
+    Limit,
+    Name,
+    NonNegative,
+    Switch,
+    Table,
+    one_of,
+)
+
+SMALLEST_SCALE = 1e-12  # Of a liquidity or a risk tolerance, which the engine divides by.
+
+
+def within(low: float, high: float, wording: str, *, or_inf: bool = False) -> AfterValidator:
+    def check(number: float | Drawn) -> float | Drawn:
+        if isinstance(number, Lognormal) and high <= 1:
+            raise ValueError("a lognormal draw can pass 1: use { low = ..., high = ... }")
+        for value in extremes(number):
+            if not (low <= value <= high or (or_inf and value == math.inf)):
+                raise ValueError(f"must be {wording}, not {value:g}")
+        return number
+
+    return AfterValidator(check)
+
+
+def _where_as_text(where: Any) -> Any:
+    if not isinstance(where, dict):
+        return where
+    return {key: value if isinstance(value, list | dict) else str(value) for key, value in where.items()}
+
+
+Amount: TypeAlias = Annotated[PerMember, within(0, LARGEST_AMOUNT, "from 0 to 1e15")]
+Allowance: TypeAlias = Annotated[
+    PerMember, within(0, LARGEST_AMOUNT, "from 0 to 1e15, or inf", or_inf=True)
+]
+Tolerance: TypeAlias = Annotated[
+    PerMember,
+    within(SMALLEST_SCALE, LARGEST_AMOUNT, "from 1e-12 to 1e15, or inf if risk-neutral", or_inf=True),
+]
+Price: TypeAlias = Annotated[PerMember, within(1e-300, 1 - 1e-16, "above 0 and below 1")]
+Belief: TypeAlias = Annotated[
+    InOrder | ByName | Annotated[Around, Tag("(drawn)")] | Annotated[Law, Tag("(law)")],
+    one_of("a list of probabilities such as [0.7, 0.3], or a table by outcome"),
+]
+Exposure: TypeAlias = Annotated[
+    InOrder | ByName | Annotated[PerUnit, Tag("(per unit)")],
+    one_of("a list with an amount for each outcome, or a table by outcome"),
+]
+Where: TypeAlias = Annotated[dict[str, str], BeforeValidator(_where_as_text)]
+
+
+class Forecasts(Table):
+    """One member for each forecaster in a CSV file."""
+
+    file: str
+    """The path, from the scenario's folder."""
+    where: Where = {}  # noqa: RUF012
+    """Keep only rows with this text in these columns."""
+    forecaster: str
+    """The column of names."""
+    probability: str
+    """The column of probabilities."""
+    outcome: str | None = None
+    """The column that names each row's outcome; without it, the first of two outcomes."""
+
+
+class Log(Table):
+    """A real market's trades in a CSV file."""
+
+    file: str
+    """The path, from the scenario's folder."""
+    where: Where = {}  # noqa: RUF012
+    """Keep only rows with this text in these columns."""
+    trader: str
+    """The column of names."""
+    time: str
+    """The column of times, or of dates, which count in days from the first."""
+    price: str
+    """The column with the first outcome's price after each trade."""
+
+
+class Agent(Table):
+    """One agent or a group. Every value is per member."""
+
+    name: Name
+    count: Count = 1
+    """How many members."""
+    strategy: str
+    """How it trades."""
+    belief: Belief | None = None
+    """Its probability for each outcome."""
+    forecasts: Forecasts | None = None
+    """Beliefs from a CSV file, in place of `belief` and `count`."""
+    floor: Fraction | None = None
+    """Raise probabilities below this to it."""
+    risk_tolerance: Tolerance = math.inf
+    """τ in exponential utility, in money."""
+    exposure: Exposure | None = None
+    """What it gains or loses in each outcome outside the exchange."""
+    exposure_scale: Annotated[
+        PerMember, within(-LARGEST_AMOUNT, LARGEST_AMOUNT, "at most 1e15 in size")
+    ] = 1.0
+    """Multiplies the exposure."""
+    cash: Allowance = math.inf
+    """The most that it can lock up as worst losses."""
+    markets: list[Name] | None = None
+    """The markets that it visits; all by default."""
+    rate: Amount = 1.0
+    """Poisson arrivals for each member and unit of time."""
+    times: list[NonNegative] | None = None
+    """Set times of arrival, in place of `rate`."""
+    enters: NonNegative = 0.0
+    """It makes no trade before this time."""
+    leaves: Limit = math.inf
+    """It makes no trade after this time, and keeps what it holds."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for one, other in (("rate", "times"), ("belief", "forecasts"), ("count", "forecasts")):
+            if {one, other} <= self.model_fields_set:
+                raise ValueError(f"give `{one}` or `{other}`, not both")
+        if self.leaves < self.enters:
+            raise ValueError("it leaves before it enters: raise `leaves`")
+        return self
+
+    @classmethod
+    def hint_for(cls, unknown_key: str, known: list[str]) -> str:
+        owners = [name for name, model in STRATEGIES.items() if unknown_key in model.model_fields]
+        if owners:
+            return f'It belongs with strategy = "{owners[0]}".'
+        return super().hint_for(unknown_key, known)
+
+
+class Believer(Agent):
+    """An agent whose strategy needs a belief."""
+
+    @model_validator(mode="after")
+    def _has_belief(self) -> Self:
+        if self.belief is None and self.forecasts is None:
+            raise ValueError("needs a `belief`, such as [0.7, 0.3], or an [agents.forecasts] table")
+        return self
+
+
+class UtilityTrader(Believer):
+    """Makes the trade that most raises its certainty equivalent."""
+
+    strategy: Literal["utility"] = "utility"
+    risk_tolerance: Tolerance
+    """τ in exponential utility, in money; inf is risk-neutral."""
+
+
+class Herder(UtilityTrader):
+    """A utility trader who blends the quote of its first market into its belief."""
+
+    strategy: Literal["herder"]  # type: ignore[assignment]
+    trust: Annotated[PerMember, within(0, 1, "from 0 to 1")]
+    """The quote's weight in a geometric pool with its own belief."""
+    discount: Fraction = 1.0
+    """The share of its trust that it withdraws while a large position is disclosed."""
+
+
+class Bayesian(UtilityTrader):
+    """A utility trader who reads others' signals out of their trades."""
+
+    strategy: Literal["bayesian"]  # type: ignore[assignment]
+
+
+class Bluffer(Bayesian):
+    """A Bayesian who hides its signal at first."""
+
+    strategy: Literal["bluffer"]  # type: ignore[assignment]
+    tactic: Literal["opposite", "wait", "honest"] = "opposite"
+    """What it does before `corrects`."""
+    corrects: NonNegative | None = None
+    """From this time on it trades honestly; by default the last of its `times`."""
+
+    @model_validator(mode="after")
+    def _corrects_some_time(self) -> Self:
+        if self.corrects is None and not self.times:
+            raise ValueError("needs `corrects`, the time from which it trades honestly, or `times`")
+        return self
+
+
+class NoiseTrader(Agent):
+    """Buys shares of a random outcome."""
+
+    strategy: Literal["noise"]
+    size: Amount
+    """How many shares at each arrival."""
+
+
+class Attacker(Agent):
+    """An agent that buys one outcome in its first market, up to a price."""
+
+    target: Name
+    """The outcome or band that it buys."""
+    push_to: Price
+    """It buys until the quote reaches this."""
+    start: Amount = 0.0
+    """It buys from this time on."""
+    slice: Allowance = math.inf
+    """The most shares at one arrival."""
+    budget: Allowance = math.inf
+    """The most that it spends on shares and fees, over all its accounts."""
+    accounts: Count = 1
+    """How many accounts it trades through."""
+    account_cost: NonNegative = 0.0
+    """What each account after the first costs it."""
+
+
+class Manipulator(Attacker):
+    """Is paid outside the market according to the fixing."""
+
+    strategy: Literal["manipulator"]
+    stake: Amount
+    """It is paid this times the target's fixing price."""
+    threshold: Fraction | None = None
+    """If given, it is paid the whole stake when the fixing reaches this, and otherwise nothing."""
+    unwind: Switch = False
+    """Whether it sells its shares once the market has fixed."""
+
+
+class Tamperer(Attacker, Believer):
+    """Buys an outcome, then pays to bring it about if that is worth the cost."""
+
+    strategy: Literal["tamperer"]
+    cost: Amount
+    """What an attempt costs."""
+    success: Fraction = 1.0
+    """The chance that an attempt works."""
+    changes: Literal["result", "record"] = "result"
+    """Whether it changes what happens, or only what is recorded and paid on."""
+
+
+class Replayed(Agent):
+    """Moves the quote to each price in a real market's log."""
+
+    strategy: Literal["replay"]
+    log: Log
+
+    @model_validator(mode="after")
+    def _timed_by_the_log(self) -> Self:
+        for key in sorted({"count", "rate", "times", "forecasts"} & self.model_fields_set):
+            raise ValueError(f"the log says who trades and when: remove `{key}`")
+        return self
+
+
+class Custom(Agent):
+    """Runs a strategy of your own, which `--plugin` or `msrlab.register` provides."""
+
+    options: dict[str, Any] = {}  # noqa: RUF012
+    """Anything that the strategy reads from `view.options`."""
+
+
+STRATEGIES: dict[str, type[Agent]] = {
+    "utility": UtilityTrader,
+    "herder": Herder,
+    "bayesian": Bayesian,
+    "bluffer": Bluffer,
+    "noise": NoiseTrader,
+    "manipulator": Manipulator,
+    "tamperer": Tamperer,
+    "replay": Replayed,
+}
+
+
+def _strategy_of(entry: Any) -> str:
+    name = entry.get("strategy", "utility") if isinstance(entry, dict) else getattr(entry, "strategy", "")
+    return f"({name})" if isinstance(name, str) and name in STRATEGIES else "(custom)"
+
+
+AnyAgent: TypeAlias = Annotated[
+    Annotated[UtilityTrader, Tag("(utility)")]
+    | Annotated[Herder, Tag("(herder)")]
+    | Annotated[Bayesian, Tag("(bayesian)")]
+    | Annotated[Bluffer, Tag("(bluffer)")]
+    | Annotated[NoiseTrader, Tag("(noise)")]
+    | Annotated[Manipulator, Tag("(manipulator)")]
+    | Annotated[Tamperer, Tag("(tamperer)")]
+    | Annotated[Replayed, Tag("(replay)")]
+    | Annotated[Custom, Tag("(custom)")],
+    Discriminator(_strategy_of),
+]

@@ -1,0 +1,99 @@
+"""Numbers and beliefs that a group draws anew for each member."""
+
+from typing import Annotated, Any, Self, TypeAlias
+
+import numpy as np
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from msrlab.agents.streams import stream
+from msrlab.exchange.arrays import Vector
+from msrlab.scenario.counts import Law
+from msrlab.scenario.fields import (
+    LARGEST_AMOUNT,
+    ByName,
+    InOrder,
+    Number,
+    Positive,
+    Table,
+    one_of,
+)
+
+Chances: TypeAlias = Annotated[
+    InOrder | ByName | Annotated[Law, Tag("(law)")],
+    one_of("a list of probabilities, a table by outcome, or a named law"),
+]
+
+
+class Around(Table):
+    """Beliefs drawn from a Dirichlet law."""
+
+    around: Chances
+    """The mean belief."""
+    concentration: Annotated[Positive, Field(ge=1e-6)]
+    """The higher, the closer the members' beliefs lie to the mean."""
+
+
+class Uniform(Table):
+    low: Number
+    high: Number
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.low > self.high:
+            raise ValueError(f"low ({self.low:g}) is above high ({self.high:g}): swap them")
+        return self
+
+    @property
+    def mean(self) -> float:
+        return (self.low + self.high) / 2
+
+    def draw(self, random: np.random.Generator, count: int) -> Vector:
+        return random.uniform(self.low, self.high, count)
+
+
+class Lognormal(Table):
+    median: Positive
+    sigma: Annotated[Number, Field(ge=0, le=5)]
+    """The standard deviation of the logarithm."""
+
+    @property
+    def mean(self) -> float:
+        return float(self.median * np.exp(self.sigma**2 / 2))
+
+    def draw(self, random: np.random.Generator, count: int) -> Vector:
+        return np.minimum(random.lognormal(np.log(self.median), self.sigma, count), LARGEST_AMOUNT)
+
+
+Drawn: TypeAlias = Uniform | Lognormal
+
+
+def _law_of(value: Any) -> str:
+    if isinstance(value, Table):
+        value = value.model_dump()
+    if not isinstance(value, dict):
+        return "(number)"
+    return "(lognormal)" if {"median", "sigma"} & value.keys() else "(uniform)"
+
+
+UniformForm: TypeAlias = Annotated[Uniform, Tag("(uniform)")]
+LognormalForm: TypeAlias = Annotated[Lognormal, Tag("(lognormal)")]
+# Its range depends on the key, and is checked where the key is declared.
+PerMember: TypeAlias = Annotated[
+    Annotated[float, Field(strict=True), Tag("(number)")] | UniformForm | LognormalForm,
+    Discriminator(_law_of),
+]
+
+
+def mean_of(number: float | Drawn) -> float:
+    return number.mean if isinstance(number, Table) else number
+
+
+def extremes(number: float | Drawn) -> tuple[float, float]:
+    if isinstance(number, Uniform):
+        return number.low, number.high
+    return (number.median,) * 2 if isinstance(number, Lognormal) else (number, number)
+
+
+def per_member(number: float | Drawn, count: int, seed: int, *names: str) -> float | Vector:
+    """The number itself, or one draw for each member from a stream of that key's own."""
+    return number.draw(stream(seed, *names), count) if isinstance(number, Table) else number

@@ -1,0 +1,116 @@
+"""The `[event]` table, and vectors over its outcomes."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, TypeVar
+
+import numpy as np
+from pydantic import Tag
+
+from msrlab.exchange.arrays import Vector
+from msrlab.exchange.errors import suggest
+from msrlab.scenario.counts import Law, PerUnit, Range
+from msrlab.scenario.draws import Chances
+from msrlab.scenario.fields import Name, Table, one_of
+
+# Wide enough for floating point and for thirds typed to seven digits, too narrow for a typo.
+SUM_TOLERANCE = 1e-6
+
+Item = TypeVar("Item")
+
+
+class Event(Table):
+    """What the markets trade on."""
+
+    outcomes: Annotated[
+        Annotated[list[Name], Tag("(list)")] | Annotated[Range, Tag("(table)")],
+        one_of('a list such as ["yes", "no"], or a range such as { from = 0, to = 100 }'),
+    ]
+    """Their names, or a range of whole numbers."""
+    truth: Chances | None = None
+    """The law that the outcome is drawn from."""
+    outcome: Name | None = None
+    """Fixes the outcome. With neither this nor `truth`, the run ends unsettled."""
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """The outcomes of an event, or the bands of a market."""
+
+    names: tuple[str, ...]
+    values: Vector | None = None  # Where they are numbers.
+
+    @classmethod
+    def of(cls, event: Event) -> "Outcomes":
+        if isinstance(event.outcomes, Range):
+            return cls(tuple(event.outcomes.names()), event.outcomes.values())
+        if len(event.outcomes) < 2:
+            raise ValueError('an event needs two outcomes or more, such as ["yes", "no"]')
+        require_distinct(event.outcomes)
+        counts = all(name.removeprefix("-").isdecimal() and len(name) < 16 for name in event.outcomes)
+        return cls(tuple(event.outcomes), np.array(event.outcomes, float) if counts else None)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def index(self, name: str) -> int:
+        return position_of(name, self.names, "outcome")
+
+    def numbers(self) -> Vector:
+        if self.values is None:
+            raise ValueError("needs outcomes that are numbers, such as { from = 0, to = 100 }")
+        return self.values
+
+    def in_order(
+        self, given: Sequence[Item] | Mapping[str, Item], default: Item | None = None
+    ) -> list[Item]:
+        """One item for each outcome, from a list in order or a table by name."""
+        if not isinstance(given, Mapping):
+            if len(given) != len(self):
+                raise ValueError(f"has {len(given)} entries: give {len(self)}, for {self._listed()}")
+            return list(given)
+        for name in sorted(given.keys() - set(self.names)):
+            self.index(name)
+        items = [given.get(name, default) for name in self.names]
+        for name, item in zip(self.names, items, strict=True):
+            if item is None:
+                raise ValueError(f"leaves out {name!r}: give an entry for each of {self._listed()}")
+        return items  # type: ignore[return-value]
+
+    def amounts(self, given: Sequence[float] | Mapping[str, float] | PerUnit | None) -> Vector:
+        """Money by outcome. Outcomes that a table leaves out get nothing."""
+        if isinstance(given, PerUnit):
+            return given.amounts(self.numbers())
+        return np.array(self.in_order({} if given is None else given, 0.0), float)
+
+    def probabilities(self, given: Sequence[float] | Mapping[str, float] | Law) -> Vector:
+        if isinstance(given, Law):
+            return given.probabilities(self.numbers())
+        return as_probabilities(self.in_order(given))
+
+    def _listed(self) -> str:
+        return ", ".join(self.names[:6]) + (", ..." if len(self) > 6 else "")
+
+
+def as_probabilities(given: Sequence[float]) -> Vector:
+    chances = np.array(given, float)
+    if chances.min() < 0:
+        raise ValueError(f"holds {chances.min():g}: a probability cannot be negative")
+    if abs(chances.sum() - 1) > SUM_TOLERANCE:
+        percentages = " (write 0.25 for 25%)" if abs(chances.sum() - 100) < 1 else ""
+        raise ValueError(f"sums to {chances.sum():.9g}: make it sum to 1{percentages}")
+    normalised: Vector = chances / chances.sum()
+    return normalised
+
+
+def position_of(name: str, names: Sequence[str], kind: str) -> int:
+    if name not in names:
+        raise ValueError(f"there is no {kind} {name!r}. {suggest(name, names)}")
+    return names.index(name)
+
+
+def require_distinct(names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"{name!r} appears {count} times: use each name once")

@@ -1,0 +1,142 @@
+"""An `[[agents]]` entry, resolved against the event and the markets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from msrlab.exchange.arrays import Matrix, Vector
+from msrlab.exchange.forecasts.pools import apply_floor
+from msrlab.exchange.venues.seam import Listing
+from msrlab.scenario.agents import Agent, Attacker, Herder, Manipulator, Replayed, Tamperer
+from msrlab.scenario.draws import Around
+from msrlab.scenario.event import Outcomes, position_of
+from msrlab.scenario.problems import at_key, require_within_run
+from msrlab.scenario.source import Source
+
+if TYPE_CHECKING:
+    from msrlab.tables.trade_log import TradeLog
+
+
+class Floored(NamedTuple):
+    """What a floor did to a group's beliefs."""
+
+    changed: int
+    moved: float  # Probability, on average over the beliefs that it changed.
+
+
+@dataclass(frozen=True)
+class Group:
+    spec: Agent
+    first: int  # Its first account.
+    members: int
+    accounts_each: int
+    member_names: list[str] | None  # Where a file names them.
+    beliefs: Matrix | None  # One row for all (the mean, if they are drawn), or one for each member.
+    floored: Floored | None
+    exposure: Vector
+    markets: list[int]
+    target: int | None  # The band of its first market that an attacker buys.
+    log: "TradeLog | None"
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    @property
+    def accounts(self) -> slice:
+        return slice(self.first, self.first + self.members * self.accounts_each)
+
+
+def plan_group(
+    spec: Agent,
+    first: int,
+    outcomes: Outcomes,
+    listings: Sequence[Listing],
+    source: Source,
+    duration: float,
+) -> Group:
+    key = f"agents.{spec.name}"
+    require_within_run(f"{key}.times", spec.times or [], duration)
+    with at_key(f"{key}.markets"):
+        markets = _markets(spec, listings)
+    with at_key(f"{key}.exposure"):
+        exposure = outcomes.amounts(spec.exposure)
+    with at_key(f"{key}.forecasts" if spec.forecasts else f"{key}.belief"):
+        names, beliefs = _beliefs(spec, outcomes, source)
+        if beliefs is not None and not spec.floor:
+            _require_no_zero(beliefs, names or [spec.name], outcomes)
+    floored = log = target = None
+    if beliefs is not None and spec.floor:
+        with at_key(f"{key}.floor"):
+            if spec.floor * len(outcomes) >= 1:
+                raise ValueError(f"with {len(outcomes)} outcomes it must be below 1/{len(outcomes)}")
+        beliefs, floored = with_floor(beliefs, spec.floor, copies=1 if names else spec.count)
+    if isinstance(spec, Replayed):
+        log = _log(spec, source, duration)
+        names = log.traders
+    if isinstance(spec, Attacker):
+        target = _target(spec, listings[markets[0]], outcomes)
+    each = spec.accounts if isinstance(spec, Attacker) else 1
+    members = len(names) if names else spec.count
+    return Group(spec, first, members, each, names, beliefs, floored, exposure, markets, target, log)
+
+
+def with_floor(beliefs: Matrix, floor: float, copies: int = 1) -> tuple[Matrix, Floored]:
+    raised = apply_floor(beliefs, floor)
+    moved = np.maximum(floor - beliefs, 0).sum(axis=1)
+    changed = int(np.count_nonzero(moved))
+    return raised, Floored(changed * copies, float(moved.sum() / max(changed, 1)))
+
+
+def _markets(spec: Agent, listings: Sequence[Listing]) -> list[int]:
+    names = [listing.name for listing in listings]
+    wanted = names if spec.markets is None else spec.markets
+    markets = sorted({position_of(name, names, "market") for name in wanted})
+    if not markets and isinstance(spec, Attacker | Herder | Replayed):
+        raise ValueError(f"the strategy {spec.strategy!r} needs a market: give it one")
+    return markets
+
+
+def _beliefs(spec: Agent, outcomes: Outcomes, source: Source) -> tuple[list[str] | None, Matrix | None]:
+    if spec.forecasts is not None:
+        from msrlab.tables.panel import read_panel
+
+        file, columns = spec.forecasts.file, spec.forecasts.model_dump(exclude={"file"})
+        return read_panel(source.read(file), file, outcomes=outcomes.names, **columns)
+    if spec.belief is None:
+        return None, None
+    given = spec.belief.around if isinstance(spec.belief, Around) else spec.belief
+    return None, outcomes.probabilities(given)[None]
+
+
+def _require_no_zero(beliefs: Matrix, names: Sequence[str], outcomes: Outcomes) -> None:
+    for member, outcome in np.argwhere(beliefs == 0)[:1]:
+        raise ValueError(
+            f"{names[member]!r} gives {outcomes.names[outcome]!r} a probability of 0, which leaves "
+            f"the pools undefined: give the agent a floor, such as floor = "
+            f"{min(0.001, 0.1 / len(outcomes)):.1g}"
+        )
+
+
+def _log(spec: Replayed, source: Source, duration: float) -> "TradeLog":
+    from msrlab.tables.trade_log import read_trade_log
+
+    key, file = f"agents.{spec.name}.log", spec.log.file
+    with at_key(key):
+        log = read_trade_log(source.read(file), file, **spec.log.model_dump(exclude={"file"}))
+    require_within_run(f"{key}.time", [float(log.time.max())], duration)
+    return log
+
+
+def _target(spec: Attacker, listing: Listing, outcomes: Outcomes) -> int:
+    with at_key(f"agents.{spec.name}.unwind"):
+        if isinstance(spec, Manipulator) and spec.unwind and listing.fixes >= listing.closes:
+            raise ValueError(
+                f"the market closes as it fixes: set markets.{listing.name}.fixes to an earlier time"
+            )
+    with at_key(f"agents.{spec.name}.target"):
+        if spec.target in listing.bands and not isinstance(spec, Tamperer):
+            return listing.bands.index(spec.target)
+        return int(listing.band_of[outcomes.index(spec.target)])

@@ -1,0 +1,95 @@
+"""How large a scenario may be. Past these limits it is refused before any memory is spent."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msrlab.exchange.venues.seam import Listing
+from msrlab.scenario.agents import Agent, Bayesian, NoiseTrader, UtilityTrader
+from msrlab.scenario.draws import mean_of
+from msrlab.scenario.groups import Group
+from msrlab.scenario.model import Scenario
+from msrlab.scenario.news import SignalPlan
+from msrlab.scenario.problems import KeyProblem
+
+MOST_OUTCOMES = 10_000
+MOST_MARKETS = 200
+MOST_ENTRIES = 10_000  # Of each of agents, signals and shocks.
+MOST_ACCOUNTS = 10_000_000
+MOST_SCRIPTED_ACCOUNTS = 100_000
+MOST_CELLS = 200_000_000  # Accounts x (outcomes + bands), and likewise for news on the tape.
+MOST_VISITS = 200_000_000  # Expected arrivals x markets.
+MOST_PYTHON_EVENTS = 5_000_000
+MOST_TAPE_BYTES = 8 * 2**30
+
+
+class Workload(NamedTuple):
+    visits: float  # Expected arrivals, once for each market visited.
+    row_bytes: int
+
+
+def require_at_most(key: str, what: str, size: float, limit: int, fix: str) -> None:
+    if size > limit:
+        shown = f"{size:,.0f}" if size < 1e15 else "more than 1e15"
+        raise KeyProblem(f"{key}: {shown} {what} is past the limit of {limit:,}: {fix}")
+
+
+def check_tables(scenario: Scenario, outcomes: int) -> None:
+    require_at_most("event.outcomes", "outcomes", outcomes, MOST_OUTCOMES, "merge some")
+    require_at_most("markets", "markets", len(scenario.markets), MOST_MARKETS, "remove some")
+    for key in ("agents", "signals", "shocks"):
+        entries = len(getattr(scenario, key))
+        require_at_most(key, "entries", entries, MOST_ENTRIES, "merge some")
+        require_at_most(key, "entries x outcomes", entries * outcomes, MOST_CELLS // 20, "merge some")
+
+
+def runs_compiled(spec: Agent) -> bool:
+    return isinstance(spec, UtilityTrader | NoiseTrader) and not isinstance(spec, Bayesian)
+
+
+def check_workload(
+    scenario: Scenario,
+    outcomes: int,
+    listings: Sequence[Listing],
+    groups: Sequence[Group],
+    signals: Sequence[SignalPlan],
+) -> Workload:
+    widths = [len(listing.bands) for listing in listings]
+    accounts, fewer = groups[-1].accounts.stop if groups else 0, "lower `count`"
+    require_at_most("agents", "accounts", accounts, MOST_ACCOUNTS, fewer)
+    cells = accounts * (outcomes + sum(widths))
+    require_at_most("agents", "accounts x (outcomes + bands)", cells, MOST_CELLS, fewer)
+    scripted = sum(g.members * g.accounts_each for g in groups if not runs_compiled(g.spec))
+    require_at_most("agents", "accounts that run in Python", scripted, MOST_SCRIPTED_ACCOUNTS, fewer)
+
+    visits = events = 0.0
+    for group in groups:
+        made = _arrivals(group, scenario.duration) * group.accounts_each * max(1, len(group.markets))
+        visits += made
+        events += len(group.spec.times or []) if runs_compiled(group.spec) else made
+    news = _news_rows(scenario, groups, signals)
+    events += sum(each.expected(scenario.duration) for each in (*scenario.signals, *scenario.shocks))
+    if any(isinstance(group.spec, Bayesian) for group in groups):
+        events += news  # Each private draw is then kept apart, to be read off the tape.
+    row_bytes, shorter = 31 + 8 * max(widths, default=0), "lower `duration`, `rate` or `count`"
+    require_at_most("duration", "expected arrivals x markets", visits, MOST_VISITS, shorter)
+    require_at_most("duration", "bytes of tape", visits * row_bytes, MOST_TAPE_BYTES, shorter)
+    require_at_most("duration", "expected events in Python", events, MOST_PYTHON_EVENTS, shorter)
+    require_at_most("signals", "rows of news x outcomes", news * outcomes, MOST_CELLS // 4, shorter)
+    return Workload(visits, row_bytes)
+
+
+def _arrivals(group: Group, duration: float) -> float:
+    spec = group.spec
+    if group.log is not None:
+        return len(group.log.time)
+    if spec.times is not None:
+        return group.members * len(spec.times)
+    return group.members * mean_of(spec.rate) * max(0.0, min(duration, spec.leaves) - spec.enters)
+
+
+def _news_rows(scenario: Scenario, groups: Sequence[Group], signals: Sequence[SignalPlan]) -> float:
+    rows = sum(shock.expected(scenario.duration) for shock in scenario.shocks) * len(groups)
+    for signal, receivers, *_ in signals:
+        each = sum(groups[group].members if signal.private else 1 for group in receivers)
+        rows += signal.expected(scenario.duration) * each
+    return rows

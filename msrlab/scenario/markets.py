@@ -1,0 +1,94 @@
+"""The `[[markets]]` tables, and the listings that they become."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, TypeAlias
+
+import numpy as np
+from pydantic import Field, Tag
+
+from msrlab.exchange.arrays import Indices
+from msrlab.exchange.venues.registry import VENUES
+from msrlab.exchange.venues.seam import Listing
+from msrlab.scenario.agents import SMALLEST_SCALE
+from msrlab.scenario.counts import Law, cut_bands
+from msrlab.scenario.draws import Chances
+from msrlab.scenario.event import Outcomes, position_of
+from msrlab.scenario.fields import InOrder, Name, NonNegative, Positive, Table, one_of
+from msrlab.scenario.problems import at_key, require_within_run
+
+Bands: TypeAlias = Annotated[
+    Annotated[dict[str, list[Name]], Tag("(table)")] | InOrder,
+    one_of('a table of band name to outcomes, such as { low = ["a", "b"] }, or a list of cuts'),
+]
+
+
+class Market(Table):
+    """One market on the event."""
+
+    name: Name
+    kind: str = "lmsr"
+    """The mechanism."""
+    liquidity: Annotated[Positive, Field(ge=SMALLEST_SCALE)]
+    """b, in money: the deeper the maker, the less a trade moves its quote."""
+    opening: Chances | None = None
+    """The first quote, by band; uniform by default."""
+    bands: Bands | None = None
+    """Trade sets of outcomes: a table of band name to outcomes, or cuts through a range."""
+    closes: NonNegative | None = None
+    """No trades after this time; `duration` by default."""
+    fixes: NonNegative | None = None
+    """When the fixing is taken; at the close by default."""
+
+
+def partition(
+    bands: Mapping[str, Sequence[str]] | list[float] | None, outcomes: Outcomes
+) -> tuple[Outcomes, Indices]:
+    """The bands, and the band of each outcome."""
+    if bands is None:
+        return outcomes, np.arange(len(outcomes))
+    if isinstance(bands, list):
+        members = cut_bands(bands, outcomes.numbers())
+    else:
+        members = {band: [outcomes.index(name) for name in names] for band, names in bands.items()}
+    if len(members) < 2:
+        raise ValueError("give two bands or more")
+    band_of = np.full(len(outcomes), -1)
+    for band, (name, indices) in enumerate(members.items()):
+        if not indices:
+            raise ValueError(f"band {name!r} is empty: give it an outcome or remove it")
+        for index in indices:
+            if band_of[index] >= 0:
+                raise ValueError(f"{outcomes.names[index]!r} is listed twice: put it in one band")
+            band_of[index] = band
+    if band_of.min() < 0:
+        raise ValueError(f"{outcomes.names[band_of.argmin()]!r} is in no band: put it in one")
+    return Outcomes(tuple(members)), band_of
+
+
+def list_market(market: Market, outcomes: Outcomes, duration: float) -> Listing:
+    key = f"markets.{market.name}"
+    with at_key(f"{key}.kind"):
+        position_of(market.kind, list(VENUES), "kind of market")
+    with at_key(f"{key}.bands"):
+        bands, band_of = partition(market.bands, outcomes)
+    with at_key(f"{key}.opening"):
+        if market.opening is None:
+            opening = np.full(len(bands), 1 / len(bands))
+        elif isinstance(market.opening, Law):
+            opening = np.bincount(band_of, outcomes.probabilities(market.opening)).astype(float)
+        else:
+            opening = bands.probabilities(market.opening)
+        if opening.min() == 0:
+            raise ValueError(
+                f"is 0 for {bands.names[opening.argmin()]!r}, so the maker's loss has no bound: "
+                "give every outcome a positive price"
+            )
+    closes = duration if market.closes is None else market.closes
+    fixes = closes if market.fixes is None else market.fixes
+    require_within_run(f"{key}.closes", [closes], duration)
+    with at_key(f"{key}.fixes"):
+        if fixes > closes:
+            raise ValueError(f"is after the close at {closes:g}: make it that or earlier")
+    return Listing(
+        market.name, market.kind, market.liquidity, bands.names, band_of, opening, fixes, closes
+    )

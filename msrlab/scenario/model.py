@@ -1,0 +1,31 @@
+"""A scenario file as a whole."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from msrlab.scenario.agents import AnyAgent
+from msrlab.scenario.event import Event
+from msrlab.scenario.fields import Positive, Table
+from msrlab.scenario.markets import Market
+from msrlab.scenario.news import JointLaw, Shock, Signal
+from msrlab.scenario.rules import Rules
+
+
+class Scenario(Table):
+    """An event, the markets on it, the agents who trade and the rules that they trade under."""
+
+    title: str = ""
+    description: str = ""
+    """What to look for."""
+    seed: Annotated[int, Field(strict=True, ge=0, lt=2**63)] = 0
+    duration: Positive
+    """How long the run lasts, in any one unit of time."""
+    event: Event
+    markets: list[Market] = Field(default_factory=list)
+    agents: list[AnyAgent] = Field(default_factory=list)
+    rules: Rules = Field(default_factory=Rules)
+    signals: list[Signal] = Field(default_factory=list)
+    joint_laws: list[JointLaw] = Field(default_factory=list)
+    shocks: list[Shock] = Field(default_factory=list)
+    study: dict[str, Any] | None = None

@@ -1,0 +1,76 @@
+"""Changing a scenario by dotted keys, as `--set` and studies do."""
+
+import copy
+import tomllib
+from collections.abc import Mapping
+from typing import Any
+
+from msrlab.exchange.errors import InputError, suggest
+from msrlab.scenario.problems import at_key
+
+# Setting one of these removes the other, which would contradict it.
+REPLACES = {"rate": "times", "times": "rate"}
+LISTS_OF_TABLES = ("markets", "agents", "contracts", "signals", "shocks", "joint_laws", "changes")
+
+
+def parse_setting(setting: str) -> tuple[str, Any]:
+    """KEY=VALUE, where the value is written as in TOML. Plain text needs no quotes."""
+    key, equals, text = setting.partition("=")
+    if not equals or not key.strip():
+        raise InputError(f"--set {setting}: write KEY=VALUE, such as rules.position_limit=50")
+    try:
+        return key.strip(), tomllib.loads(f"value = {text}")["value"]
+    except (ValueError, RecursionError):
+        return key.strip(), text.strip()
+
+
+def with_overrides(data: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of `data` with each key set. A value of None removes its key."""
+    changed = copy.deepcopy(data)
+    for key, value in overrides.items():
+        with at_key(key):
+            _assign(changed, key, _plain(value))
+    return changed
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _assign(holder: Any, path: str, value: Any) -> None:
+    step, rest = _first_step(holder, path)
+    if rest:
+        if isinstance(holder, dict):
+            holder.setdefault(step, [] if step in LISTS_OF_TABLES else {})
+        _assign(holder[step], rest, value)
+    elif value is None:
+        holder.pop(step, *([None] if isinstance(holder, dict) else []))
+    else:
+        holder[step] = value
+        if step in REPLACES:
+            holder.pop(REPLACES[step], None)
+
+
+def _first_step(holder: Any, path: str) -> tuple[Any, str]:
+    """The entry of `holder` that `path` starts with, and the rest. A name may hold dots."""
+    first, _, rest = path.partition(".")
+    if isinstance(holder, dict):
+        steps: dict[str, Any] = {first: first} | {str(key): key for key in holder}
+    elif isinstance(holder, list):
+        named = {
+            str(entry["name"]): index
+            for index, entry in enumerate(holder)
+            if isinstance(entry, dict) and "name" in entry
+        }
+        steps = {str(index + 1): index for index in range(len(holder))} | named
+    else:
+        raise ValueError(f"the value {holder!r} has no part {first!r}: set the whole value")
+    fitting = [name for name in steps if path == name or path.startswith(f"{name}.")]
+    if not fitting:
+        raise ValueError(f"there is no entry {first!r}. {suggest(first, named or steps)}")
+    name = max(fitting, key=len)
+    return steps[name], path[len(name) + 1 :]

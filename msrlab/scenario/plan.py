@@ -1,0 +1,154 @@
+"""The plan: a scenario checked and resolved once, ready to run on any seed."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from pydantic import ValidationError
+
+from msrlab.agents.view import Strategy
+from msrlab.exchange.arrays import Matrix, Vector
+from msrlab.exchange.opening import Charter, market_rows
+from msrlab.exchange.venues.seam import Listing
+from msrlab.scenario import limits
+from msrlab.scenario.agents import Tamperer
+from msrlab.scenario.event import SUM_TOLERANCE, Outcomes, require_distinct
+from msrlab.scenario.groups import Group, plan_group
+from msrlab.scenario.markets import list_market
+from msrlab.scenario.model import Scenario
+from msrlab.scenario.news import ShockPlan, SignalPlan, joint_table, plan_shock, plan_signal
+from msrlab.scenario.plugins import plugins_for
+from msrlab.scenario.problems import KeyProblem, at_key, explain, in_file
+from msrlab.scenario.rules import TermChange, opening_terms, term_changes
+from msrlab.scenario.source import Source
+
+LARGEST_RESERVATION = 2**30  # Bytes. A longer tape grows by doubling.
+
+
+@dataclass(frozen=True)
+class Plan:
+    source: Source  # With the files that it read.
+    scenario: Scenario
+    outcomes: Outcomes
+    truth: Vector | None
+    outcome: int | None  # Where the scenario fixes it.
+    listings: list[Listing]
+    groups: list[Group]
+    charter: Charter
+    term_changes: list[TermChange]
+    signals: list[SignalPlan]
+    shocks: list[ShockPlan]
+    plugins: dict[str, type[Strategy]]
+    expected_trades: int
+
+    @property
+    def duration(self) -> float:
+        return self.scenario.duration
+
+    @property
+    def accounts(self) -> int:
+        return int(self.groups[-1].accounts.stop) if self.groups else 0
+
+
+def build_plan(source: Source, *, to_run: bool = True) -> Plan:
+    """Reading a saved tape needs none of the user's strategies, so it passes `to_run=False`."""
+    with in_file(source.name):
+        plugins = plugins_for(source.data) if to_run else {}
+        try:
+            scenario = Scenario.model_validate(source.data)
+        except ValidationError as error:
+            raise explain(error, source.data) from None
+        return _resolve(source, scenario, plugins)
+
+
+def runnable(plan: Plan) -> Plan:
+    """A saved run's plan, with the user's strategies that running it again needs."""
+    with in_file(plan.source.name):
+        return replace(plan, plugins=plan.plugins or plugins_for(plan.source.data))
+
+
+def _resolve(source: Source, scenario: Scenario, plugins: dict[str, type[Strategy]]) -> Plan:
+    with at_key("event.outcomes"):
+        outcomes = Outcomes.of(scenario.event)
+    limits.check_tables(scenario, len(outcomes))
+    for key in ("markets", "agents", "signals", "shocks"):
+        with at_key(key):
+            require_distinct(entry.name for entry in getattr(scenario, key))
+    duration, names = scenario.duration, [agent.name for agent in scenario.agents]
+    listings = [list_market(market, outcomes, duration) for market in scenario.markets]
+    groups: list[Group] = []
+    for spec in scenario.agents:
+        first = groups[-1].accounts.stop if groups else 0
+        groups.append(plan_group(spec, first, outcomes, listings, source, duration))
+    joints = _joint_tables(scenario, outcomes)
+    signals = [plan_signal(s, joints, outcomes, scenario.agents, duration) for s in scenario.signals]
+    visits, row_bytes = limits.check_workload(scenario, len(outcomes), listings, groups, signals)
+    truth, outcome = _result(scenario, outcomes, joints)
+    return Plan(
+        source=source,
+        scenario=scenario,
+        outcomes=outcomes,
+        truth=truth,
+        outcome=outcome,
+        listings=listings,
+        groups=groups,
+        charter=_charter(scenario, outcomes, listings, groups),
+        term_changes=term_changes(scenario.rules, names, duration),
+        signals=signals,
+        shocks=[plan_shock(shock, outcomes, names, duration) for shock in scenario.shocks],
+        plugins=plugins,
+        expected_trades=int(
+            min(visits + 8 * math.sqrt(visits * (1 + len(listings))), LARGEST_RESERVATION / row_bytes)
+        ),
+    )
+
+
+def _joint_tables(scenario: Scenario, outcomes: Outcomes) -> dict[tuple[str, ...], Matrix]:
+    tables = {}
+    for number, joint in enumerate(scenario.joint_laws, 1):
+        with at_key(f"joint_laws.{number}"):
+            tables[tuple(joint.signals)] = joint_table(joint, scenario.signals, outcomes)
+    return tables
+
+
+def _result(
+    scenario: Scenario, outcomes: Outcomes, joints: dict[tuple[str, ...], Matrix]
+) -> tuple[Vector | None, int | None]:
+    """The law of the outcome, and the outcome itself where it is fixed."""
+    event = scenario.event
+    with at_key("event.outcome"):
+        outcome = None if event.outcome is None else outcomes.index(event.outcome)
+    with at_key("event.truth"):
+        truth = None if event.truth is None else outcomes.probabilities(event.truth)
+        for table in joints.values():
+            implied = table.reshape(len(outcomes), -1).sum(axis=1)
+            truth = implied if truth is None else truth
+            if np.abs(truth - implied).max() > SUM_TOLERANCE:
+                raise ValueError(f"a joint law gives {implied.round(6).tolist()}: make them agree")
+            if outcome is not None and implied[outcome] == 0:
+                raise ValueError(f"a joint law rules out {event.outcome!r}: fix another outcome")
+    needy = [f"signals.{signal.name}" for signal in scenario.signals if signal.value is None]
+    needy += [f"agents.{agent.name}" for agent in scenario.agents if isinstance(agent, Tamperer)]
+    if needy and truth is None and outcome is None:
+        raise KeyProblem(f"{needy[0]}: needs a result: set event.truth or event.outcome")
+    return truth, outcome
+
+
+def _charter(
+    scenario: Scenario, outcomes: Outcomes, listings: list[Listing], groups: list[Group]
+) -> Charter:
+    rules = scenario.rules
+    return Charter(
+        listings=listings,
+        markets=market_rows(
+            listings,
+            price_band=rules.price_band,
+            halt=rules.halt,
+            disclose_above=rules.disclose_above,
+        ),
+        band_of=np.array([m.band_of for m in listings], np.int64).reshape(-1, len(outcomes)),
+        opening=np.concatenate([np.zeros(0), *(listing.opening for listing in listings)]),
+        terms=opening_terms(rules, [group.name for group in groups]),
+        exposure=np.array([group.exposure for group in groups]).reshape(-1, len(outcomes)),
+        has_deals=False,
+    )

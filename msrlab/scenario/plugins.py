@@ -1,0 +1,59 @@
+"""Users' own strategies. Only a command line or Python code loads them; a scenario only names them."""
+
+import os
+import runpy
+from typing import Any, TypeVar
+
+from msrlab.agents.view import Strategy
+from msrlab.exchange.errors import InputError, suggest
+from msrlab.scenario.agents import STRATEGIES
+from msrlab.scenario.problems import KeyProblem
+
+StrategyClass = TypeVar("StrategyClass", bound=type[Strategy])
+
+_registered: dict[str, type[Strategy]] = {}
+
+
+def register(strategy: StrategyClass, name: str | None = None) -> StrategyClass:
+    """Let scenarios use a class with a `decide(view)` method, under its own name or `name`."""
+    if not _is_strategy(strategy):
+        raise InputError(f"{strategy!r} is not a strategy: give a class with a `decide` method")
+    name = name or strategy.__name__
+    if name in STRATEGIES:
+        raise InputError(f"{name!r} is a built-in strategy: choose another name")
+    _registered[name] = strategy
+    return strategy
+
+
+def load_plugin(path: str | os.PathLike[str]) -> None:
+    """Run a Python file, and register each class in it that has a `decide` method."""
+    try:
+        # Under a name that cannot be imported, its classes travel to workers by value.
+        defined = runpy.run_path(os.fspath(path), run_name="msrlab_plugin")
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{path}: cannot be loaded: {type(error).__name__}: {error}") from error
+    strategies = [value for value in defined.values() if _is_strategy(value) and value is not Strategy]
+    if not strategies:
+        raise InputError(f"{path}: holds no strategy: write a class with a `decide(view)` method")
+    for strategy in strategies:
+        register(strategy)
+
+
+def plugins_for(data: dict[str, Any]) -> dict[str, type[Strategy]]:
+    """The registered classes that a scenario names. A name that nothing provides is an error."""
+    entries, found = data.get("agents"), {}
+    for entry in entries if isinstance(entries, list) else []:
+        name = entry.get("strategy") if isinstance(entry, dict) else None
+        if isinstance(name, str) and name not in STRATEGIES:
+            if name not in _registered:
+                raise KeyProblem(
+                    f"agents.{entry.get('name')}.strategy: there is no strategy {name!r}. "
+                    f"{suggest(name, [*STRATEGIES, *_registered])} "
+                    "Load one of your own with --plugin FILE."
+                )
+            found[name] = _registered[name]
+    return found
+
+
+def _is_strategy(value: Any) -> bool:
+    return isinstance(value, type) and callable(getattr(value, "decide", None))

@@ -1,0 +1,128 @@
+"""The `[rules]` table, and the terms that it sets for each group."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from msrlab.exchange.arrays import Indices, Records
+from msrlab.exchange.state import TERMS
+from msrlab.scenario.event import position_of
+from msrlab.scenario.fields import Fraction, Limit, Name, NonNegative, Positive, Switch, Table
+from msrlab.scenario.problems import at_key, require_within_run
+
+DEFAULT_WINDOW = 0.1  # Of the time until the fixing.
+
+
+class Terms(Table):
+    """Limits and fees, for each account and market."""
+
+    position_limit: Limit = math.inf
+    """The largest gap between an account's best and worst payoff."""
+    loss_limit: Limit = math.inf
+    """The largest worst loss, fees included."""
+    max_order: Limit = math.inf
+    """The largest order, in shares."""
+    fee: NonNegative = 0.0
+    """Charged on each trade."""
+    size_fee: Fraction = 0.0
+    """Charged on each share of a trade's size."""
+    hedge_exemption: NonNegative = 0.0
+    """Beyond the position limit, an account may insure this share of its exposure."""
+
+
+class Change(Terms):
+    """Terms that change during the run. An account over a new limit may hold or reduce."""
+
+    name: Name | None = None
+    at: NonNegative
+    """When."""
+    agents: list[Name] | None = None
+    """For whom; everybody by default."""
+
+
+class Surveillance(Table):
+    """At the fixing, flag and fine accounts that have moved the quote."""
+
+    window: Positive
+    """How long before the fixing it looks."""
+    move: Fraction
+    """Flag an account whose own trades raised a price by more than this."""
+    fine: NonNegative = 0.0
+    """What each flagged account pays."""
+
+
+class Rules(Terms):
+    """What the exchange applies to every order."""
+
+    groups: dict[str, Terms] = {}  # noqa: RUF012
+    """Other terms for some agents, by name."""
+    changes: list[Change] = []  # noqa: RUF012
+    aggregate_accounts: Switch = False
+    """Whether one owner's accounts count as one."""
+    link_chance: Fraction = 1.0
+    """With `aggregate_accounts`, the chance that a further account is traced to its owner."""
+    count_deals: Switch = False
+    """Whether bilateral deals use up the position and loss limits."""
+    fixing: Literal["last", "average", "random"] = "last"
+    """The last quote, its mean over `fixing_window`, or the quote at a random time in it."""
+    fixing_window: Positive | None = None
+    """How long before the fixing the window opens; a tenth of the time until then by default."""
+    price_band: Annotated[Limit, Field(ge=1e-6)] = math.inf
+    """How far a price may move from the opening, or from the latest halt, before trading halts."""
+    halt: Limit = 0.0
+    """How long a halt lasts."""
+    disclose_above: Limit = math.inf
+    """Positions above this are public, and learners discount them."""
+    surveillance: Surveillance | None = None
+
+    @model_validator(mode="after")
+    def _band_has_halt(self) -> Self:
+        if self.price_band < 1 and "halt" not in self.model_fields_set:
+            raise ValueError("a `price_band` needs `halt`, the length of the pause at its edge")
+        return self
+
+    def window_before(self, fixes: float) -> float:
+        return min(fixes, self.fixing_window or DEFAULT_WINDOW * fixes)
+
+
+class TermChange(NamedTuple):
+    time: float
+    groups: Indices
+    rule: str
+    value: float
+
+
+def opening_terms(rules: Rules, names: Sequence[str]) -> Records:
+    terms = np.zeros(len(names), TERMS)
+    for rule in (*Terms.model_fields, "count_deals"):
+        terms[rule] = getattr(rules, rule)
+    for name, own in rules.groups.items():
+        with at_key("rules.groups"):
+            group = position_of(name, names, "agent")
+        for rule in own.model_fields_set:
+            terms[rule][group] = getattr(own, rule)
+    return terms
+
+
+def term_changes(rules: Rules, names: Sequence[str], duration: float) -> list[TermChange]:
+    changes = []
+    for number, change in enumerate(rules.changes, 1):
+        key = f"rules.changes.{change.name or number}"
+        require_within_run(f"{key}.at", [change.at], duration)
+        with at_key(f"{key}.agents"):
+            groups = groups_named(change.agents, names)
+        changes += [
+            TermChange(change.at, groups, rule, getattr(change, rule))
+            for rule in Terms.model_fields
+            if rule in change.model_fields_set
+        ]
+    return sorted(changes, key=lambda change: change.time)
+
+
+def groups_named(wanted: Sequence[str] | None, names: Sequence[str]) -> Indices:
+    if wanted is None:
+        return np.arange(len(names))
+    return np.unique(np.array([position_of(name, names, "agent") for name in wanted], np.int64))

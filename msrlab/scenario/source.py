@@ -1,0 +1,93 @@
+"""A scenario as written, with the data files that it may read."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from msrlab.exchange.errors import InputError, suggest
+from msrlab.scenario.overrides import with_overrides
+from msrlab.scenario.problems import in_file
+from msrlab.scenario.shipped import shipped_scenarios
+
+LARGEST_SCENARIO = 2 * 2**20
+LARGEST_DATA_FILE = 256 * 2**20
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    data: dict[str, Any]
+    folder: Path | None = None  # Where its paths start. With None it cannot read from disk.
+    files: dict[str, bytes] = field(default_factory=dict)  # Those read so far, by path as written.
+
+    @classmethod
+    def open(cls, scenario: str | os.PathLike[str]) -> "Source":
+        """From a path, or from the name of a shipped scenario."""
+        path = Path(scenario)
+        if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on overlong names)
+            shipped = shipped_scenarios()
+            if str(scenario) in shipped:
+                path = shipped[str(scenario)]
+            elif not os.path.exists(path):  # noqa: PTH110
+                raise InputError(
+                    f"{scenario}: no such file, and no shipped scenario of that name. "
+                    + suggest(path.stem, shipped)
+                )
+        parsed = cls.from_bytes(_read(path, LARGEST_SCENARIO), str(scenario))
+        return replace(parsed, folder=path.absolute().parent)
+
+    @classmethod
+    def from_bytes(cls, content: bytes, name: str) -> "Source":
+        """A scenario that can read no files."""
+        if len(content) > LARGEST_SCENARIO:
+            raise InputError(_too_large(name, LARGEST_SCENARIO))
+        try:
+            return cls(name, tomllib.loads(content.decode("utf-8-sig")))
+        except UnicodeDecodeError:
+            raise InputError(f"{name}: is not UTF-8 text: save it as UTF-8") from None
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{name}: is not valid TOML: {error}{_toml_hint(content)}") from None
+
+    def changed(self, overrides: Mapping[str, Any] | None) -> "Source":
+        with in_file(self.name):
+            return replace(self, data=with_overrides(self.data, overrides)) if overrides else self
+
+    def read(self, file: str) -> bytes:
+        if file not in self.files:
+            if self.folder is None:
+                raise ValueError(
+                    f"an uploaded or saved scenario cannot read {file!r} from this computer: "
+                    "open the scenario file by its path"
+                )
+            self.files[file] = _read(self.folder / file, LARGEST_DATA_FILE)
+        return self.files[file]
+
+    def to_toml(self) -> str:
+        import tomli_w
+
+        return tomli_w.dumps(self.data, multiline_strings=True)
+
+
+def _read(path: Path, largest: int) -> bytes:
+    try:
+        size = path.stat().st_size
+        if not path.is_file():
+            raise InputError(f"{path}: is not a file: give the path of one")
+        if size > largest:
+            raise InputError(_too_large(str(path), largest))
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}): check the path") from None
+
+
+def _too_large(name: str, largest: int) -> str:
+    return f"{name}: is larger than the limit of {largest // 2**20} MB: shorten it"
+
+
+def _toml_hint(content: bytes) -> str:
+    if "“".encode() in content or "”".encode() in content:
+        return '. It has curly quotes: use straight ones (")'
+    return ". In paths, write / and not \\" if b"\\" in content else ""

@@ -1,0 +1,158 @@
+"""Putting each group to work: in the compiled crowd, or as SimPy processes."""
+
+import copy
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from msrlab.agents.arrivals import STREAM, Arrivals
+from msrlab.agents.crowd.server import Crowd
+from msrlab.agents.scripted.bayesian import Bayesian, Bluffer
+from msrlab.agents.scripted.inference import TapeReader
+from msrlab.agents.scripted.manipulator import Manipulator
+from msrlab.agents.scripted.plugin import PluggedIn
+from msrlab.agents.scripted.replay import move_quote
+from msrlab.agents.streams import key, stream
+from msrlab.agents.view import Seat
+from msrlab.exchange.arrays import Vector
+from msrlab.scenario import agents as specs
+from msrlab.scenario.groups import Group
+from msrlab.scenario.limits import runs_compiled
+from msrlab.simulation.clock import Clock, Phase, Process, occasions
+from msrlab.simulation.markets import fixing_time
+from msrlab.simulation.news import Newsroom
+from msrlab.simulation.population import number
+from msrlab.simulation.world import World
+
+# A Poisson stream for the crowd's kernel: key, first account, members, rate, uneven, start, end.
+Stream = tuple[int, int, int, float, bool, float, float]
+
+
+class Script(Protocol):
+    def arrive(self, time: float) -> None: ...
+
+
+def poisson_arrivals(world: World, groups: Sequence[Group], others: Sequence[Stream] = ()) -> Arrivals:
+    streams, cumulative = list(others), np.empty(world.plan.accounts)
+    for group in groups:
+        if runs_compiled(group.spec) and group.spec.times is None and group.markets:
+            rate = number(group, "rate", world.seed)
+            if uneven := isinstance(rate, np.ndarray):
+                total = float(np.cumsum(rate, out=cumulative[group.accounts])[-1])
+            else:
+                total = float(rate) * group.members
+            start = key(world.seed, "agents", group.name, "arrivals")
+            streams.append((start, group.first, group.members, total, uneven, *_span(world, group)))
+    rows = np.array([(*row, 0) for row in streams if row[3] > 0], STREAM)
+    return Arrivals(rows, np.empty(len(rows), np.int64), cumulative)
+
+
+def processes_of(
+    world: World, clock: Clock, crowd: Crowd, newsroom: Newsroom, index: int
+) -> list[Process]:
+    group = world.plan.groups[index]
+    if group.log is not None:
+        return [_follow_log(world, clock, group)]
+    if runs_compiled(group.spec):
+        return [] if group.spec.times is None else [_come_together(world, clock, crowd, group)]
+    scripts = _scripts(world, crowd, newsroom, index)
+    rates = _each(world, group, "rate")
+    processes = [
+        _come_alone(world, clock, group, member, script, rates[member])
+        for member, script in enumerate(scripts)
+    ]
+    if isinstance(group.spec, specs.Manipulator) and group.spec.unwind:
+        processes.append(_unwind(world, clock, group, scripts))
+    return processes
+
+
+def _span(world: World, group: Group) -> tuple[float, float]:
+    return group.spec.enters, min(group.spec.leaves, world.plan.duration)
+
+
+def _each(world: World, group: Group, name: str) -> list[float]:
+    drawn: float | Vector = number(group, name, world.seed)
+    return list(drawn.tolist()) if isinstance(drawn, np.ndarray) else [drawn] * group.members
+
+
+def _come_together(world: World, clock: Clock, crowd: Crowd, group: Group) -> Process:
+    accounts = np.arange(group.accounts.start, group.accounts.stop)
+    luck = stream(world.seed, "agents", group.name, "luck")
+    for time in occasions(group.spec.times, 0.0, _span(world, group), world.seed):
+        yield clock.at(time, Phase.ARRIVALS, group.first)
+        crowd.serve_now(time, accounts, luck)
+
+
+def _come_alone(
+    world: World, clock: Clock, group: Group, member: int, script: Script, rate: float
+) -> Process:
+    names = ("agents", group.name, str(member))
+    for time in occasions(group.spec.times, rate, _span(world, group), world.seed, *names):
+        yield clock.at(time, Phase.ARRIVALS, group.first + member)
+        script.arrive(time)
+
+
+def _unwind(world: World, clock: Clock, group: Group, scripts: Sequence[Script]) -> Process:
+    """The best time to sell is at once, before the others have pushed the quote back."""
+    yield clock.at(fixing_time(world, group.markets[0]), Phase.UNWINDING, group.first)
+    if clock.now <= group.spec.leaves:
+        for script in scripts:
+            script.arrive(clock.now)
+
+
+def _follow_log(world: World, clock: Clock, group: Group) -> Process:
+    assert group.log is not None
+    start, end = _span(world, group)
+    for trader, time, price in zip(*(column.tolist() for column in group.log[1:]), strict=True):
+        if start <= time <= end:
+            yield clock.at(time, Phase.ARRIVALS, group.first)
+            move_quote(world.operator, time, group.first + trader, group.markets[0], price)
+
+
+def _scripts(world: World, crowd: Crowd, newsroom: Newsroom, index: int) -> Sequence[Script]:
+    group = world.plan.groups[index]
+    if isinstance(group.spec, specs.Attacker):
+        return _manipulators(world, group)
+    accounts = range(group.accounts.start, group.accounts.stop)
+    if isinstance(group.spec, specs.Bayesian):
+        return [_bayesian(world, crowd, newsroom, index, account) for account in accounts]
+    return [_plugged_in(world, index, account) for account in accounts]
+
+
+def _manipulators(world: World, group: Group) -> list[Manipulator]:
+    assert group.target is not None
+    booked_to = world.population.accounts["counts_as"][group.accounts].reshape(group.members, -1)
+    settings = [_each(world, group, name) for name in ("push_to", "start", "slice", "budget")]
+    unwinds = isinstance(group.spec, specs.Manipulator) and group.spec.unwind
+    market, band = group.markets[0], group.target
+    return [
+        Manipulator(world.operator, sorted(set(own)), market, band, price, start, size, most, unwinds)
+        for own, price, start, size, most in zip(booked_to.tolist(), *settings, strict=True)
+    ]
+
+
+def _bayesian(world: World, crowd: Crowd, newsroom: Newsroom, index: int, account: int) -> Bayesian:
+    spec = world.plan.groups[index].spec
+    if newsroom.reader is None:
+        newsroom.reader = TapeReader(world.operator, world.traders, world.population.log_prior)
+    newsroom.reader.learners.add(account)
+    script = Bayesian(crowd, newsroom.reader, account, index)
+    if isinstance(spec, specs.Bluffer) and spec.tactic != "honest":
+        corrects = max(spec.times or [0.0]) if spec.corrects is None else spec.corrects
+        waits = spec.tactic == "wait"
+        script = Bluffer(crowd, newsroom.reader, account, index, corrects=corrects, waits=waits)
+    newsroom.bayesians[account] = script
+    return script
+
+
+def _plugged_in(world: World, index: int, account: int) -> PluggedIn:
+    group = world.plan.groups[index]
+    assert isinstance(group.spec, specs.Custom)
+    random = stream(world.seed, "agents", group.name, str(account - group.first), "strategy")
+    options = copy.deepcopy(group.spec.options)  # So that one run's changes reach no other.
+    seats = [
+        Seat(world.operator, world.traders, account, index, market, random, options)
+        for market in group.markets
+    ]
+    return PluggedIn(group.spec.strategy, world.plan.plugins[group.spec.strategy], seats)

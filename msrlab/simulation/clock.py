@@ -1,0 +1,58 @@
+"""SimPy's clock, with exact times and a stated order for ties."""
+
+import heapq
+from collections.abc import Generator, Iterator, Sequence
+from enum import IntEnum
+from typing import Any, TypeAlias
+
+import simpy
+
+from msrlab.agents.streams import stream
+
+Process: TypeAlias = Generator[simpy.Event, Any, None]
+
+RANKS = 2**32
+CHUNK = 64
+
+
+class Phase(IntEnum):
+    """Events at one time run in this order, and within a phase in file order."""
+
+    RULES = 2  # SimPy's own events have the priorities 0 and 1.
+    SHOCKS = 3
+    SIGNALS = 4
+    CONTRACTS = 5
+    ARRIVALS = 6
+    FIXING = 7
+    UNWINDING = 8
+    TAMPERING = 9
+    SETTLEMENT = 10
+
+
+class Clock(simpy.Environment):
+    def at(self, time: float, phase: Phase, rank: int = 0) -> simpy.Event:
+        """An event at exactly `time`. A timeout would miss it, since now + (time - now) rounds."""
+        if not time >= self.now:
+            raise ValueError(f"cannot wait for time {time} at time {self.now}")
+        event = simpy.Event(self)
+        event._ok, event._value = True, None
+        priority: Any = phase * RANKS + rank
+        heapq.heappush(self._queue, (float(time), priority, next(self._eid), event))
+        return event
+
+
+def occasions(
+    times: Sequence[float] | None, rate: float, span: tuple[float, float], seed: int, *names: str
+) -> Iterator[float]:
+    """The set `times` that fall within `span`, or else a Poisson process over it."""
+    time, end = span
+    if times is not None:
+        yield from sorted(each for each in times if time <= each <= end)
+    elif rate > 0:
+        random = stream(seed, *names, "times")
+        while True:
+            for wait in random.standard_exponential(CHUNK).tolist():
+                time += wait / rate
+                if time > end:
+                    return
+                yield time

@@ -1,0 +1,86 @@
+"""Drawing the members of each group."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from msrlab.agents.streams import stream
+from msrlab.agents.traders import MEMBER
+from msrlab.exchange.arrays import Matrix, Records, Vector
+from msrlab.exchange.state import ACCOUNT
+from msrlab.scenario.draws import Around, per_member
+from msrlab.scenario.groups import Floored, Group, with_floor
+from msrlab.scenario.plan import Plan
+from msrlab.scenario.rules import Rules
+
+LEAST_DRAWN_BELIEF = 1e-12
+# The scenario key behind each field of a member's record.
+MEMBER_KEYS = {"tolerance": "risk_tolerance", "trust": "trust", "size": "size", "stake": "stake"}
+
+
+class Population(NamedTuple):
+    """Every account as the run starts."""
+
+    accounts: Records
+    members: Records
+    log_prior: Matrix
+    floors: dict[str, Floored]
+
+
+def number(group: Group, key: str, seed: int) -> float | Vector:
+    """A per-member number of the group's entry: one for all, or a draw for each."""
+    return per_member(getattr(group.spec, key), group.members, seed, "agents", group.name, key)
+
+
+def draw_population(plan: Plan, seed: int) -> Population:
+    count = plan.accounts
+    population = Population(
+        np.zeros(count, ACCOUNT), np.zeros(count, MEMBER), np.zeros((count, len(plan.outcomes))), {}
+    )
+    population.accounts["counts_as"] = np.arange(count)
+    for index, group in enumerate(plan.groups):
+        accounts, members = population.accounts[group.accounts], population.members[group.accounts]
+        accounts["group"] = index
+        for key in ("exposure_scale", "cash"):
+            accounts[key] = _by_account(number(group, key, seed), group)
+        for field, key in MEMBER_KEYS.items():
+            if key in group.spec.__dict__:
+                members[field] = _by_account(number(group, key, seed), group)
+        _draw_beliefs(population, group, seed)
+        if group.accounts_each > 1:
+            _split_among_accounts(accounts, group, plan.scenario.rules, seed)
+    return population
+
+
+def _by_account(values: float | Vector, group: Group) -> float | Vector:
+    if isinstance(values, np.ndarray) and group.accounts_each > 1:
+        return np.repeat(values, group.accounts_each, axis=0)
+    return values
+
+
+def _draw_beliefs(population: Population, group: Group, seed: int) -> None:
+    beliefs, floored, spec = group.beliefs, group.floored, group.spec
+    if beliefs is None:
+        return
+    if isinstance(spec.belief, Around):
+        weights = np.maximum(spec.belief.concentration * beliefs[0], 1e-300)
+        beliefs = stream(seed, "agents", group.name, "belief").dirichlet(weights, group.members)
+        np.maximum(beliefs, LEAST_DRAWN_BELIEF, out=beliefs)
+        if spec.floor:
+            beliefs, floored = with_floor(beliefs, spec.floor)
+    rows = beliefs if len(beliefs) == 1 else _by_account(beliefs, group)
+    population.log_prior[group.accounts] = np.log(rows)
+    if floored is not None:
+        population.floors[group.name] = floored
+
+
+def _split_among_accounts(accounts: Records, group: Group, rules: Rules, seed: int) -> None:
+    """An owner's cash is shared evenly among its accounts. Its exposure stays with the first."""
+    own = np.arange(len(accounts))
+    firsts = own - own % group.accounts_each
+    chance = rules.link_chance if rules.aggregate_accounts else 0.0
+    linked = stream(seed, "agents", group.name, "links").random(len(own)) < chance
+    booked_to = np.where(linked, firsts, own)
+    accounts["counts_as"] = group.first + booked_to
+    accounts["cash"] = np.bincount(booked_to, accounts["cash"] / group.accounts_each, len(own))
+    accounts["exposure_scale"][own != firsts] = 0.0

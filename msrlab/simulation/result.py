@@ -1,0 +1,69 @@
+"""The outcome: drawn at the start, open to tampering at the end, and then settled."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from msrlab.agents.scripted.tamperer import Tampering, worth_of
+from msrlab.agents.signals import draw_values
+from msrlab.agents.streams import stream
+from msrlab.exchange.forecasts.pools import normalised
+from msrlab.exchange.settlement import settle
+from msrlab.scenario.agents import Tamperer
+from msrlab.scenario.plan import Plan
+from msrlab.simulation.clock import Clock, Phase, Process
+from msrlab.simulation.population import number
+from msrlab.simulation.world import World
+
+
+def draw_outcome(plan: Plan, seed: int) -> int | None:
+    if plan.outcome is not None or plan.truth is None:
+        return plan.outcome
+    return int(draw_values(plan.truth, 1, stream(seed, "outcome"))[0])
+
+
+def resolve(world: World, clock: Clock, outcome: int, groups: Sequence[int]) -> Process:
+    happened = recorded = outcome
+    tamperers = [index for index in groups if isinstance(world.plan.groups[index].spec, Tamperer)]
+    if tamperers:
+        yield clock.at(world.plan.duration, Phase.TAMPERING)
+    for index in tamperers:
+        if (tampering := _tamper(world, index)) is not None:
+            recorded = tampering.target
+            happened = happened if tampering.record_only else tampering.target
+    yield clock.at(world.plan.duration, Phase.SETTLEMENT)
+    settle(world.operator, clock.now, recorded, happened)
+
+
+def _tamper(world: World, index: int) -> Tampering | None:
+    """Each member tries if that is worth the cost. Returns the tampering if any attempt works."""
+    group, operator, traders = world.plan.groups[index], world.operator, world.traders
+    spec = group.spec
+    assert isinstance(spec, Tamperer)
+    tampering = Tampering(world.plan.outcomes.index(spec.target), spec.success, spec.changes == "record")
+    costs = np.broadcast_to(number(group, "cost", world.seed), group.members)
+    luck = stream(world.seed, "agents", group.name, "tampering").random(group.members)
+    owned = np.arange(group.accounts.start, group.accounts.stop).reshape(group.members, -1)
+    any_worked = False
+    for accounts, cost, draw in zip(owned, costs.tolist(), luck.tolist(), strict=True):
+        first = int(accounts[0])
+        worth = worth_of(
+            tampering,
+            normalised(traders.log_belief[first] + traders.news[index]),
+            operator.exposures(accounts).sum(axis=0),
+            operator.payoffs(accounts).sum(axis=0),
+            traders.members["tolerance"][first],
+        )
+        tried = worth > cost
+        any_worked |= (worked := tried and draw < spec.success)
+        operator.journal.append(
+            "tampering",
+            time=world.plan.duration,
+            group=index,
+            account=first,
+            worth=worth,
+            cost=cost,
+            tried=tried,
+            worked=worked,
+        )
+    return tampering if any_worked else None

@@ -1,0 +1,95 @@
+"""One run: SimPy owns the clock, and the crowd trades in the gaps between its events."""
+
+import math
+from collections.abc import Callable, Collection, Iterator
+from typing import TypeAlias
+
+import numpy as np
+
+from msrlab.agents.crowd.server import Crowd
+from msrlab.exchange.arrays import Vector
+from msrlab.exchange.forecasts.pools import probabilities
+from msrlab.scenario.plan import Plan
+from msrlab.simulation.cast import poisson_arrivals, processes_of
+from msrlab.simulation.clock import Clock, Process
+from msrlab.simulation.markets import change_rules, life_of_market
+from msrlab.simulation.news import Newsroom, shake
+from msrlab.simulation.population import Population, draw_population
+from msrlab.simulation.result import draw_outcome, resolve
+from msrlab.simulation.world import World, open_world
+
+Progress: TypeAlias = Callable[[float], None]  # Told the simulated time now and then.
+
+STEPS_BETWEEN_REPORTS = 512
+
+
+def simulate(
+    plan: Plan,
+    seed: int,
+    *,
+    without: Collection[str] = (),
+    population: Population | None = None,
+    progress: Progress | None = None,
+) -> World:
+    """Run `plan`. The agents named in `without` stay away, and every other draw is unchanged."""
+    world = open_world(plan, seed, population or draw_population(plan, seed), plan.expected_trades)
+    present = [index for index, group in enumerate(plan.groups) if group.name not in without]
+    arrivals = poisson_arrivals(world, [plan.groups[index] for index in present])
+    clock, crowd = Clock(), Crowd(world.operator, world.traders, arrivals)
+    outcome = draw_outcome(plan, seed)
+    newsroom = Newsroom(world, outcome)
+    for process in _processes(world, clock, crowd, newsroom, present):
+        clock.process(process)
+    if outcome is not None:
+        clock.process(resolve(world, clock, outcome, present))
+    _run_clock(clock, crowd, plan.duration, progress)
+    world.time, world.posterior = plan.duration, _posterior(plan, newsroom)
+    _record_cuts(world)
+    return world
+
+
+def _processes(
+    world: World, clock: Clock, crowd: Crowd, newsroom: Newsroom, groups: list[int]
+) -> Iterator[Process]:
+    plan = world.plan
+    if plan.term_changes:
+        yield change_rules(world, clock)
+    for rank, shock in enumerate(plan.shocks):
+        yield shake(world, clock, rank, shock)
+    for rank, signal in enumerate(plan.signals):
+        yield newsroom.publish(clock, rank, signal)
+    for index in groups:
+        yield from processes_of(world, clock, crowd, newsroom, index)
+    for market in range(len(plan.listings)):
+        yield life_of_market(world, clock, market)
+
+
+def _run_clock(clock: Clock, crowd: Crowd, duration: float, progress: Progress | None) -> None:
+    """Unlike `Environment.run`, this also runs the events at exactly `duration`."""
+    steps = 0
+    while (next_event := clock.peek()) <= duration:
+        crowd.serve_until(next_event, progress)
+        clock.step()
+        steps += 1
+        if progress and steps % STEPS_BETWEEN_REPORTS == 0:
+            progress(next_event)
+    crowd.serve_until(math.inf, progress)
+
+
+def _posterior(plan: Plan, newsroom: Newsroom) -> Vector | None:
+    if plan.outcome is not None:
+        return (np.arange(len(plan.outcomes)) == plan.outcome).astype(float)
+    if plan.truth is None or not plan.signals:
+        return plan.truth
+    with np.errstate(divide="ignore"):
+        return probabilities(np.log(plan.truth) + newsroom.log_likelihood)
+
+
+def _record_cuts(world: World) -> None:
+    """An order that a rule stops outright leaves no trade, so the counts go on the tape."""
+    cuts = world.exchange.rulebook.cuts
+    group, rules = np.nonzero(cuts)
+    if len(group):
+        world.operator.journal.append(
+            "orders", time=world.time, group=group, cut=rules, count=cuts[group, rules]
+        )

@@ -1,0 +1,74 @@
+"""The state of a run at one time: the exchange and the traders."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from msrlab.agents.traders import GROUP, NOISE, SCRIPTED, UTILITY, Mind, Traders
+from msrlab.exchange.arrays import Vector
+from msrlab.exchange.opening import open_exchange
+from msrlab.exchange.operator import Operator
+from msrlab.exchange.state import Exchange
+from msrlab.exchange.tape import Tape
+from msrlab.scenario.agents import Bayesian, Herder, NoiseTrader, UtilityTrader
+from msrlab.scenario.groups import Group
+from msrlab.scenario.plan import Plan
+from msrlab.simulation.population import Population
+
+
+@dataclass
+class World:
+    plan: Plan
+    seed: int
+    population: Population
+    operator: Operator
+    traders: Traders
+    time: float = 0.0
+    # The law of the outcome given every signal drawn, where the scenario has one. Only a run
+    # that has just been simulated knows it.
+    posterior: Vector | None = None
+
+    @property
+    def exchange(self) -> Exchange:
+        return self.operator.exchange
+
+    @property
+    def tape(self) -> Tape:
+        return self.operator.tape
+
+
+def open_world(plan: Plan, seed: int, population: Population, expected_trades: int) -> World:
+    outcomes, groups = len(plan.outcomes), plan.groups
+    visits = np.zeros((len(groups), len(plan.listings)), bool)
+    for row, group in zip(visits, groups, strict=True):
+        row[group.markets] = True
+    # The population is kept as drawn, and a copy of its beliefs is large: make one only if needed.
+    beliefs_change = any(each.signal.private for each in plan.signals) or any(
+        isinstance(group.spec, Bayesian) for group in groups
+    )
+    traders = Traders(
+        groups=np.array([_record(group) for group in groups], GROUP),
+        members=population.members,
+        visits=visits,
+        log_belief=population.log_prior.copy() if beliefs_change else population.log_prior,
+        news=np.zeros((len(groups), outcomes)),
+        mind=Mind(*np.zeros((len(Mind._fields), outcomes))),
+    )
+    operator = open_exchange(plan.charter, population.accounts, expected_trades)
+    return World(plan, seed, population, operator, traders)
+
+
+def _record(group: Group) -> tuple[float, ...]:
+    spec = group.spec
+    strategy = NOISE if isinstance(spec, NoiseTrader) else SCRIPTED
+    return (
+        group.first,
+        group.members,
+        group.accounts_each,
+        UTILITY if isinstance(spec, UtilityTrader) else strategy,
+        group.beliefs is not None,
+        spec.enters,
+        spec.leaves,
+        group.markets[0] if group.markets else 0,
+        spec.discount if isinstance(spec, Herder) else 0.0,
+    )
