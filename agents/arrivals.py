@@ -96,7 +96,8 @@ def _who(arrivals: Arrivals, source: Record) -> int:
 @kernel
 def _sink(arrivals: Arrivals, parent: int) -> None:
     streams, heap = arrivals.streams, arrivals.heap
-    while (child := 2 * parent + 1) < len(heap):
+    while 2 * parent + 1 < len(heap):
+        child = 2 * parent + 1
         if child + 1 < len(heap) and streams[heap[child + 1]].next < streams[heap[child]].next:
             child += 1
         if streams[heap[parent]].next <= streams[heap[child]].next:

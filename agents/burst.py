@@ -10,9 +10,9 @@ from msrlab.agents.crowd.meetings import meet
 from msrlab.agents.crowd.noise_trader import choose_noise
 from msrlab.agents.crowd.utility_trader import choose_trade, note_trade
 from msrlab.agents.traders import UTILITY, Traders, believe, weigh_by_wealth
-from msrlab.exchange.kernel import entry, kernel, prefetch
+from msrlab.exchange.kernel import entry, front, kernel, prefetch
 from msrlab.exchange.rules.room import room_for
-from msrlab.exchange.state import Exchange, front, ticket_for
+from msrlab.exchange.state import Exchange, ticket_for
 from msrlab.exchange.submit import count_cut, is_open, submit
 from msrlab.exchange.tape.columns import free_rows
 
@@ -31,7 +31,9 @@ def burst(
     last = queue.span[1] - 1
     for index in range(queue.span[0], last + 1):
         time, account, luck = queue.time[index], queue.account[index], queue.luck[index]
-        no_room = free_rows(exchange.trades) < rows or (account < 0 and not free_rows(exchange.deals))
+        no_room = free_rows(exchange.trades) < rows or (
+            account < 0 and not free_rows(exchange.deals)
+        )
         if time >= until or no_room:
             queue.span[0] = index
             return float(time)
@@ -58,7 +60,7 @@ def _arrive(
     traders: Traders, exchange: Exchange, time: float, account: int, luck: np.uint64
 ) -> None:
     """Visit the account's markets in file order."""
-    group = np.int64(exchange.ledger.accounts[account].group)
+    group = exchange.ledger.accounts[account].group
     has_utility = traders.groups[group].strategy == UTILITY
     log_marginal, markets = traders.mind.log_marginal, len(exchange.markets.rows)
     if has_utility:

@@ -62,4 +62,5 @@ def tell_members(
 def draw_values(likelihood: Vector, count: int, random: np.random.Generator) -> Indices:
     """`count` independent values, given their chances in the true outcome."""
     cumulative = np.cumsum(likelihood)
-    return np.searchsorted(cumulative, random.random(count) * cumulative[-1], side="right")
+    draws = random.random(count) * cumulative[-1]
+    return np.asarray(np.searchsorted(cumulative, draws, side="right"))

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from msrlab.exchange.arrays import Flags, Matrix, Records, Vector
-from msrlab.exchange.kernel import kernel, subroutine, window
+from msrlab.exchange.kernel import bands, front, kernel, subroutine
 from msrlab.exchange.ledger import add_exposure, add_payoff
-from msrlab.exchange.state import Exchange, Ticket, front
+from msrlab.exchange.state import Exchange, Ticket
 from msrlab.exchange.vectors import sum_into_bands
 from msrlab.exchange.venues.seam import Taste
 
@@ -65,14 +65,14 @@ def believe(traders: Traders, exchange: Exchange, account: int, group: int, out:
         row = exchange.markets.rows[market]
         if row.disclosed:
             trust *= 1 - traders.groups[group].discount
-        log_quote = window(exchange.markets.log_quote, row.first, row.last - row.first)
+        log_quote = bands(exchange.markets.log_quote, (row.first, row.last - row.first))
         _herd(traders.mind, exchange.markets.band_of[market], log_quote, trust, out)
 
 
 @subroutine
 def _herd(mind: Mind, band_of: Records, log_quote: Vector, trust: float, belief: Vector) -> None:
     """Pool own belief and quote geometrically. The quote says nothing within a band."""
-    own = window(mind.by_band, 0, len(log_quote))
+    own = front(mind.by_band, (0, len(log_quote)))
     sum_into_bands(belief, band_of, own, mind.spare)
     for k in range(len(belief)):
         belief[k] += trust * (log_quote[band_of[k]] - own[band_of[k]])

@@ -83,7 +83,9 @@ class View:
 
     @property
     def position_limit(self) -> float:
-        return float(self._seat.operator.exchange.rulebook.terms["position_limit"][self._seat.group])
+        return float(
+            self._seat.operator.exchange.rulebook.terms["position_limit"][self._seat.group]
+        )
 
     @property
     def belief(self) -> Vector | None:

@@ -87,20 +87,31 @@ def prefetch(typing_context: Any, array: Any, row: Any) -> Any:
     return types.void(array, row), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _window(typing_context: Any, vector: Any, first: Any, width: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        view = context.make_array(vector)(context, builder, arguments[0])
-        view.data = builder.gep(view.data, [context.cast(builder, arguments[1], first, types.intp)])
-        view.nitems = context.cast(builder, arguments[2], width, types.intp)
-        view.shape = cgutils.pack_array(builder, [view.nitems])
-        return view._getvalue()
-
-    return (vector(vector, first, width), generate) if vector.layout == "C" else None
+def _window(context: Any, builder: Any, kind: Any, vector: Any, first: Any, width: Any) -> Any:
+    """`vector[first:first + width]` without a slice's clamping, which hides its length."""
+    view = context.make_array(kind)(context, builder, vector)
+    view.data, view.nitems = builder.gep(view.data, [first]), width
+    view.shape = cgutils.pack_array(builder, [width])
+    return view._getvalue()
 
 
-# `vector[first:first + width]` without a slice's clamping, so the compiler knows its length.
-window = cast(Callable[[Vector, int, int], Vector], _window)
+def _windowing(from_first: bool) -> Callable[[Vector, Any], Vector]:
+    """A kernel cannot return part of an array, since it keeps no reference counts. This can."""
+
+    def typed(typing_context: Any, vector: Any, span: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            *_, first, width = cgutils.unpack_tuple(builder, arguments[1])
+            start = first if from_first else first.type(0)
+            return _window(context, builder, vector, arguments[0], start, width)
+
+        return (vector(vector, span), generate) if vector.layout == "C" else None
+
+    return cast(Callable[[Vector, Any], Vector], intrinsic(typed))
+
+
+# Each takes a vector and a tuple, such as a ticket, that ends in a first column and a width.
+bands = _windowing(from_first=True)  # One market's part of a vector that runs over all markets.
+front = _windowing(from_first=False)  # As much of some working memory as that market needs.
 
 
 @cache

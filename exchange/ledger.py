@@ -3,15 +3,10 @@
 import math
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import entry, kernel
-from msrlab.exchange.state import Exchange, Ticket, bands, market_of
+from msrlab.exchange.kernel import bands, entry, kernel
+from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.tape.columns import Deals, Trades
 from msrlab.exchange.vectors import highest, lowest, spread
-
-
-@kernel
-def held_by(exchange: Exchange, ticket: Ticket) -> Vector:
-    return bands(exchange.ledger.shares[ticket.account], ticket)
 
 
 @kernel
@@ -51,7 +46,11 @@ def book_trade(
     exchange: Exchange, ticket: Ticket, held_after: Vector, cost: float, fee: float, cut: int
 ) -> None:
     """Leave the account with the netted shares `held_after`, for `cost` and `fee`."""
-    trades, held, market = exchange.trades, held_by(exchange, ticket), market_of(exchange, ticket)
+    trades, held, market = (
+        exchange.trades,
+        bands(exchange.ledger.shares[ticket.account], ticket),
+        market_of(exchange, ticket),
+    )
     if market.disclose_above < math.inf:
         market.disclosed += int(highest(held_after) > market.disclose_above)
         market.disclosed -= int(highest(held) > market.disclose_above)

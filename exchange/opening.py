@@ -54,7 +54,9 @@ def open_exchange(charter: Charter, accounts: Records, expected_trades: int) -> 
             deals=np.zeros((count if charter.has_deals else 0, outcomes)),
             exposure=charter.exposure.copy(),
         ),
-        rulebook=Rulebook(fresh(charter.terms), np.zeros((len(charter.terms), RULE_SETS), np.int64)),
+        rulebook=Rulebook(
+            fresh(charter.terms), np.zeros((len(charter.terms), RULE_SETS), np.int64)
+        ),
         # Memory that is never written is never used, so a generous reservation is free.
         trades=empty_trades(expected_trades, widest),
         deals=empty_deals(0, outcomes),

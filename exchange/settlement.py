@@ -21,4 +21,6 @@ def settle(operator: Operator, time: float, recorded: int, happened: int) -> Non
 def _pay(operator: Operator, time: float, market: int, due: Vector) -> None:
     paid = np.flatnonzero(due != 0)
     if len(paid):
-        operator.journal.append("payments", time=time, market=market, account=paid, amount=due[paid])
+        operator.journal.append(
+            "payments", time=time, market=market, account=paid, amount=due[paid]
+        )

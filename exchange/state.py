@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from msrlab.exchange.arrays import Indices, Matrix, Record, Records, Vector
-from msrlab.exchange.kernel import kernel, window
+from msrlab.exchange.kernel import kernel
 from msrlab.exchange.tape.columns import Deals, Trades
 
 MARKET = np.dtype(
@@ -26,8 +26,8 @@ MARKET = np.dtype(
 )
 ACCOUNT = np.dtype(
     [
-        ("group", "i4"),
-        ("counts_as", "i4"),  # The account that its orders are booked to: itself, unless linked.
+        ("group", "i8"),
+        ("counts_as", "i8"),  # The account that its orders are booked to: itself, unless linked.
         ("exposure_scale", "f8"),
         ("cash", "f8"),
         ("locked", "f8"),  # Collateral for deals.
@@ -103,21 +103,9 @@ class Ticket(NamedTuple):
 @kernel
 def ticket_for(exchange: Exchange, time: float, account: int, market: int) -> Ticket:
     row, group = exchange.markets.rows[market], exchange.ledger.accounts[account].group
-    return Ticket(time, account, np.int64(group), market, row.first, row.last - row.first)  # type: ignore[arg-type]
+    return Ticket(time, account, group, market, row.first, row.last - row.first)
 
 
 @kernel
 def market_of(exchange: Exchange, ticket: Ticket) -> Record:
     return exchange.markets.rows[ticket.market]
-
-
-@kernel
-def bands(values: Vector, ticket: Ticket) -> Vector:
-    """The ticket's market's part of a vector that runs over all markets."""
-    return window(values, ticket.first, ticket.width)
-
-
-@kernel
-def front(working_memory: Vector, ticket: Ticket) -> Vector:
-    """As much of some working memory as the ticket's market needs."""
-    return window(working_memory, 0, ticket.width)

@@ -3,7 +3,7 @@
 import math
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import entry, kernel, subroutine
+from msrlab.exchange.kernel import bands, entry, front, kernel, subroutine
 from msrlab.exchange.ledger import book_trade
 from msrlab.exchange.rules.price_band import halt, is_halted, leaves_band
 from msrlab.exchange.rules.room import (
@@ -16,7 +16,7 @@ from msrlab.exchange.rules.room import (
     room_for,
     within_caps,
 )
-from msrlab.exchange.state import Exchange, Ticket, bands, front, market_of, ticket_for
+from msrlab.exchange.state import Exchange, Ticket, market_of, ticket_for
 from msrlab.exchange.vectors import copy_into, highest, lowest, spread
 from msrlab.exchange.venues.seam import preview
 

@@ -13,7 +13,7 @@ from msrlab.exchange.errors import InputError
 from msrlab.exchange.tape import Tape
 from msrlab.exchange.tape.quotes import QuotePath, quote_path
 from msrlab.scenario.plan import Plan, build_plan, runnable
-from msrlab.scenario.source import Source
+from msrlab.scenario.source import Given, Source
 from msrlab.simulation.population import Population
 from msrlab.simulation.replay import Replay
 from msrlab.simulation.simulate import Progress, simulate
@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 class Run:
     """The tape of one run, and what follows from it. Everything is computed on first use."""
 
-    def __init__(self, plan: Plan, seed: int, population: Population, tape: Tape, time: float) -> None:
+    def __init__(
+        self, plan: Plan, seed: int, population: Population, tape: Tape, time: float
+    ) -> None:
         self.plan, self.seed, self.population, self.tape = plan, seed, population, tape
         self.time = time
 
@@ -84,14 +86,15 @@ class Run:
         """What the attack did, cost and earned; None without an attacker. It takes a second run."""
         self._require_whole("report on an attack")
         calm = self.without_attackers
-        return calm and attack_summary(self.world, calm.world)
+        return None if calm is None else attack_summary(self.world, calm.world)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the run to a new or empty folder, or over an earlier run. All or nothing."""
         from msrlab.storage.runs import SavedRun, save_run
 
         self._require_whole("be saved")
-        save_run(Path(folder), SavedRun(self.plan, self.seed, self.population, self.tape, self.summary))
+        saved = SavedRun(self.plan, self.seed, self.population, self.tape, self.summary)
+        save_run(Path(folder), saved, self.paths)
 
     @cached_property
     def world(self) -> World:
@@ -111,7 +114,9 @@ class Run:
 
 def plan_run(source: Source, seed: int | None, overrides: Mapping[str, Any] | None) -> Plan:
     """The plan, with `seed` written into its scenario so that a saved copy repeats the run."""
-    return build_plan(source.changed({**(overrides or {}), **({} if seed is None else {"seed": seed})}))
+    return build_plan(
+        source.changed({**(overrides or {}), **({} if seed is None else {"seed": seed})})
+    )
 
 
 def run_plan(plan: Plan, progress: Progress | None = None) -> Run:
@@ -119,19 +124,22 @@ def run_plan(plan: Plan, progress: Progress | None = None) -> Run:
 
 
 def run(
-    path: str | os.PathLike[str],
+    path: Given,
     seed: int | None = None,
     overrides: Mapping[str, Any] | None = None,
 ) -> Run:
-    """Run a scenario file or a shipped scenario. `overrides` maps dotted keys to new values."""
+    """Run a file, a shipped scenario or a dict of tables. `overrides` sets dotted keys."""
     return run_plan(plan_run(Source.open(path), seed, overrides))
 
 
 def load(folder: str | os.PathLike[str]) -> Run:
     """Open a run that `Run.save` or `--out` wrote."""
-    from msrlab.storage.runs import read_run
+    from msrlab.storage.folders import read_manifest, require_unaltered
+    from msrlab.storage.runs import RUN, read_run
 
-    saved = read_run(Path(folder))
+    manifest = read_manifest(Path(folder), RUN)
+    require_unaltered(Path(folder), manifest)
+    saved = read_run(Path(folder), manifest)
     loaded = Run(saved.plan, saved.seed, saved.population, saved.tape, saved.plan.duration)
     loaded.summary = saved.summary
     return loaded

@@ -86,7 +86,9 @@ class TapeReader:
             knowledge = {axis: read[axis] for axis in read if reads_tape or axis in own}
             for secret, value in zip(secrets, guess, strict=True):
                 knowledge |= draw.exactly(secret.axis, value) if secret.draw is draw else {}
-            belief = belief + draw.log_likelihood(knowledge) - reads_tape * draw.log_likelihood(read)
+            belief = (
+                belief + draw.log_likelihood(knowledge) - reads_tape * draw.log_likelihood(read)
+            )
         return belief
 
     def _fits(self, trades: Trades, row: int, path: QuotePath, beliefs: Matrix) -> Flags:
@@ -94,9 +96,13 @@ class TapeReader:
         account, listing = int(trades.account[row]), self._operator.listings[trades.market[row]]
         wealth = self._operator.exposures(np.array([account]))[0]
         for earlier in np.flatnonzero(trades.account[: row + 1] == account):
-            wealth += trades.shares[earlier, self._operator.listings[trades.market[earlier]].band_of]
+            wealth += trades.shares[
+                earlier, self._operator.listings[trades.market[earlier]].band_of
+            ]
         log_marginal = np.full((len(listing.bands), len(beliefs)), -np.inf)
-        np.logaddexp.at(log_marginal, listing.band_of, (beliefs - wealth / self._tolerance[account]).T)
+        np.logaddexp.at(
+            log_marginal, listing.band_of, (beliefs - wealth / self._tolerance[account]).T
+        )
         gap = normalised(log_marginal.T) - path.log_quote[np.searchsorted(path.rows, row) + 1]
         gap -= gap.mean(axis=1, keepdims=True)
         if trades.cut[row]:  # It wanted more than it got, so only the direction tells.

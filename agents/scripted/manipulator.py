@@ -33,7 +33,9 @@ class Manipulator:
             self._unwind(time)
 
     def _push(self, time: float) -> None:
-        wanted = min(self.slice, self.operator.shares_to_reach(self.market, self.band, self.push_to))
+        wanted = min(
+            self.slice, self.operator.shares_to_reach(self.market, self.band, self.push_to)
+        )
         least = CLOSE_ENOUGH * min(self.slice, self.operator.listings[self.market].liquidity)
         for account in self.accounts:
             if wanted <= least:

@@ -19,7 +19,9 @@ def worth_of(
 ) -> float:
     """The most that it would pay to try. It decides before the result is known."""
     target, honest = tampering.target, exposure + payoff
-    rigged = payoff[target] + (exposure if tampering.record_only else 0 * exposure + exposure[target])
+    rigged = payoff[target] + (
+        exposure if tampering.record_only else 0 * exposure + exposure[target]
+    )
     chances = np.array([1 - tampering.success, tampering.success])
     values = np.array([certainty_equivalent(log_belief, w, tolerance) for w in (honest, rigged)])
     possible = chances > 0

@@ -7,9 +7,9 @@ import math
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import kernel, subroutine
-from msrlab.exchange.ledger import free_cash, held_by
-from msrlab.exchange.state import Exchange, Ticket, front
+from msrlab.exchange.kernel import bands, front, kernel, subroutine
+from msrlab.exchange.ledger import free_cash
+from msrlab.exchange.state import Exchange, Ticket
 
 # What can hold an order back. A set of them is a sum of these bits.
 POSITION_LIMIT, LOSS_LIMIT, CASH, MAX_ORDER, PRICE_BAND, HALT, FEE = 1, 2, 4, 8, 16, 32, 64
@@ -42,7 +42,10 @@ class Room(NamedTuple):
 def room_for(exchange: Exchange, ticket: Ticket, spend_at_most: float) -> Room:
     """An account past a limit that has tightened may hold or reduce, so the room is never empty."""
     terms, holder = exchange.rulebook.terms[ticket.group], exchange.ledger.accounts[ticket.account]
-    held, caps = held_by(exchange, ticket), front(exchange.desk.caps, ticket)
+    held, caps = (
+        bands(exchange.ledger.shares[ticket.account], ticket),
+        front(exchange.desk.caps, ticket),
+    )
     limit, loss_limit = terms.position_limit, terms.loss_limit
     if terms.count_deals:
         limit, loss_limit = max(0.0, limit - holder.dealt), max(0.0, loss_limit - holder.locked)

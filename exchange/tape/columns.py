@@ -73,9 +73,10 @@ def with_room(table: Columns, rows: int) -> Columns:
         return table
     used = int(table.size[0])
     length = max(2 * len(table.time), used + rows)
-    longer: list[Any] = [np.empty((length, *old.shape[1:]), old.dtype) for old in table[1:]]
-    for new, old in zip(longer, table[1:], strict=True):
-        new[:used] = old[:used]
+    columns = as_dict(table).values()
+    longer: list[Any] = [np.empty((length, *old.shape[1:]), old.dtype) for old in columns]
+    for new, column in zip(longer, columns, strict=True):
+        new[:used] = column[:used]
     return type(table)(table.size, *longer)
 
 
@@ -103,5 +104,7 @@ def as_dict(table: Trades | Deals) -> dict[str, NDArray[Any]]:
     return dict(zip(table._fields[1:], table[1:], strict=True))
 
 
-def from_dict(kind: type[Columns], columns: Mapping[str, NDArray[Any]]) -> Columns:
-    return kind(np.array([len(columns["time"])]), **columns)
+def from_dict(like: Columns, columns: Mapping[str, NDArray[Any]]) -> Columns:
+    """The columns as a table, with the types that they have in `like`."""
+    typed: list[Any] = [np.asarray(columns[key], old.dtype) for key, old in as_dict(like).items()]
+    return type(like)(np.array([len(columns["time"])]), *typed)

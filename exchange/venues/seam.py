@@ -43,12 +43,16 @@ class Venue(Protocol):
     def loss_bound(self, listing: Listing) -> float:
         """The most that the maker can lose."""
 
-    def shares_to_reach(self, listing: Listing, log_quote: Vector, band: int, price: float) -> float:
+    def shares_to_reach(
+        self, listing: Listing, log_quote: Vector, band: int, price: float
+    ) -> float:
         """How many shares of `band` take its price to `price`; negative if it is above."""
 
 
 @operation
-def preview(venue: Any, exchange: Exchange, ticket: Ticket, order: Vector, fraction: float) -> float:
+def preview(
+    venue: Any, exchange: Exchange, ticket: Ticket, order: Vector, fraction: float
+) -> float:
     """What `fraction` of `order` would cost. Leaves the quote that it would make on the desk."""
     raise NotImplementedError
 
@@ -57,5 +61,5 @@ def preview(venue: Any, exchange: Exchange, ticket: Ticket, order: Vector, fract
 def best_order(
     venue: Any, exchange: Exchange, ticket: Ticket, room: Room, taste: Taste, order: Vector
 ) -> int:
-    """Fill `order` with the best trade within the caps and the budget; return the rules that bind."""
+    """Fill `order` with the best trade within the room, and return the rules that bind."""
     raise NotImplementedError

@@ -63,7 +63,9 @@ def _tally(traders: Traders, exchange: Exchange, out: Standing) -> None:
                 add_payoff(exchange, account, 1.0, payoff)
                 for k in range(len(payoff)):
                     payoff[k] -= exchange.ledger.accounts[account].fines
-                out.bound[account] = _limits_reached(traders, exchange, account, out.position[index])
+                out.bound[account] = _limits_reached(
+                    traders, exchange, account, out.position[index]
+                )
                 out.bound_counts[index, out.bound[account]] += 1
             for k in range(len(payoff)):
                 out.payoff[index, k] += payoff[k]
@@ -74,7 +76,7 @@ def _tally(traders: Traders, exchange: Exchange, out: Standing) -> None:
 
 @kernel
 def _gain(traders: Traders, exchange: Exchange, account: int, group: int, payoff: Vector) -> float:
-    """CE(exposure + payoff) - CE(exposure): the payoff's value at the exposure's marginal prices."""
+    """CE(exposure + payoff) - CE(exposure): the payoff valued at the exposure's marginal prices."""
     log_weights, tolerance = traders.mind.log_marginal, traders.members[account].tolerance
     own_belief(traders, account, group, log_weights)
     add_exposure(exchange, account, -1 / tolerance, log_weights)
@@ -103,7 +105,7 @@ def _read_minds(
 ) -> None:
     logs = traders.mind.log_marginal
     for row in range(len(accounts)):
-        group = np.int64(exchange.ledger.accounts[accounts[row]].group)
+        group = exchange.ledger.accounts[accounts[row]].group
         believe(traders, exchange, accounts[row], group, logs)
         normalise(logs, beliefs[row])
         weigh_by_wealth(traders, exchange, accounts[row], logs)

@@ -60,7 +60,9 @@ def distortion(world: World, calm: World, attacker: int) -> float:
 
 def gap(world: World, calm: World, attacker: int) -> Gap:
     market, band = aim(world.plan, attacker)
-    pushed, left = (quote_path(w.tape.trades, market, w.plan.listings[market]) for w in (world, calm))
+    pushed, left = (
+        quote_path(w.tape.trades, market, w.plan.listings[market]) for w in (world, calm)
+    )
     time = np.sort(np.concatenate((pushed.time, left.time)), kind="stable")
     with_it, without = (np.exp(p.log_quote[p.index_at(time), band]) for p in (pushed, left))
     return Gap(time, with_it - without)

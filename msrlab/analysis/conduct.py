@@ -13,7 +13,9 @@ def orders_cut(world: World) -> list[dict[str, int]]:
     """For each group, how many orders each rule held back, in part or whole, over the run."""
     counts: list[Counter[str]] = [Counter() for _ in world.plan.groups]
     for row in world.operator.journal.rows("orders"):
-        counts[row["group"]].update({r: row["count"] for r, bit in RULE_BITS.items() if row["cut"] & bit})
+        counts[row["group"]].update(
+            {r: row["count"] for r, bit in RULE_BITS.items() if row["cut"] & bit}
+        )
     return [{rule: count[rule] for rule in RULE_BITS if count[rule]} for count in counts]
 
 

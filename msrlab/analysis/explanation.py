@@ -14,10 +14,10 @@ from msrlab.agents.crowd.utility_trader import choose_trade
 from msrlab.agents.traders import UTILITY, Traders, believe, weigh_by_wealth
 from msrlab.exchange.arrays import Matrix, Record, Vector
 from msrlab.exchange.forecasts.pools import probabilities
-from msrlab.exchange.kernel import entry, kernel
-from msrlab.exchange.ledger import add_exposure, held_by
+from msrlab.exchange.kernel import bands, entry, front, kernel
+from msrlab.exchange.ledger import add_exposure
 from msrlab.exchange.rules.room import room_for
-from msrlab.exchange.state import Exchange, Ticket, bands, front, market_of, ticket_for
+from msrlab.exchange.state import Exchange, Ticket, market_of, ticket_for
 from msrlab.exchange.vectors import copy_into, normalise, sum_into_bands
 from msrlab.simulation.world import World
 
@@ -63,7 +63,11 @@ def explain(world: World, market: int) -> Explanation:
     pools = _pools(sums, count, total)
     if pools.state_prices is None:
         return Explanation(pools, None, None)
-    pool, hedging, depth = sums.log_belief / total, -sums.exposure / total, listing.liquidity + total
+    pool, hedging, depth = (
+        sums.log_belief / total,
+        -sums.exposure / total,
+        listing.liquidity + total,
+    )
     maker = listing.liquidity / depth * (np.log(listing.opening) - pool - hedging)
     terms = np.array([pool, hedging, maker, sums.other_flow, sums.lag, sums.rules])
     terms[3:] /= depth
@@ -75,7 +79,9 @@ def _pools(sums: Sums, count: int, total: float) -> Pools:
     mean = sums.belief / count if count else None
     if not 0 < total < math.inf:
         return Pools(mean, None, None)
-    pool, prices = probabilities(np.array([sums.log_belief, sums.log_belief - sums.exposure]) / total)
+    pool, prices = probabilities(
+        np.array([sums.log_belief, sums.log_belief - sums.exposure]) / total
+    )
     return Pools(mean, pool, prices)
 
 
@@ -94,12 +100,17 @@ def _add_belief(log_belief: Vector, tolerance: float, sums: Sums) -> None:
 
 
 @entry
-def _sum_economy(traders: Traders, exchange: Exchange, time: float, sums: Sums) -> tuple[int, float]:
+def _sum_economy(
+    traders: Traders, exchange: Exchange, time: float, sums: Sums
+) -> tuple[int, float]:
     count, total, log_belief = 0, 0.0, traders.mind.log_marginal
     for account in range(len(traders.members)):
-        group, tolerance = exchange.ledger.accounts[account].group, traders.members[account].tolerance
+        group, tolerance = (
+            exchange.ledger.accounts[account].group,
+            traders.members[account].tolerance,
+        )
         if _is_present_trader(traders.groups[group], time):
-            believe(traders, exchange, account, np.int64(group), log_belief)
+            believe(traders, exchange, account, group, log_belief)
             _add_belief(log_belief, tolerance, sums)
             add_exposure(exchange, account, 1.0, sums.exposure)
             count, total = count + 1, total + tolerance
@@ -119,15 +130,21 @@ def _sum_market(
             count, total = count + 1, total + traders.members[account].tolerance
         else:
             for j in range(ticket.width):
-                sums.other_flow[j] += held_by(exchange, ticket)[j]
+                sums.other_flow[j] += bands(exchange.ledger.shares[ticket.account], ticket)[j]
     return count, total
 
 
 @kernel
 def _add_trader(traders: Traders, exchange: Exchange, ticket: Ticket, sums: Sums) -> None:
-    tolerance, liquidity = traders.members[ticket.account].tolerance, market_of(exchange, ticket).liquidity
+    tolerance, liquidity = (
+        traders.members[ticket.account].tolerance,
+        market_of(exchange, ticket).liquidity,
+    )
     by_outcome, by_band = traders.mind.log_marginal, front(traders.mind.by_band, ticket)
-    band_of, held = exchange.markets.band_of[ticket.market], held_by(exchange, ticket)
+    band_of, held = (
+        exchange.markets.band_of[ticket.market],
+        bands(exchange.ledger.shares[ticket.account], ticket),
+    )
     believe(traders, exchange, ticket.account, ticket.group, by_outcome)
     sum_into_bands(by_outcome, band_of, by_band, sums.spare)
     _add_belief(by_band, tolerance, sums)
@@ -143,7 +160,9 @@ def _add_trader(traders: Traders, exchange: Exchange, ticket: Ticket, sums: Sums
         sums.exposure[j] += tolerance * (log_belief[j] - log_marginal) - held[j]
         sums.rules[j] += tolerance * (log_quote[j] - log_marginal)
 
-    sends, _ = choose_trade(traders, exchange, ticket, room_for(exchange, ticket, math.inf), by_outcome)
+    sends, _ = choose_trade(
+        traders, exchange, ticket, room_for(exchange, ticket, math.inf), by_outcome
+    )
     if sends:  # The trade that it would make now closes this much of its gap to the quote.
         for j in range(ticket.width):
             closed = exchange.desk.order[j] * (liquidity + tolerance) / liquidity

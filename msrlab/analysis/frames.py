@@ -10,7 +10,7 @@ from msrlab.analysis.accounts import LIMITS, beliefs_and_marginal_prices, standi
 from msrlab.exchange.arrays import Indices, Matrix
 from msrlab.exchange.rules.room import RULE_BITS, RULE_SETS
 from msrlab.exchange.tape.columns import Trades
-from msrlab.exchange.tape.quotes import QuotePath
+from msrlab.exchange.tape.quotes import QuotePath, in_tape_order
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.world import World
 
@@ -45,7 +45,10 @@ def _by_band(plan: Plan, market: Indices, values: Matrix, prefix: str) -> pd.Dat
     else:
         wide = np.full((len(market), len(names)), np.nan)
         for index, listing in enumerate(plan.listings):
-            rows, columns = np.flatnonzero(market == index), names.get_indexer(pd.Index(listing.bands))
+            rows, columns = (
+                np.flatnonzero(market == index),
+                names.get_indexer(pd.Index(listing.bands)),
+            )
             wide[np.ix_(rows, columns)] = values[rows, : len(columns)]
     return pd.DataFrame(wide, columns=[f"{prefix}_{name}" for name in names])
 
@@ -64,18 +67,13 @@ def trades_frame(plan: Plan, trades: Trades) -> pd.DataFrame:
         "size": sizes,
         "cut_by": _labels(trades.cut, RULE_NAMES),
     }
-    return pd.concat([pd.DataFrame(columns), _by_band(plan, trades.market, shares, "shares")], axis=1)
+    return pd.concat(
+        [pd.DataFrame(columns), _by_band(plan, trades.market, shares, "shares")], axis=1
+    )
 
 
 def quotes_frame(plan: Plan, paths: Sequence[QuotePath], trades: int) -> pd.DataFrame:
-    """Each market's opening quote, and then the quote after each trade in the tape's order."""
-    markets, widest = len(paths), max((len(m.bands) for m in plan.listings), default=0)
-    time, market = np.zeros(markets + trades), np.zeros(markets + trades, np.int16)
-    quotes = np.zeros((len(time), widest), order="F")
-    for index, path in enumerate(paths):
-        rows = np.concatenate(([index], markets + path.rows))
-        time[rows], market[rows] = path.time, index
-        quotes[rows, : path.log_quote.shape[1]] = np.exp(path.log_quote)
+    time, market, quotes = in_tape_order(paths, trades)
     columns = {"time": time, "market": _labels(market, [listing.name for listing in plan.listings])}
     return pd.concat([pd.DataFrame(columns), _by_band(plan, market, quotes, "quote")], axis=1)
 

@@ -10,10 +10,10 @@ from msrlab.exchange.forecasts.pools import probabilities
 
 # For each term: the name of its step, why it moves the price, and the price that it leads to.
 WORDS = {
-    "pool": ("pooling", "confident, risk-tolerant traders count more", "Geometric pool"),
-    "hedging": ("hedging", "traders pay extra where they stand to lose", "State price"),
+    "pool": ("pooling", "surer and bolder traders count more", "Geometric pool"),
+    "hedging": ("hedging", "traders pay extra to insure a loss", "State price"),
     "maker": ("maker", "it pulls towards its opening quote", "Frictionless quote"),
-    "other_flow": ("other flow", "noise, attackers and others not in the pool", None),
+    "other_flow": ("other flow", "noise, attackers and other outsiders", None),
     "lag": ("lag", "trades still to come", None),
     "rules": ("rules", "what limits and fees hold back", "Quote"),
 }

@@ -1,9 +1,12 @@
 """The `msrlab` command."""
 
+import io
 import sys
 
 import typer
 
+from msrlab.cli.examples import examples
+from msrlab.cli.run import run
 from msrlab.exchange.errors import InputError
 
 app = typer.Typer(
@@ -13,13 +16,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(run)
+app.command()(examples)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name may lie outside the terminal's alphabet.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        app(prog_name="msrlab")
     except InputError as error:
-        from msrlab.report.text import printable
+        _refuse(str(error))
+    except MemoryError:
+        _refuse("this needs more memory than the computer has free: make the job smaller")
 
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(2)
+
+def _refuse(message: str) -> None:
+    from msrlab.report.text import printable
+
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    sys.exit(2)

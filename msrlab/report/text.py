@@ -16,6 +16,10 @@ def heading(title: str) -> Text:
     return Text(f"\n{printable(title)}", style="bold")
 
 
+def note(text: str) -> Text:
+    return Text(printable(text))
+
+
 def table(*columns: str, words: tuple[int, ...] = (0,)) -> Table:
     """An empty table. Columns hold numbers, set to the right, except those listed in `words`."""
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
@@ -44,3 +48,12 @@ def amount(value: float | str | None, *, signed: bool = False) -> str:
 
 def percent(probability: float) -> str:
     return f"{100 * probability:.1f}%"
+
+
+def points(change: float) -> str:
+    """A change of probability in percentage points."""
+    return f"{100 * change:+.1f}" if round(100 * change, 1) else "0.0"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

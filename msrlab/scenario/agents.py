@@ -39,7 +39,9 @@ def within(low: float, high: float, wording: str, *, or_inf: bool = False) -> Af
 def _where_as_text(where: Any) -> Any:
     if not isinstance(where, dict):
         return where
-    return {key: value if isinstance(value, list | dict) else str(value) for key, value in where.items()}
+    return {
+        key: value if isinstance(value, list | dict) else str(value) for key, value in where.items()
+    }
 
 
 Amount: TypeAlias = Annotated[PerMember, within(0, LARGEST_AMOUNT, "from 0 to 1e15")]
@@ -48,7 +50,9 @@ Allowance: TypeAlias = Annotated[
 ]
 Tolerance: TypeAlias = Annotated[
     PerMember,
-    within(SMALLEST_SCALE, LARGEST_AMOUNT, "from 1e-12 to 1e15, or inf if risk-neutral", or_inf=True),
+    within(
+        SMALLEST_SCALE, LARGEST_AMOUNT, "from 1e-12 to 1e15, or inf if risk-neutral", or_inf=True
+    ),
 ]
 Price: TypeAlias = Annotated[PerMember, within(1e-300, 1 - 1e-16, "above 0 and below 1")]
 Belief: TypeAlias = Annotated[
@@ -278,7 +282,11 @@ STRATEGIES: dict[str, type[Agent]] = {
 
 
 def _strategy_of(entry: Any) -> str:
-    name = entry.get("strategy", "utility") if isinstance(entry, dict) else getattr(entry, "strategy", "")
+    name = (
+        entry.get("strategy", "utility")
+        if isinstance(entry, dict)
+        else getattr(entry, "strategy", "")
+    )
     return f"({name})" if isinstance(name, str) and name in STRATEGIES else "(custom)"
 
 

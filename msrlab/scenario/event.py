@@ -48,7 +48,9 @@ class Outcomes:
         if len(event.outcomes) < 2:
             raise ValueError('an event needs two outcomes or more, such as ["yes", "no"]')
         require_distinct(event.outcomes)
-        counts = all(name.removeprefix("-").isdecimal() and len(name) < 16 for name in event.outcomes)
+        counts = all(
+            name.removeprefix("-").isdecimal() and len(name) < 16 for name in event.outcomes
+        )
         return cls(tuple(event.outcomes), np.array(event.outcomes, float) if counts else None)
 
     def __len__(self) -> int:
@@ -68,7 +70,9 @@ class Outcomes:
         """One item for each outcome, from a list in order or a table by name."""
         if not isinstance(given, Mapping):
             if len(given) != len(self):
-                raise ValueError(f"has {len(given)} entries: give {len(self)}, for {self._listed()}")
+                raise ValueError(
+                    f"has {len(given)} entries: give {len(self)}, for {self._listed()}"
+                )
             return list(given)
         for name in sorted(given.keys() - set(self.names)):
             self.index(name)

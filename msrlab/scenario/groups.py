@@ -71,7 +71,9 @@ def plan_group(
     if beliefs is not None and spec.floor:
         with at_key(f"{key}.floor"):
             if spec.floor * len(outcomes) >= 1:
-                raise ValueError(f"with {len(outcomes)} outcomes it must be below 1/{len(outcomes)}")
+                raise ValueError(
+                    f"with {len(outcomes)} outcomes it must be below 1/{len(outcomes)}"
+                )
         beliefs, floored = with_floor(beliefs, spec.floor, copies=1 if names else spec.count)
     if isinstance(spec, Replayed):
         log = _log(spec, source, duration)
@@ -80,7 +82,9 @@ def plan_group(
         target = _target(spec, listings[markets[0]], outcomes)
     each = spec.accounts if isinstance(spec, Attacker) else 1
     members = len(names) if names else spec.count
-    return Group(spec, first, members, each, names, beliefs, floored, exposure, markets, target, log)
+    return Group(
+        spec, first, members, each, names, beliefs, floored, exposure, markets, target, log
+    )
 
 
 def with_floor(beliefs: Matrix, floor: float, copies: int = 1) -> tuple[Matrix, Floored]:
@@ -99,7 +103,9 @@ def _markets(spec: Agent, listings: Sequence[Listing]) -> list[int]:
     return markets
 
 
-def _beliefs(spec: Agent, outcomes: Outcomes, source: Source) -> tuple[list[str] | None, Matrix | None]:
+def _beliefs(
+    spec: Agent, outcomes: Outcomes, source: Source
+) -> tuple[list[str] | None, Matrix | None]:
     if spec.forecasts is not None:
         from msrlab.tables.panel import read_panel
 
@@ -134,7 +140,7 @@ def _target(spec: Attacker, listing: Listing, outcomes: Outcomes) -> int:
     with at_key(f"agents.{spec.name}.unwind"):
         if isinstance(spec, Manipulator) and spec.unwind and listing.fixes >= listing.closes:
             raise ValueError(
-                f"the market closes as it fixes: set markets.{listing.name}.fixes to an earlier time"
+                f"the market closes as it fixes: set an earlier markets.{listing.name}.fixes"
             )
     with at_key(f"agents.{spec.name}.target"):
         if spec.target in listing.bands and not isinstance(spec, Tamperer):

@@ -39,7 +39,9 @@ def check_tables(scenario: Scenario, outcomes: int) -> None:
     for key in ("agents", "signals", "shocks"):
         entries = len(getattr(scenario, key))
         require_at_most(key, "entries", entries, MOST_ENTRIES, "merge some")
-        require_at_most(key, "entries x outcomes", entries * outcomes, MOST_CELLS // 20, "merge some")
+        require_at_most(
+            key, "entries x outcomes", entries * outcomes, MOST_CELLS // 20, "merge some"
+        )
 
 
 def runs_compiled(spec: Agent) -> bool:
@@ -59,15 +61,21 @@ def check_workload(
     cells = accounts * (outcomes + sum(widths))
     require_at_most("agents", "accounts x (outcomes + bands)", cells, MOST_CELLS, fewer)
     scripted = sum(g.members * g.accounts_each for g in groups if not runs_compiled(g.spec))
-    require_at_most("agents", "accounts that run in Python", scripted, MOST_SCRIPTED_ACCOUNTS, fewer)
+    require_at_most(
+        "agents", "accounts that run in Python", scripted, MOST_SCRIPTED_ACCOUNTS, fewer
+    )
 
     visits = events = 0.0
     for group in groups:
-        made = _arrivals(group, scenario.duration) * group.accounts_each * max(1, len(group.markets))
+        made = (
+            _arrivals(group, scenario.duration) * group.accounts_each * max(1, len(group.markets))
+        )
         visits += made
         events += len(group.spec.times or []) if runs_compiled(group.spec) else made
     news = _news_rows(scenario, groups, signals)
-    events += sum(each.expected(scenario.duration) for each in (*scenario.signals, *scenario.shocks))
+    events += sum(
+        each.expected(scenario.duration) for each in (*scenario.signals, *scenario.shocks)
+    )
     if any(isinstance(group.spec, Bayesian) for group in groups):
         events += news  # Each private draw is then kept apart, to be read off the tape.
     row_bytes, shorter = 31 + 8 * max(widths, default=0), "lower `duration`, `rate` or `count`"

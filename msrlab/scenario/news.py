@@ -83,7 +83,9 @@ class ShockPlan(NamedTuple):
     change: Vector
 
 
-def plan_shock(shock: Shock, outcomes: Outcomes, names: Sequence[str], duration: float) -> ShockPlan:
+def plan_shock(
+    shock: Shock, outcomes: Outcomes, names: Sequence[str], duration: float
+) -> ShockPlan:
     key = f"shocks.{shock.name}"
     require_within_run(f"{key}.times", shock.times or [], duration)
     with at_key(f"{key}.to"):

@@ -29,15 +29,16 @@ def with_overrides(data: dict[str, Any], overrides: Mapping[str, Any]) -> dict[s
     changed = copy.deepcopy(data)
     for key, value in overrides.items():
         with at_key(key):
-            _assign(changed, key, _plain(value))
+            _assign(changed, key, plain(value))
     return changed
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """`value` in the types that TOML gives. It has no None, so a key set to None is left out."""
     if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     return value.tolist() if hasattr(value, "tolist") else value
 
 
@@ -57,7 +58,7 @@ def _assign(holder: Any, path: str, value: Any) -> None:
 
 def _first_step(holder: Any, path: str) -> tuple[Any, str]:
     """The entry of `holder` that `path` starts with, and the rest. A name may hold dots."""
-    first, _, rest = path.partition(".")
+    first = path.partition(".")[0]
     if isinstance(holder, dict):
         steps: dict[str, Any] = {first: first} | {str(key): key for key in holder}
     elif isinstance(holder, list):

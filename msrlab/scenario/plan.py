@@ -81,7 +81,9 @@ def _resolve(source: Source, scenario: Scenario, plugins: dict[str, type[Strateg
         first = groups[-1].accounts.stop if groups else 0
         groups.append(plan_group(spec, first, outcomes, listings, source, duration))
     joints = _joint_tables(scenario, outcomes)
-    signals = [plan_signal(s, joints, outcomes, scenario.agents, duration) for s in scenario.signals]
+    signals = [
+        plan_signal(s, joints, outcomes, scenario.agents, duration) for s in scenario.signals
+    ]
     visits, row_bytes = limits.check_workload(scenario, len(outcomes), listings, groups, signals)
     truth, outcome = _result(scenario, outcomes, joints)
     return Plan(
@@ -98,7 +100,10 @@ def _resolve(source: Source, scenario: Scenario, plugins: dict[str, type[Strateg
         shocks=[plan_shock(shock, outcomes, names, duration) for shock in scenario.shocks],
         plugins=plugins,
         expected_trades=int(
-            min(visits + 8 * math.sqrt(visits * (1 + len(listings))), LARGEST_RESERVATION / row_bytes)
+            min(
+                visits + 8 * math.sqrt(visits * (1 + len(listings))),
+                LARGEST_RESERVATION / row_bytes,
+            )
         ),
     )
 

@@ -1,4 +1,4 @@
-"""Users' own strategies. Only a command line or Python code loads them; a scenario only names them."""
+"""Users' own strategies. A command or Python code loads them; a scenario only names them."""
 
 import os
 import runpy
@@ -32,7 +32,9 @@ def load_plugin(path: str | os.PathLike[str]) -> None:
         defined = runpy.run_path(os.fspath(path), run_name="msrlab_plugin")
     except (Exception, SystemExit) as error:
         raise InputError(f"{path}: cannot be loaded: {type(error).__name__}: {error}") from error
-    strategies = [value for value in defined.values() if _is_strategy(value) and value is not Strategy]
+    strategies = [
+        value for value in defined.values() if _is_strategy(value) and value is not Strategy
+    ]
     if not strategies:
         raise InputError(f"{path}: holds no strategy: write a class with a `decide(view)` method")
     for strategy in strategies:

@@ -5,15 +5,17 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from msrlab.exchange.errors import InputError, suggest
-from msrlab.scenario.overrides import with_overrides
+from msrlab.scenario.overrides import plain, with_overrides
 from msrlab.scenario.problems import in_file
 from msrlab.scenario.shipped import shipped_scenarios
 
 LARGEST_SCENARIO = 2 * 2**20
 LARGEST_DATA_FILE = 256 * 2**20
+
+Given: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,10 @@ class Source:
     files: dict[str, bytes] = field(default_factory=dict)  # Those read so far, by path as written.
 
     @classmethod
-    def open(cls, scenario: str | os.PathLike[str]) -> "Source":
-        """From a path, or from the name of a shipped scenario."""
+    def open(cls, scenario: Given) -> "Source":
+        """From a path, the name of a shipped scenario, or the tables of one."""
+        if isinstance(scenario, Mapping):
+            return cls("scenario", plain(scenario), Path.cwd())
         path = Path(scenario)
         if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on overlong names)
             shipped = shipped_scenarios()

@@ -33,7 +33,9 @@ class Script(Protocol):
     def arrive(self, time: float) -> None: ...
 
 
-def poisson_arrivals(world: World, groups: Sequence[Group], others: Sequence[Stream] = ()) -> Arrivals:
+def poisson_arrivals(
+    world: World, groups: Sequence[Group], others: Sequence[Stream] = ()
+) -> Arrivals:
     streams, cumulative = list(others), np.empty(world.plan.accounts)
     for group in groups:
         if runs_compiled(group.spec) and group.spec.times is None and group.markets:
@@ -127,7 +129,9 @@ def _manipulators(world: World, group: Group) -> list[Manipulator]:
     unwinds = isinstance(group.spec, specs.Manipulator) and group.spec.unwind
     market, band = group.markets[0], group.target
     return [
-        Manipulator(world.operator, sorted(set(own)), market, band, price, start, size, most, unwinds)
+        Manipulator(
+            world.operator, sorted(set(own)), market, band, price, start, size, most, unwinds
+        )
         for own, price, start, size, most in zip(booked_to.tolist(), *settings, strict=True)
     ]
 

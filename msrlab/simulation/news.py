@@ -83,9 +83,15 @@ class Newsroom:
             self.reader.public_news += change
         for index in plan.groups.tolist():
             learnt = _hear(secret, value, index) if plan.joint else change
-            tell_group(world.traders, world.operator.journal, time, index, learnt, about=plan.signal.name)
+            tell_group(
+                world.traders, world.operator.journal, time, index, learnt, about=plan.signal.name
+            )
             group = world.plan.groups[index]
-            if self.reader is not None and not plan.public and isinstance(group.spec, UtilityTrader):
+            if (
+                self.reader is not None
+                and not plan.public
+                and isinstance(group.spec, UtilityTrader)
+            ):
                 for account in range(group.accounts.start, group.accounts.stop):
                     self._confide(self.reader, account, secret, value)
         return value

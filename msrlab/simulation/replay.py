@@ -33,7 +33,9 @@ class Replay:
             markets.log_quote[columns] = path.log_quote[path.index_at(time)]
         np.exp(markets.log_quote, out=markets.quote)
         _apply(world, journal.between(start, time))
-        operator.exchange = world.exchange._replace(trades=until(trades, time), deals=until(deals, time))
+        operator.exchange = world.exchange._replace(
+            trades=until(trades, time), deals=until(deals, time)
+        )
         operator.journal = journal.between(-np.inf, time)
         world.time = self._reached = time
         return world

@@ -40,7 +40,9 @@ def _tamper(world: World, index: int) -> Tampering | None:
     group, operator, traders = world.plan.groups[index], world.operator, world.traders
     spec = group.spec
     assert isinstance(spec, Tamperer)
-    tampering = Tampering(world.plan.outcomes.index(spec.target), spec.success, spec.changes == "record")
+    tampering = Tampering(
+        world.plan.outcomes.index(spec.target), spec.success, spec.changes == "record"
+    )
     costs = np.broadcast_to(number(group, "cost", world.seed), group.members)
     luck = stream(world.seed, "agents", group.name, "tampering").random(group.members)
     owned = np.arange(group.accounts.start, group.accounts.stop).reshape(group.members, -1)

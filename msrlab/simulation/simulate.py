@@ -78,7 +78,7 @@ def _run_clock(clock: Clock, crowd: Crowd, duration: float, progress: Progress |
 
 def _posterior(plan: Plan, newsroom: Newsroom) -> Vector | None:
     if plan.outcome is not None:
-        return (np.arange(len(plan.outcomes)) == plan.outcome).astype(float)
+        return np.asarray(np.arange(len(plan.outcomes)) == plan.outcome, float)
     if plan.truth is None or not plan.signals:
         return plan.truth
     with np.errstate(divide="ignore"):

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import implements, subroutine
-from msrlab.exchange.state import Exchange, Ticket, bands, front, market_of
+from msrlab.exchange.kernel import bands, front, implements, subroutine
+from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.vectors import LARGE_EXPONENT, lowest, normalise, spread
 from msrlab.exchange.venues.seam import preview
 

@@ -8,9 +8,9 @@ import math
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import implements, kernel, subroutine
+from msrlab.exchange.kernel import bands, front, implements, kernel, subroutine
 from msrlab.exchange.rules.room import POSITION_LIMIT, Room
-from msrlab.exchange.state import Exchange, Ticket, bands, front, market_of
+from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.vectors import LARGE_EXPONENT, highest
 from msrlab.exchange.venues.lmsr.pricing import Lmsr
 from msrlab.exchange.venues.seam import Taste, best_order

@@ -1,0 +1,38 @@
+"""The arguments and options that several commands share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+import typer
+
+ScenarioArgument: TypeAlias = Annotated[
+    str, typer.Argument(help="A scenario file, or a name that `msrlab examples` lists.")
+]
+SetOption: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a key, such as rules.loss_limit=40."),
+]
+OutOption: TypeAlias = Annotated[
+    Path | None, typer.Option("--out", metavar="DIR", help="Save the results in this folder.")
+]
+JsonOption: TypeAlias = Annotated[
+    bool, typer.Option("--json", help="Print only the summary, as JSON.")
+]
+PluginOption: TypeAlias = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE", help="Load your own strategies from a Python file."),
+]
+
+
+def overrides_from(settings: Sequence[str] | None) -> dict[str, Any]:
+    from msrlab.scenario.overrides import parse_setting
+
+    return dict(parse_setting(setting) for setting in settings or ())
+
+
+def load_plugins(paths: Sequence[Path] | None) -> None:
+    from msrlab.scenario.plugins import load_plugin
+
+    for path in paths or ():
+        load_plugin(path)

@@ -1,0 +1,80 @@
+"""The agents in the report: who gained, and whose limits bind."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rich.console import RenderableType
+
+from msrlab.report.text import add_row, amount, counted, heading, note, table
+
+MOST_AGENTS = 30
+RULES = {
+    "position_limit": "position limit",
+    "loss_limit": "loss limit",
+    "cash": "cash or budget",
+    "max_order": "largest order",
+    "price_band": "price band",
+    "halt": "halt",
+    "fee": "fee",
+}
+
+
+def gains_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
+    agents, outcome = summary["agents"], summary["outcome"]
+    if not agents:
+        return
+    largest = set(sorted(agents, key=lambda n: -max(map(abs, agents[n]["payoff"])))[:MOST_AGENTS])
+    paid = [] if outcome is None else [f"Paid on {outcome}"]
+    position = ["Largest position"] if summary["markets"] else []
+    grid = table("Agent", "Members", "Gain", *paid, "Worst payoff", *position)
+    for name, agent in agents.items():
+        if name in largest:
+            cells = [amount(agent["gain"], signed=True)]
+            if outcome is not None:
+                cells += [amount(agent["payoff"][summary["outcomes"].index(outcome)], signed=True)]
+            cells += [amount(min(agent["payoff"]), signed=True)]
+            cells += [amount(max(agent["position"].values()))] if position else []
+            add_row(grid, name, f"{agent['members']:,}", *cells)
+    yield heading("Who gained")
+    yield grid
+    yield note(" ".join(_gain_notes(summary, len(agents) - len(largest))))
+
+
+def _gain_notes(summary: dict[str, Any], hidden: int) -> Iterator[str]:
+    yield "Gain is the sure amount that an agent would take for its trades, by its own belief."
+    if hidden:
+        yield f"{counted(hidden, 'agent')} with smaller payoffs are left out; --json has all."
+    if summary["fees"]:
+        yield f"The exchange collected {amount(summary['fees'])} in fees and fines."
+    for name, agent in summary["agents"].items():
+        if agent["floor"] and agent["floor"]["changed"]:
+            yield (
+                f"The floor changed {counted(agent['floor']['changed'], 'belief')} of {name}, "
+                f"moving {100 * agent['floor']['moved']:.2g} points of probability on average."
+            )
+
+
+def limits_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
+    rows = [
+        (
+            name,
+            wording,
+            agent["at_limit"].get(rule),
+            agent["accounts"],
+            agent["orders_cut"].get(rule),
+        )
+        for name, agent in summary["agents"].items()
+        for rule, wording in RULES.items()
+        if agent["at_limit"].get(rule) or agent["orders_cut"].get(rule)
+    ]
+    yield heading("Whose limits bind")
+    if not rows:
+        yield note("Nobody's: no account is at a limit, and no rule held an order back.")
+        return
+    grid = table("Agent", "Rule", "Accounts at it now", "Orders it held back", words=(0, 1))
+    for name, rule, bound, accounts, cut in rows[:MOST_AGENTS]:
+        at_it = "" if bound is None else f"{bound:,} of {accounts:,}"
+        add_row(grid, name, rule, at_it, f"{cut or 0:,}")
+    yield grid
+    if len(rows) > MOST_AGENTS:
+        yield note(f"{len(rows) - MOST_AGENTS:,} more rows are left out; --json has all.")

@@ -1,0 +1,81 @@
+"""Attacks in the report: what they did, what they earned, who paid, and who was caught."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rich.console import RenderableType
+
+from msrlab.analysis.attack import NOTICEABLE
+from msrlab.report.agents import MOST_AGENTS
+from msrlab.report.text import add_row, amount, counted, heading, note, percent, points, table
+
+
+def attack_section(attack: dict[str, Any]) -> Iterator[RenderableType]:
+    for name, attacker in attack["attackers"].items():
+        yield heading(f"The attack by {name} on {attacker['target']} in {attacker['market']}")
+        yield _prices(attacker)
+        yield note(
+            f"Both runs use the same seed. The gap peaked at {points(attacker['peak_distortion'])} "
+            f"points. It was over {100 * NOTICEABLE:g} point for a time of "
+            f"{attacker['lasts']:.3g}.\n"
+        )
+        yield _earnings(attacker)
+    yield heading("Who paid: the change from the run without the attack")
+    yield _changes(attack["changes"], skip=set(attack["attackers"]))
+    yield note(
+        "Payoffs are expected under the attacker's belief, and gains under each agent's own."
+    )
+
+
+def _prices(attacker: dict[str, Any]) -> RenderableType:
+    grid = table("", "With it", "Without it", "Gap in points")
+    for label, key in (("Last quote", "quote"), ("Fixing", "fixing")):
+        pushed, calm = attacker[key], attacker[f"{key}_without"]
+        add_row(grid, label, percent(pushed), percent(calm), points(pushed - calm))
+    return grid
+
+
+def _earnings(attacker: dict[str, Any]) -> RenderableType:
+    grid = table("What it earned", "")
+    add_row(grid, "Outside payment, from the gap", amount(attacker["outside_payment"], signed=True))
+    add_row(grid, "Expected payoff of its trades", amount(attacker["trading"], signed=True))
+    for label, key in (("Fines", "fines"), ("Further accounts and tampering", "other_costs")):
+        if attacker[key]:
+            add_row(grid, label, amount(-attacker[key], signed=True))
+    add_row(grid, "Net", amount(attacker["gain"], signed=True), style="bold")
+    return grid
+
+
+def _changes(changes: dict[str, Any], skip: set[str]) -> RenderableType:
+    grid = table("", "Expected payoff", "Gain")
+    others = [(name, change) for name, change in changes["agents"].items() if name not in skip]
+    others.sort(key=lambda pair: -abs(pair[1]["expected_payoff"]))
+    for name, change in others[:MOST_AGENTS]:
+        add_row(grid, name, *(amount(change[k], signed=True) for k in ("expected_payoff", "gain")))
+    for name, change in changes["makers"].items():
+        add_row(grid, f"The maker of {name}", amount(change, signed=True))
+    if changes["fees"]:
+        add_row(grid, "The exchange's fees and fines", amount(changes["fees"], signed=True))
+    return grid
+
+
+def conduct_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
+    if watch := summary.get("surveillance"):
+        who = ", ".join(f"{count:,} of {name}" for name, count in watch["flagged"].items())
+        yield heading("Surveillance")
+        yield note(
+            f"It flagged {counted(sum(watch['flagged'].values()), 'account')} ({who}): "
+            f"{watch['caught']:,} rightly, with {counted(watch['false_alarms'], 'false alarm')}. "
+            f"Fines came to {amount(watch['fines'])}."
+            if who
+            else "It flagged nobody."
+        )
+    if tampering := summary.get("tampering"):
+        grid = table("Agent", "An attempt is worth", "It costs", "Decision", words=(0, 3))
+        for row in tampering["decisions"][:MOST_AGENTS]:
+            tried = "tried, and it worked" if row["worked"] else "tried, and failed"
+            decision = tried if row["tried"] else "did not try"
+            add_row(grid, row["agent"], amount(row["worth"]), amount(row["cost"]), decision)
+        yield heading("Tampering with the result")
+        yield grid
+        yield note(f"What happened: {tampering['happened']}. On record: {summary['outcome']}.")

@@ -1,0 +1,38 @@
+"""The report on one run, for a reader who sees it for the first time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from msrlab.report.agents import gains_section, limits_section
+from msrlab.report.attack import attack_section, conduct_section
+from msrlab.report.markets import economy_section, market_section
+from msrlab.report.text import counted, note, printable
+
+
+def render(summary: dict[str, Any], description: str) -> Iterator[RenderableType]:
+    if summary["title"]:
+        yield Text(printable(summary["title"]), style="bold")
+    if description:
+        yield note(" ".join(description.split()))
+    yield note(_overview(summary))
+    for name, market in summary["markets"].items():
+        yield from market_section(name, market)
+    if not summary["markets"]:
+        yield from economy_section(summary)
+    yield from gains_section(summary)
+    if summary["markets"]:
+        yield from limits_section(summary)
+    yield from conduct_section(summary)
+    if summary.get("attack"):
+        yield from attack_section(summary["attack"])
+
+
+def _overview(summary: dict[str, Any]) -> str:
+    members = sum(agent["members"] for agent in summary["agents"].values())
+    outcome = summary["outcome"]
+    result = "It ended unsettled." if outcome is None else f"The outcome was {outcome}."
+    setting = f"Seed {summary['seed']}, {counted(members, 'trader')}, time 0 to {summary['time']:g}"
+    return f"\n{setting}. {result}"
