@@ -8,6 +8,10 @@ if TYPE_CHECKING:
     from msrlab.agents.view import Strategy as Strategy
     from msrlab.agents.view import View as View
     from msrlab.exchange.errors import InputError as InputError
+    from msrlab.records.sceptics import Sceptics as Sceptics
+    from msrlab.records.sceptics import sceptics as sceptics
+    from msrlab.records.scores import Scores as Scores
+    from msrlab.records.scores import score as score
     from msrlab.runs import Run as Run
     from msrlab.runs import load as load
     from msrlab.runs import run as run
@@ -21,12 +25,16 @@ _HOMES = {
     "InputError": "exchange.errors",
     "Order": "agents.view",
     "Run": "runs",
+    "Sceptics": "records.sceptics",
+    "Scores": "records.scores",
     "Strategy": "agents.view",
     "View": "agents.view",
     "load": "runs",
     "load_plugin": "scenario.plugins",
     "register": "scenario.plugins",
     "run": "runs",
+    "sceptics": "records.sceptics",
+    "score": "records.scores",
 }
 __all__ = list(_HOMES)
 

@@ -49,8 +49,8 @@ def wait_law(renewals: Iterable[Renewal], threshold: float) -> Wait:
         balances, masses = np.add.outer(steps, balances).ravel(), np.outer(chances, masses).ravel()
         work += len(balances)
         crossed = reached(balances, threshold)
-        log_crossing += masses[crossed] @ balances[crossed]
-        false_alarm.append(false_alarm[-1] + masses[crossed] @ np.exp(-balances[crossed]))
+        log_crossing += float(masses[crossed] @ balances[crossed])
+        false_alarm.append(false_alarm[-1] + float(masses[crossed] @ np.exp(-balances[crossed])))
         waiting = ~crossed & (masses > NEGLIGIBLE_MASS)
         survival.append(min(masses[waiting].sum(), survival[-1]))
         if survival[-1] < FINISHED or work > MOST_WORK:

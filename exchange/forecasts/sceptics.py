@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from msrlab.exchange.arrays import Matrix, Vector
+from msrlab.exchange.forecasts.evidence import log_account
 
 FRACTIONS = tuple(sign / 2**k for k in range(1, 6) for sign in (1, -1))
 SHIFTS = tuple(fraction / 4 for fraction in FRACTIONS)
@@ -42,9 +43,18 @@ def ticket_mixture(log_capitals: Sequence[Vector]) -> Vector:
     return np.asarray(np.logaddexp.reduce(log_capitals) - math.log(len(log_capitals)))
 
 
-def log_loss_move(fractions: Vector | float, forecasts: Vector) -> Vector:
-    """The quote whose log-loss profit on a result of 0 or 1 is the logarithm of the tickets'."""
-    return forecasts * (1 + fractions * (1 - forecasts))
+def log_loss_capital(fractions: Vector | float, forecasts: Vector, results: Vector) -> Vector:
+    """K from moving each quote m of a log-loss market to m (1 + f (1 - m)). K starts at 0.
+
+    It is the logarithm of the tickets' capital. It is nan once a result is neither 0 nor 1, or
+    is one that the quote ruled out.
+    """
+    moves = forecasts * (1 + fractions * (1 - forecasts))
+    market, sceptic = (
+        np.select([results == 1, results == 0], [quote, 1 - quote], np.nan)
+        for quote in (forecasts, moves)
+    )
+    return log_account(sceptic, market)
 
 
 def shifted(shift: float, forecasts: Vector) -> Vector:

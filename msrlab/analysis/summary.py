@@ -7,6 +7,7 @@ import numpy as np
 from msrlab.analysis.accounts import LIMITS, Standing, standing
 from msrlab.analysis.conduct import conduct, orders_cut
 from msrlab.analysis.explanation import TERMS, economy, explain
+from msrlab.analysis.renewals import summarise_renewals
 from msrlab.analysis.strict_json import strict
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.rules.room import PRICE_BAND
@@ -33,6 +34,8 @@ def summarise(world: World) -> dict[str, Any]:
         "fees": fees_collected(world),
         **conduct(world),
     }
+    if plan.scenario.renewals:
+        summary["renewals"] = summarise_renewals(plan.scenario.renewals, world.seed)
     result: dict[str, Any] = strict(summary)
     return result
 

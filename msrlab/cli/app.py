@@ -7,6 +7,7 @@ import typer
 
 from msrlab.cli.examples import examples
 from msrlab.cli.run import run
+from msrlab.cli.score import score
 from msrlab.exchange.errors import InputError
 
 app = typer.Typer(
@@ -17,6 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(run)
+app.command()(score)
 app.command()(examples)
 
 

@@ -1,12 +1,12 @@
 """The terminal report of a `[renewals]` table."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from rich.console import Group, RenderableType
+from rich.console import RenderableType
 from rich.table import Table
-from rich.text import Text
 
-from msrlab.report.text import add_row, amount, heading, printable, table
+from msrlab.report.text import add_row, amount, heading, paragraph, table
 
 CASES = {
     "singular": "The affinities multiply to 0, so an endless record would show without error "
@@ -20,16 +20,14 @@ CASES = {
 TOTALS = ("buyer_expects", "seller_expects", "buyer_discounted", "seller_discounted")
 
 
-def render(summary: dict[str, Any]) -> RenderableType:
+def renewals_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
     buyer, seller = summary["names"]
-    return Group(
-        heading(f"Renewals until the account against {seller} reaches {summary['threshold']:,g}"),
-        _wait(summary),
-        Text(printable(" ".join(_remarks(summary)))),
-        heading("The long run"),
-        _totals(summary, buyer, seller),
-        Text(CASES[summary["case"]]),
-    )
+    yield heading(f"Renewals until the account against {seller} reaches {summary['threshold']:,g}")
+    yield _wait(summary)
+    yield paragraph(*_remarks(summary))
+    yield heading("The long run")
+    yield _totals(summary, buyer, seller)
+    yield paragraph(CASES[summary["case"]])
 
 
 def _wait(summary: dict[str, Any]) -> Table:
@@ -40,16 +38,18 @@ def _wait(summary: dict[str, Any]) -> Table:
         sources[f"{simulation['runs']:,} runs"] = simulation
     grid = table("", *sources)
     for label, key, style in (
-        (f"If {buyer} is right: mean", "mean", ",.2f"),
+        (f"If {buyer} is right:", None, ""),
+        ("  mean wait", "mean", ",.2f"),
         ("  a quarter have crossed by", "lower_quartile", ","),
         ("  half by", "median", ","),
         ("  three quarters by", "upper_quartile", ","),
         (f"  still waiting after {horizon:,}", "beyond_horizon", ".2%"),
-        (f"If {seller} is right: crossed by {horizon:,}", "false_alarm_by_horizon", ".2%"),
+        (f"If {seller} is right:", None, ""),
+        (f"  crossed by {horizon:,}", "false_alarm_by_horizon", ".2%"),
         ("  ever crossed", "false_alarm_ever", ".2%"),
     ):
         figures = [source.get(key) for source in sources.values()]
-        if any(figure is not None for figure in figures):
+        if key is None or any(figure is not None for figure in figures):
             add_row(grid, label, *("" if f is None else format(f, style) for f in figures))
     return grid
 

@@ -9,6 +9,7 @@ from rich.text import Text
 from msrlab.report.agents import gains_section, limits_section
 from msrlab.report.attack import attack_section, conduct_section
 from msrlab.report.markets import economy_section, market_section
+from msrlab.report.renewals import renewals_section
 from msrlab.report.text import counted, note, printable
 
 
@@ -17,6 +18,10 @@ def render(summary: dict[str, Any], description: str) -> Iterator[RenderableType
         yield Text(printable(summary["title"]), style="bold")
     if description:
         yield note(" ".join(description.split()))
+    if "renewals" in summary:
+        yield from renewals_section(summary["renewals"])
+        if not summary["agents"] and not summary["markets"]:
+            return
     yield note(_overview(summary))
     for name, market in summary["markets"].items():
         yield from market_section(name, market)

@@ -57,3 +57,13 @@ def points(change: float) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def paragraph(*sentences: str) -> Text:
+    """Sentences under a table, after an empty line."""
+    return note("\n" + " ".join(sentences))
+
+
+def listed(names: list[str], most: int = 8) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

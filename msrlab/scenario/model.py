@@ -2,13 +2,14 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from msrlab.scenario.agents import AnyAgent
 from msrlab.scenario.event import Event
 from msrlab.scenario.fields import Positive, Table
 from msrlab.scenario.markets import Market
 from msrlab.scenario.news import JointLaw, Shock, Signal
+from msrlab.scenario.renewals import Renewals, with_setting
 from msrlab.scenario.rules import Rules
 
 
@@ -28,4 +29,7 @@ class Scenario(Table):
     signals: list[Signal] = Field(default_factory=list)
     joint_laws: list[JointLaw] = Field(default_factory=list)
     shocks: list[Shock] = Field(default_factory=list)
+    renewals: Renewals | None = None
     study: dict[str, Any] | None = None
+
+    _renewals_may_stand_alone = model_validator(mode="before")(with_setting)

@@ -1,7 +1,7 @@
 """The `[renewals]` table: one disagreement, settled again and again."""
 
 import math
-from typing import Annotated, Self, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias
 
 from pydantic import Field, Strict, model_validator
 
@@ -17,7 +17,7 @@ Forecast: TypeAlias = Annotated[list[Number], Field(min_length=2, max_length=32)
 class Renewals(Table):
     """Two forecasts compared by a log contract that is renewed on independent events."""
 
-    names: Annotated[list[Name], Field(min_length=2, max_length=2)] = ["buyer", "seller"]
+    names: list[Name] = Field(["buyer", "seller"], min_length=2, max_length=2)
     """What to call the buyer and the seller."""
     buyer: Forecast | None = None
     """The forecast that the evidence account bets on."""
@@ -59,3 +59,10 @@ class Renewals(Table):
         if all(math.isclose(p, q, rel_tol=SMALLEST_DIFFERENCE) for p, q in pairs):
             raise ValueError("`buyer` and `seller` agree, so no record can part them: change one")
         return self
+
+
+def with_setting(data: Any) -> Any:
+    """A file of renewals alone needs no event and no duration. It gets ones that nobody uses."""
+    if isinstance(data, dict) and "renewals" in data and not data.keys() & {"agents", "markets"}:
+        return {"duration": 1.0, "event": {"outcomes": ["yes", "no"]}} | data
+    return data

@@ -105,6 +105,9 @@ class Sheet:
         cells = self.cells[self.find(column)].cast(pa.string()).fill_null("")
         return pc.utf8_trim_whitespace(cells).combine_chunks()
 
+    def empty(self, column: str) -> Flags:
+        return np.asarray(pc.binary_length(self.text(column)).to_numpy() == 0)
+
     def spellings(self, column: str) -> Labels:
         encoded = self.text(column).dictionary_encode()
         return Labels(encoded.indices.to_numpy(), encoded.dictionary.to_pylist())

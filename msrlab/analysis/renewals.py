@@ -20,13 +20,13 @@ from msrlab.scenario.renewals import Renewals
 
 MOST_RENEWALS = 100_000
 MOST_DRAWS = 100_000_000
-TOTALS_AFTER = (1, 10, 100, 1_000, 10_000, MOST_RENEWALS)
+TOTALS_AFTER = (1, 10, 100, 1_000, 10_000)
 QUANTILES = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
 # A figure for the endless run is given only if at most this much probability is unaccounted for.
 UNACCOUNTED = 1e-9
 
 
-def summarise(table: Renewals, seed: int) -> dict[str, Any]:
+def summarise_renewals(table: Renewals, seed: int) -> dict[str, Any]:
     family = _family(table)
     # Forecasts that change may never cross, so they are followed only to the horizon.
     unchanging = table.rarity is None and table.fading == 0

@@ -1,0 +1,47 @@
+"""A million forecasts read and scored, against the time that pandas takes only to read them."""
+
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import msrlab
+from benchmarks.measure import Figure, cpu_seconds
+
+FORECASTS = 1_000_000
+
+
+def wide(forecasters: int) -> pd.DataFrame:
+    random = np.random.default_rng(0)
+    truth = random.random(FORECASTS // forecasters)
+    noise = random.normal(0, 0.1, (forecasters, len(truth)))
+    columns = {f"f{i}": (truth + row).clip(0.001, 0.999).round(4) for i, row in enumerate(noise)}
+    return pd.DataFrame(columns | {"result": (random.random(len(truth)) < truth).astype(int)})
+
+
+def long(forecasters: int) -> pd.DataFrame:
+    table = wide(forecasters)
+    table["question"] = "q" + table.index.astype(str)
+    return table.melt(["question", "result"], var_name="who", value_name="p")
+
+
+def cases() -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
+    for forecasters in (1, 10, 100):
+        yield f"wide, {forecasters} x {FORECASTS // forecasters:,}", wide(forecasters), {}
+    layout = {"question": "question", "forecaster": "who", "probability": "p"}
+    for forecasters in (10, 1_000):
+        yield f"long, {forecasters:,} x {FORECASTS // forecasters:,}", long(forecasters), layout
+
+
+def figures() -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "forecasts.csv"
+        for name, table, layout in cases():
+            table.to_csv(path, index=False)
+            scoring = cpu_seconds(partial(msrlab.score, path, "result", **layout))
+            ratio = scoring / cpu_seconds(partial(pd.read_csv, path))
+            yield Figure(f"A million forecasts, {name}", ratio, "x pandas' read", at_most=3)

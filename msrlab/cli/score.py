@@ -1,0 +1,122 @@
+"""`msrlab score`."""
+
+import csv
+from typing import Annotated, Any
+
+import typer
+
+from msrlab.cli.options import JsonOption
+from msrlab.cli.output import print_json, print_report
+from msrlab.exchange.errors import InputError
+
+
+def _option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, show_default=False)
+
+
+def score(
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="A CSV file, or the shipped table rain.")
+    ],
+    result: Annotated[
+        str, _option("COLUMN", "What happened: 1 or 0, or an outcome's name.", "--result")
+    ],
+    forecasters: Annotated[str, _option("A,B", "Whom to score; by default everyone.")] = "",
+    missing: Annotated[
+        list[str] | None, _option("VALUE", "A value that means no forecast.")
+    ] = None,
+    common: Annotated[
+        bool, typer.Option("--common", help="Keep questions that all answered.")
+    ] = False,
+    question: Annotated[
+        str, _option("COLUMNS", "What tells questions apart; by default the row.")
+    ] = "",
+    forecaster: Annotated[str | None, _option("COLUMN", "The names, in a long table.")] = None,
+    probability: Annotated[
+        str,
+        _option(
+            "COLUMNS", "The probabilities, in a long table: one column, or one for each outcome."
+        ),
+    ] = "",
+    outcome: Annotated[str | None, _option("COLUMN", "The outcome that each row is about.")] = None,
+    result_file: Annotated[
+        str | None, _option("FILE", "A second file that holds --result.")
+    ] = None,
+    on: Annotated[str, _option("COLUMNS", "What joins the two files; by default --question.")] = "",
+    where: Annotated[list[str] | None, _option("COLUMN=TEXT", "Keep only these rows.")] = None,
+    last: Annotated[
+        bool, typer.Option("--last", help="Of revised forecasts, keep the last.")
+    ] = False,
+    by: Annotated[str | None, _option("COLUMN", "Break the scores down by this column.")] = None,
+    buckets: Annotated[
+        int | None, _option("N", "Divide the numbers of --by into N ranges.")
+    ] = None,
+    min_questions: Annotated[int | None, _option("N", "Rank only those who answered N.")] = None,
+    floor: Annotated[
+        float | None, _option("P", "A least probability, in pools and accounts.")
+    ] = None,
+    compare: Annotated[str, _option("A,B", "Keep evidence accounts for each pair of these.")] = "",
+    sceptics: Annotated[str, _option("A,B", "Let sceptics bet that these are biased.")] = "",
+    time: Annotated[
+        str | None,
+        _option("COLUMN", "When a forecast was made; by default the first column of dates."),
+    ] = None,
+    resolved: Annotated[str | None, _option("COLUMN", "When a result became known.")] = None,
+    warm_up: Annotated[int, _option("N", "Start accounts after N questions.")] = 0,
+    error_rate: Annotated[float, _option("P", "The most chance of a false verdict (0.01).")] = 0.01,
+    pairs: Annotated[int, _option("N", "Correct for N pairs, if you chose among more.")] = 1,
+    unit: Annotated[float, _option("AMOUNT", "The log contract's payment for a bit (1).")] = 1.0,
+    top: Annotated[int, typer.Option(metavar="N", min=1, help="List the best N.")] = 25,
+    as_json: JsonOption = False,
+) -> None:
+    """Score and compare real forecasters.
+
+    Try: msrlab score rain --result rained --compare careful,bold
+    """
+    from msrlab.records import scores
+    from msrlab.report.scores import render
+
+    summary = scores.score(
+        file,
+        result,
+        forecasters=_names(forecasters),
+        question=_names(question),
+        forecaster=forecaster,
+        probability=_names(probability),
+        outcome=outcome,
+        result_file=result_file,
+        on=_names(on),
+        where=dict(map(_condition, where or [])),
+        missing=missing or [],
+        last=last,
+        common=common,
+        by=by,
+        buckets=buckets,
+        min_questions=min_questions,
+        floor=floor,
+        compare=_names(compare),
+        sceptics=_names(sceptics),
+        time=time,
+        resolved=resolved,
+        warm_up=warm_up,
+        error_rate=error_rate,
+        pairs=pairs,
+        unit=unit,
+    ).summary
+    if as_json:
+        print_json(summary)
+    else:
+        print_report(render(summary, top))
+
+
+def _names(text: str) -> list[str]:
+    """A,B as a list. A name with a comma in it goes in double quotes."""
+    rows = csv.reader(text.splitlines(), skipinitialspace=True)
+    return [name.strip() for row in rows for name in row if name.strip()]
+
+
+def _condition(text: str) -> tuple[str, str]:
+    column, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"--where {text}: write COLUMN=TEXT, such as location=US.")
+    return column.strip(), value

@@ -1,0 +1,110 @@
+"""Which columns of a table hold what. Each field is an option of `msrlab score`."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, Union
+
+from msrlab.exchange.errors import InputError
+from msrlab.tables.reader import read_bytes, read_csv
+from msrlab.tables.sheet import Sheet
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TableSource: TypeAlias = Union[str, "os.PathLike[str]", "pd.DataFrame", "Upload"]
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A CSV file that is already in memory."""
+
+    name: str
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Layout:
+    result: str
+    forecasters: Sequence[str] = ()
+    question: Sequence[str] = ()
+    forecaster: str | None = None
+    probability: Sequence[str] = ()
+    outcome: str | None = None
+    result_file: TableSource | None = None
+    on: Sequence[str] = ()
+    where: Mapping[str, str] = field(default_factory=dict)
+    missing: Sequence[str] = ()
+    last: bool = False
+    common: bool = False
+    by: str | None = None
+    time: str | None = None
+    resolved: str | None = None
+
+    def __post_init__(self) -> None:
+        for faulty, message in (
+            (
+                self.forecaster and not self.probability,
+                "--forecaster names the column of names in a long table: add --probability "
+                "COLUMN. To choose among the columns of a wide table, use --forecasters.",
+            ),
+            (
+                self.forecasters and self.probability and not self.forecaster,
+                "--forecasters chooses among the names in a long table: add --forecaster COLUMN.",
+            ),
+            (
+                self.outcome and len(self.probability) > 1,
+                "Outcomes are in rows (--outcome) or in columns (--probability A,B): give one.",
+            ),
+            (
+                self.on and self.result_file is None,
+                "--on joins a second file: add --result-file FILE, or use --question.",
+            ),
+            (
+                (self.outcome or self.last or self.result_file is not None) and not self.key,
+                "--outcome, --last and --result-file need to know which rows belong to one "
+                "question: add --question COLUMN.",
+            ),
+        ):
+            if faulty:
+                raise InputError(message)
+
+    @property
+    def key(self) -> Sequence[str]:
+        """The columns that tell questions apart. With none, each row is a question."""
+        return self.question or self.on
+
+    @property
+    def join(self) -> Sequence[str]:
+        return self.on or self.question
+
+    @property
+    def needs(self) -> list[str]:
+        """The columns that the table of forecasts must have."""
+        values = self.probability or self.forecasters
+        single = [self.forecaster, self.outcome, self.result if self.result_file is None else None]
+        return [*values, *self.question, *self.on, *self.where, *filter(None, single)]
+
+    @property
+    def described(self) -> list[str]:
+        """The columns that say something other than a probability."""
+        single = [self.result, self.outcome, self.by, self.time, self.resolved]
+        return [*self.question, *self.on, *self.where, *filter(None, single)]
+
+
+def open_sheet(source: TableSource, needs: Sequence[str], frame_name: str) -> Sheet:
+    if isinstance(source, str | os.PathLike):
+        source = Upload(str(source), read_bytes(_located(str(source))))
+    if isinstance(source, Upload):
+        return read_csv(source.data, source.name, needs)
+    from msrlab.tables.frames import read_frame
+
+    return read_frame(source, frame_name)
+
+
+def _located(name: str) -> Path:
+    """A path, or else the name of a shipped table."""
+    from msrlab.scenario.shipped import shipped_tables
+
+    return Path(name) if os.path.lexists(name) else shipped_tables().get(name, Path(name))

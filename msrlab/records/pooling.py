@@ -1,0 +1,63 @@
+"""The linear and geometric pools of each question, as two more forecasters."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from msrlab.exchange.arrays import Matrix
+from msrlab.exchange.errors import InputError
+from msrlab.exchange.forecasts.pools import apply_floor, probabilities
+from msrlab.records.record import Forecasts, Record
+
+POOLS = ("linear_pool", "geometric_pool")
+
+
+def floored(record: Record, floor: float | None) -> tuple[Record, dict[str, Any] | None]:
+    """The record under a floor, and what the floor did to it."""
+    if floor is None:
+        return record, None
+    if floor * len(record.outcomes) >= 1:
+        raise InputError(f"--floor must be below 1/{len(record.outcomes)}, one over the outcomes.")
+    moved = np.concatenate([np.maximum(floor - p.chances, 0).sum(axis=1) for p in record.parts])
+    changed = np.count_nonzero(moved)
+    parts = [part._replace(chances=apply_floor(part.chances, floor)) for part in record.parts]
+    effect = {"floor": floor, "changed": changed, "moved": moved.sum() / max(changed, 1)}
+    return replace(record, parts=parts), effect
+
+
+def pools(record: Record) -> dict[str, Forecasts]:
+    """Equal weights on whoever answered. There are no pools if no question has two forecasts.
+
+    The geometric pool skips a question in which every outcome was ruled out by somebody.
+    """
+    answers = record.answers()
+    if answers.max() < 2:
+        return {}
+    asked = np.flatnonzero(answers)
+    totals, log_totals = (sums.take(asked, axis=1) / answers[asked] for sums in _sums(record))
+    with np.errstate(invalid="ignore"):
+        chances = (totals.T, probabilities(log_totals.T))
+    found: dict[str, Forecasts] = {}
+    for name, pool in zip(POOLS, chances, strict=True):
+        who = np.broadcast_to(len(record.forecasters) + len(found), len(asked))
+        part = Forecasts(who, asked, np.broadcast_to(-1, len(asked)), pool)
+        if len((part := part.keep(~np.isnan(pool[:, 0]))).who):
+            found[f"{name} (computed)" if name in record.forecasters else name] = part
+    return found
+
+
+def with_pools(record: Record, found: dict[str, Forecasts]) -> Record:
+    names, parts = [*record.forecasters, *found], [*record.parts, *found.values()]
+    return replace(record, forecasters=names, parts=parts)
+
+
+def _sums(record: Record) -> Matrix:
+    """Σ p and Σ ln p, by outcome and question."""
+    sums = np.zeros((2, len(record.outcomes), len(record.questions)))
+    for part in record.parts:
+        for outcome, chances in enumerate(part.chances.T):
+            np.add.at(sums[0, outcome], part.question, chances)
+            with np.errstate(divide="ignore"):
+                np.add.at(sums[1, outcome], part.question, np.log(chances))
+    return sums

@@ -1,0 +1,119 @@
+"""The questions of a record: which rows belong to each, what it is called, and when it ran."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from msrlab.exchange.arrays import Indices, Vector
+from msrlab.exchange.errors import InputError
+from msrlab.records.layout import Layout
+from msrlab.tables.sheet import Sheet
+from msrlab.tables.times import read_times
+
+DATE = re.compile(r"(\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-](\d{4}|\d\d))(?!\d)")
+
+
+def numbered(keys: Indices) -> Indices:
+    """Each key's place among the distinct ones, in order of appearance."""
+    return np.asarray(pa.array(keys).dictionary_encode().indices.to_numpy(), dtype=np.int64)
+
+
+def distinct(sheet: Sheet, columns: Sequence[str]) -> Indices:
+    """A number for each row, which rows share if they agree in all of `columns`."""
+    codes: Indices = sheet.labels(columns[0]).codes.astype(np.int64)
+    for labels in map(sheet.labels, columns[1:]):
+        codes = numbered(codes * len(labels.names) + labels.codes)
+    return codes
+
+
+def first_rows(codes: Indices) -> Indices:
+    """Where each code first stands, for codes in order of appearance."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+
+
+class Timeline(NamedTuple):
+    column: str
+    opens: Vector
+    closes: Vector
+
+    def overlapping(self, ordered: Indices) -> int:
+        """How many of these questions open with an earlier one, or before it has closed."""
+        opens, closed = self.opens[ordered], np.maximum.accumulate(self.closes[ordered])
+        return int(np.count_nonzero((opens[1:] < closed[:-1]) | (opens[1:] == opens[:-1])))
+
+
+@dataclass(frozen=True)
+class Questions:
+    layout: Layout
+    sheet: Sheet
+    of_row: Indices
+    result_sheet: Sheet
+    result_row: Indices
+    """Each question's row in `result_sheet`; -1 if it has none."""
+    results: Indices
+    """Each question's outcome; -1 if it is not known."""
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    @cached_property
+    def first_row(self) -> Indices:
+        return first_rows(self.of_row)
+
+    def names(self, questions: Indices) -> list[str]:
+        """The text of the question's columns, or else its date, or else its row."""
+        if not len(questions):
+            return []
+        sheet = self.sheet.take(self.first_row[questions])
+        if not (columns := self.layout.key or self._date_columns()[:1]):
+            return [f"row {row}" for row in sheet.rows]
+        texts = [sheet.text(column).to_pylist() for column in columns]
+        return [", ".join(parts) for parts in zip(*texts, strict=True)]
+
+    def holding(self, column: str) -> tuple[Sheet, Indices]:
+        """The rows of settled questions in whichever table has `column`, and their questions."""
+        if self.sheet.has(column) or not self.result_sheet.has(column):
+            sheet, rows = self.sheet, np.flatnonzero(self.results[self.of_row] >= 0)
+            return sheet.take(rows), self.of_row[rows]
+        settled = np.flatnonzero(self.results >= 0)
+        return self.result_sheet.take(self.result_row[settled]), settled
+
+    @cached_property
+    def timeline(self) -> Timeline | None:
+        """A question runs from its first date to its last, or to the date of its result."""
+        layout = self.layout
+        column = layout.time or next(iter(self._date_columns()), None)
+        if column is None:
+            if layout.resolved:
+                raise InputError("--resolved needs the dates of the forecasts: add --time COLUMN.")
+            return None
+        opens, closes = np.full(len(self), np.inf), np.full(len(self), -np.inf)
+        for name in filter(None, [column, layout.resolved]):
+            sheet, questions = self.holding(name)
+            times = read_times(sheet, name).values
+            np.maximum.at(closes, questions, times)
+            if name == column:
+                np.minimum.at(opens, questions, times)
+        return Timeline(column, opens, closes)
+
+    def in_order(self, questions: Indices) -> Indices:
+        """The permutation that puts `questions` in order of time, or else of the file."""
+        if self.timeline is None:
+            return questions.argsort(kind="stable")
+        return np.lexsort((questions, self.timeline.opens[questions]))
+
+    def _date_columns(self) -> list[str]:
+        return [name for name in date_columns(self.sheet) if name != self.layout.resolved]
+
+
+def date_columns(sheet: Sheet) -> list[str]:
+    return [
+        name
+        for name, cells in zip(sheet.columns, sheet.cells, strict=True)
+        if name and DATE.match(str(cells[0].as_py()).strip())
+    ]

@@ -1,0 +1,65 @@
+"""A record: who forecast what, and what happened."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from msrlab.exchange.arrays import Flags, Indices, Matrix
+from msrlab.exchange.errors import InputError, suggest
+from msrlab.records.questions import Questions
+from msrlab.tables.sheet import fold
+
+
+class Forecasts(NamedTuple):
+    """One entry for each forecast, so that a sparse panel costs no more than it holds."""
+
+    who: Indices
+    question: Indices
+    row: Indices
+    """Where it stands in the table; -1 for a pool's."""
+    chances: Matrix
+    """A row for each forecast. Columns are contiguous, since work runs outcome by outcome."""
+
+    def take(self, chosen: Flags | Indices | slice) -> "Forecasts":
+        chances = self.chances.T[:, chosen].T
+        return Forecasts(self.who[chosen], self.question[chosen], self.row[chosen], chances)
+
+    def keep(self, wanted: Flags) -> "Forecasts":
+        return self if wanted.all() else self.take(np.flatnonzero(wanted))
+
+
+@dataclass(frozen=True)
+class Record:
+    outcomes: list[str]
+    forecasters: list[str]
+    questions: Questions
+    parts: list[Forecasts]
+    """Every forecast of a question with a result. One forecaster's are all in one part."""
+    left_out: dict[str, str]
+    """The columns or names that are not scored, and why."""
+
+    @property
+    def name(self) -> str:
+        return self.questions.sheet.name
+
+    def answers(self) -> Indices:
+        """How many forecasts each question has."""
+        counts = [np.bincount(part.question, minlength=len(self.questions)) for part in self.parts]
+        return np.asarray(sum(counts))
+
+    def series(self, name: str) -> Forecasts:
+        """One forecaster's forecasts, in order of time."""
+        who = place_of(name, self.forecasters, self.name)
+        part = next(part for part in self.parts if (part.who == who).any())
+        own = part.keep(part.who == who)
+        return own.take(self.questions.in_order(own.question))
+
+
+def place_of(name: str, names: Sequence[str], file: str) -> int:
+    if name in names:
+        return names.index(name)
+    if fold(name) not in (folded := [fold(other) for other in names]):
+        raise InputError(f"{file} has no forecasts by {name!r}. {suggest(name, names)}")
+    return folded.index(fold(name))

@@ -1,0 +1,252 @@
+"""`msrlab.score`, and what it returns."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from msrlab.analysis.strict_json import strict
+from msrlab.exchange.errors import InputError
+from msrlab.records import comparison, pooling, scoring
+from msrlab.records.breakdown import breakdown
+from msrlab.records.layout import Layout, TableSource
+from msrlab.records.reading import read_record
+from msrlab.records.record import Record, place_of
+from msrlab.records.sceptics import Sceptics
+from msrlab.records.settings import Settings, checked
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Names: TypeAlias = str | Sequence[str]
+
+MOST_COMPARED = 30
+# By default a rank needs this share of the questions that the busiest forecaster answered.
+RANKED_SHARE = 0.1
+
+
+class Scores:
+    """A scored record. `summary` is what `--json` prints; the tables are built on first use."""
+
+    def __init__(
+        self, record: Record, settings: Settings, compare: Sequence[str], doubted: Sequence[str]
+    ) -> None:
+        self._settings, self._plain = settings, record
+        raised, self._floor = pooling.floored(record, settings.floor)
+        self._pools = pooling.pools(raised)
+        # Scores take forecasts as given. Only pools and accounts, which zeros undo, see the floor.
+        self._record = pooling.with_pools(record, self._pools)
+        self._raised = pooling.with_pools(raised, self._pools)
+        self.summary: dict[str, Any] = strict(self._scored() | self._tested(compare, doubted))
+
+    def __repr__(self) -> str:
+        counts = f"{len(self._plain.forecasters):,} forecasters, {self.summary['questions']:,}"
+        return f"<Scores of {self._record.name}: {counts} questions>"
+
+    @cached_property
+    def forecasters(self) -> "pd.DataFrame":
+        """One row for each forecaster and pool, the best Brier score first."""
+        rows = [{"forecaster": name} | entry for name, entry in self.summary["forecasters"].items()]
+        frame = _frame(rows).drop(columns=["worst_misses", "calibration"])
+        frame = frame.astype({"brier_rank": "Int64", "log_rank": "Int64"})
+        return frame.sort_values(["brier_rank", "brier"], ignore_index=True)
+
+    @cached_property
+    def calibration(self) -> "pd.DataFrame":
+        """One row for each forecaster and tenth of the probability scale that it used."""
+        return _frame(
+            {"forecaster": name, "count": count, "forecast": forecast, "observed": observed}
+            for name, entry in self.summary["forecasters"].items()
+            for count, forecast, observed in zip(*entry["calibration"].values(), strict=True)
+            if count
+        )
+
+    @cached_property
+    def breakdown(self) -> "pd.DataFrame":
+        """One row for each group of `by` and forecaster."""
+        if self.summary["breakdown"] is None:
+            raise InputError("there is no breakdown: pass by=COLUMN to msrlab.score.")
+        return _frame(
+            {"group": group, "forecaster": name} | entry
+            for group, entries in self.summary["breakdown"]["groups"].items()
+            for name, entry in entries.items()
+        )
+
+    def account(self, first: str, second: str) -> "pd.DataFrame":
+        """The log contract that `first` buys from `second`, question by question."""
+        import pandas as pd
+
+        record, settings = self._raised, self._settings
+        kept = comparison.account(
+            record, record.series(first), record.series(second), settings.warm_up
+        )
+        bits = kept.log_balance / math.log(2)
+        columns = {
+            "number": np.arange(1, len(bits) + 1),
+            "question": record.questions.names(kept.questions),
+            "first": kept.first,
+            "second": kept.second,
+            "bits": bits,
+            "payment": settings.unit * bits,
+        }
+        return pd.DataFrame(columns)
+
+    def sceptics(self, name: str, outcome: str | None = None, *, tests: int = 1) -> Sceptics:
+        """Bets against the probabilities that `name` gave to `outcome`, by default the first."""
+        record, series = self._record, self._record.series(name)
+        series = series.take(slice(self._settings.warm_up, None))
+        if not len(series.question):
+            raise InputError(f"{record.name}: the warm-up leaves {name!r} no forecast. Shorten it.")
+        if outcome is not None and outcome not in record.outcomes:
+            raise InputError(f"there is no outcome {outcome!r}: choose from {record.outcomes}.")
+        place = 0 if outcome is None else record.outcomes.index(outcome)
+        happened = (record.questions.results[series.question] == place).astype(float)
+        overlap = comparison.overlapping(record.questions, series.question)
+        return Sceptics(
+            series.chances[:, place], happened, self._settings.error_rate, tests, overlap
+        )
+
+    def _scored(self) -> dict[str, Any]:
+        record, questions, settings = self._record, self._record.questions, self._settings
+        base, unsettled = scoring.base_rate(self._plain), np.flatnonzero(questions.results < 0)
+        busiest = max(np.bincount(part.who).max() for part in self._plain.parts)
+        least = settings.min_questions or math.ceil(RANKED_SHARE * busiest)
+        by = questions.layout.by
+        return {
+            "file": record.name,
+            "outcomes": record.outcomes,
+            "questions": np.count_nonzero(self._plain.answers()),
+            "forecasts": sum(len(part.who) for part in self._plain.parts),
+            "without_result": {"count": len(unsettled), "first": questions.names(unsettled[:3])},
+            "left_out": record.left_out,
+            "base_rate": base,
+            "min_questions": least,
+            "confident_below": scoring.CONFIDENT / len(record.outcomes),
+            "pools": list(self._pools),
+            "floor": self._floor,
+            "forecasters": scoring.score_forecasters(record, base, least),
+            "breakdown": by and {"by": by, "groups": breakdown(record, by, settings.buckets)},
+        }
+
+    def _tested(self, compare: Sequence[str], doubted: Sequence[str]) -> dict[str, Any]:
+        record = self._record
+        timeline = record.questions.timeline if compare or doubted else None
+        outcomes = record.outcomes[: 1 if len(record.outcomes) == 2 else None]
+        doubted = self._spelled(doubted)
+        tests = len(doubted) * len(outcomes)
+        return {
+            "ordered_by": timeline and timeline.column,
+            "comparison": self._compared(self._spelled(compare)) if compare else None,
+            "sceptics": {
+                name: {each: self.sceptics(name, each, tests=tests).summary for each in outcomes}
+                for name in doubted
+            },
+        }
+
+    def _compared(self, names: Sequence[str]) -> dict[str, Any]:
+        if not 2 <= len(names) <= MOST_COMPARED:
+            raise InputError(f"--compare takes from 2 to {MOST_COMPARED} different names, as A,B.")
+        record, settings = self._raised, self._settings
+        series = {name: record.series(name) for name in names}
+        tests = max(settings.pairs, math.comb(len(names), 2))
+        found = []
+        for first, second in combinations(names, 2):
+            kept = comparison.account(record, series[first], series[second], settings.warm_up)
+            terms = settings.error_rate, tests, settings.unit
+            found.append(comparison.compare_pair(record, (first, second), kept, *terms))
+        return {
+            "error_rate": settings.error_rate,
+            "pairs_counted": tests,
+            "threshold": tests / settings.error_rate,
+            "warm_up": settings.warm_up,
+            "unit": settings.unit,
+            "pairs": found,
+        }
+
+    def _spelled(self, names: Sequence[str]) -> list[str]:
+        known = self._record.forecasters
+        return list(
+            dict.fromkeys(known[place_of(name, known, self._record.name)] for name in names)
+        )
+
+
+def score(
+    table: TableSource,
+    result: str,
+    *,
+    forecasters: Names = (),
+    question: Names = (),
+    forecaster: str | None = None,
+    probability: Names = (),
+    outcome: str | None = None,
+    result_file: TableSource | None = None,
+    on: Names = (),
+    where: Mapping[str, Any] | None = None,
+    missing: float | str | Sequence[float | str] = (),
+    last: bool = False,
+    common: bool = False,
+    by: str | None = None,
+    buckets: int | None = None,
+    min_questions: int | None = None,
+    floor: float | None = None,
+    compare: Names = (),
+    sceptics: Names = (),
+    time: str | None = None,
+    resolved: str | None = None,
+    warm_up: int = 0,
+    error_rate: float = 0.01,
+    pairs: int = 1,
+    unit: float = 1.0,
+) -> Scores:
+    """Score the forecasts in a DataFrame, a CSV file or a shipped table.
+
+    Each keyword is the option of `msrlab score` with the same name.
+    """
+    if buckets is not None and not by:
+        raise InputError("--buckets divides the column of --by: add --by COLUMN.")
+    settings = checked(
+        buckets=buckets,
+        min_questions=min_questions,
+        floor=floor,
+        warm_up=warm_up,
+        error_rate=error_rate,
+        pairs=pairs,
+        unit=unit,
+    )
+    layout = Layout(
+        result=str(result),
+        forecasters=_texts(forecasters),
+        question=_texts(question),
+        forecaster=forecaster,
+        probability=_texts(probability),
+        outcome=outcome,
+        result_file=result_file,
+        on=_texts(on),
+        where={str(column): str(value) for column, value in (where or {}).items()},
+        missing=_texts(missing),
+        last=last,
+        common=common,
+        by=by,
+        time=time,
+        resolved=resolved,
+    )
+    return Scores(read_record(table, layout), settings, _texts(compare), _texts(sceptics))
+
+
+def _texts(given: Any) -> list[str]:
+    if given is None:
+        return []
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return [str(item) for item in (given if several else [given])]
+
+
+def _frame(rows: Iterable[dict[str, Any]]) -> "pd.DataFrame":
+    """Summary entries as a table, with their "inf" and null as numbers again."""
+    import pandas as pd
+
+    frame = pd.DataFrame(list(rows))
+    scores = [name for name in frame.columns if name.startswith(("log", "brier"))]
+    return frame.astype(dict.fromkeys(scores, float))

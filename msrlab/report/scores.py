@@ -1,0 +1,174 @@
+"""The terminal report of `msrlab score`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rich.console import RenderableType
+from rich.table import Table
+
+from msrlab.report import evidence
+from msrlab.report.text import add_row, counted, heading, listed, note, paragraph, percent, table
+
+MOST_DETAILED = 8
+
+
+def render(summary: dict[str, Any], top: int) -> Iterator[RenderableType]:
+    everyone, pools = summary["forecasters"], summary["pools"]
+    ranked = [name for name, entry in everyone.items() if entry["brier_rank"]]
+    ranked.sort(key=lambda name: everyone[name]["brier_rank"])
+    shown = {name: everyone[name] for name in dict.fromkeys([*ranked[:top], *pools])}
+    people = counted(len(everyone) - len(pools), "forecaster")
+    yield heading(f"{summary['file']}: {people}, {counted(summary['questions'], 'question')}")
+    yield scores_table(shown)
+    if unlisted := len(set(ranked) - set(shown)):
+        yield note(f"and {unlisted:,} more (see --top)")
+    yield paragraph(*remarks(summary))
+    yield from _misses(shown, summary["confident_below"])
+    yield heading("Calibration: how often it happened, by the probability stated")
+    yield _calibration(shown)
+    yield paragraph("A figure in brackets rests on fewer than 10 forecasts.")
+    if summary["breakdown"]:
+        yield heading(f"By {summary['breakdown']['by']}")
+        yield _breakdown(summary["breakdown"], [*list(shown)[:MOST_DETAILED], *pools])
+    if summary["comparison"]:
+        yield from evidence.comparison(summary["comparison"], summary["ordered_by"])
+    for name, by_outcome in summary["sceptics"].items():
+        for outcome, found in by_outcome.items():
+            yield from evidence.sceptics(f"{name} on {outcome!r}", found, summary["ordered_by"])
+
+
+def scores_table(entries: dict[str, Any]) -> Table:
+    columns = ("Brier", "rank", "skill", "log", "rank", "skill", "hits")
+    grid = table("", "questions", *columns)
+    for name, entry in entries.items():
+        cells = [
+            cell
+            for score in ("brier", "log")
+            for cell in (
+                _score(entry[score]),
+                str(entry[f"{score}_rank"] or ""),
+                _skill(entry[f"{score}_skill"]),
+            )
+        ]
+        add_row(grid, name, f"{entry['questions']:,}", *cells, f"{entry['favourite_won']:,}")
+    return grid
+
+
+def remarks(summary: dict[str, Any]) -> Iterator[str]:
+    """What a reader must know before trusting the table."""
+    everyone, pools = summary["forecasters"], summary["pools"]
+    rates = zip(summary["outcomes"], summary["base_rate"], strict=True)
+    yield "Lower scores are better. Skill is the gain on always stating the base rate"
+    yield f"({listed([f'{name} {percent(rate)}' for name, rate in rates])})."
+    yield "A hit is a question that the forecaster's favourite won."
+    if len({entry["questions"] for name, entry in everyone.items() if name not in pools}) > 1:
+        yield "The scores rest on different questions; --common keeps those that all answered."
+    if few := sum(entry["brier_rank"] is None for entry in everyone.values()):
+        yield f"Not ranked, with fewer than {summary['min_questions']} questions: {few:,}"
+        yield "(see --min-questions)."
+    yield from _left_out(summary)
+    yield from _on_zeros(summary)
+
+
+def _left_out(summary: dict[str, Any]) -> Iterator[str]:
+    for reason in dict.fromkeys(summary["left_out"].values()):
+        names = [name for name, why in summary["left_out"].items() if why == reason]
+        yield f"Left out ({reason}): {listed(names)}."
+    if count := summary["without_result"]["count"]:
+        example = summary["without_result"]["first"][0]
+        yield f"Left out (no result): {counted(count, 'question')}, such as {example!r}."
+
+
+def _on_zeros(summary: dict[str, Any]) -> Iterator[str]:
+    if floor := summary["floor"]:
+        yield f"For pools and accounts, a floor of {floor['floor']:g} changed"
+        yield f"{counted(floor['changed'], 'forecast')}, each by {floor['moved']:.2g} on average."
+    elif pools := summary["pools"]:
+        geometric = summary["forecasters"][pools[1]] if pools[1:] else {"questions": 0}
+        lost = summary["questions"] - geometric["questions"]
+        if lost or geometric["log"] == "inf":
+            yield "A single 0 rules an outcome out of the geometric pool (see --floor)."
+        if lost:
+            yield f"That leaves it undefined in {counted(lost, 'question')}."
+
+
+def _score(value: float | str | None) -> str:
+    return "n/a" if value is None else f"{float(value):.4f}"
+
+
+def _skill(value: float | str | None) -> str:
+    return "n/a" if value is None else value if isinstance(value, str) else f"{value:+.0%}"
+
+
+def _misses(shown: dict[str, Any], below: float) -> Iterator[RenderableType]:
+    """The log score punishes confident misses without limit, and the Brier score does not."""
+    fallen = {
+        name: entry
+        for name, entry in shown.items()
+        if entry["confident_misses"]
+        and entry["log_rank"]
+        and entry["log_rank"] > entry["brier_rank"]
+    }
+    if not fallen:
+        return
+    yield heading(
+        f"Where the rankings differ: results that were given less than {100 * below:.2g}%"
+    )
+    grid = table(
+        "",
+        "Brier\nrank",
+        "log\nrank",
+        "misses",
+        "log score\nwithout",
+        "the worst",
+        "it gave",
+        words=(0, 5),
+    )
+    for name, entry in fallen.items():
+        worst = entry["worst_misses"][0]
+        counts = (f"{entry[key]:,}" for key in ("brier_rank", "log_rank", "confident_misses"))
+        given = f"{100 * worst['chance']:.2g}%"
+        add_row(
+            grid,
+            name,
+            *counts,
+            _score(entry["log_without_misses"]),
+            f"{worst['question']}: {worst['result']}",
+            given,
+        )
+    yield grid
+
+
+def _calibration(entries: dict[str, Any]) -> Table:
+    """Pairs of bins are joined, to fit a terminal."""
+    grid = table("", *(f"{low}-{low + 20}%" for low in range(0, 100, 20)), "mean gap")
+    for name, entry in entries.items():
+        counts, observed = entry["calibration"]["count"], entry["calibration"]["observed"]
+        cells = []
+        for pair in (slice(low, low + 2) for low in range(0, len(counts), 2)):
+            total = sum(counts[pair])
+            hits = sum(
+                n * share for n, share in zip(counts[pair], observed[pair], strict=True) if n
+            )
+            cells.append(
+                ""
+                if not total
+                else f"{hits / total:.0%}"
+                if total >= 10
+                else f"({hits / total:.0%})"
+            )
+        add_row(grid, name, *cells, percent(entry["calibration_error"]))
+    return grid
+
+
+def _breakdown(breakdown: dict[str, Any], leaders: list[str]) -> Table:
+    """In each group the overall leaders and the pools, or else the group's own best."""
+    grid = table(breakdown["by"], "", "questions", "Brier", "log", words=(0, 1))
+    for group, entries in breakdown["groups"].items():
+        best = sorted(entries, key=lambda name: entries[name]["brier"])
+        names = [name for name in best if name in leaders] or best[:MOST_DETAILED]
+        for place, name in enumerate(names):
+            entry = entries[name]
+            scores = _score(entry["brier"]), _score(entry["log"])
+            add_row(grid, "" if place else group, name, f"{entry['questions']:,}", *scores)
+    return grid

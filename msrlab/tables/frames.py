@@ -1,0 +1,29 @@
+"""A DataFrame as a `Sheet`, so that it meets the same checks as a file."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from msrlab.exchange.errors import InputError
+from msrlab.tables.sheet import Sheet
+
+
+def read_frame(frame: Any, name: str) -> Sheet:
+    """Named index levels count as columns. Rows go by their index if it is whole numbers."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"{name} is a {type(frame).__name__}. Give a DataFrame or a file's path.")
+    if frame.empty:
+        raise InputError(f"{name} is empty. Give one with rows and columns.")
+    rows = frame.index.to_numpy() if frame.index.dtype.kind in "iu" else np.arange(len(frame))
+    levels = [level for level in frame.index.names if level is not None and level not in frame]
+    frame = frame.reset_index(levels) if levels else frame
+    cells = [pa.chunked_array([_cells(column)]) for _, column in frame.items()]
+    return Sheet(name, [str(column).strip() for column in frame.columns], cells, rows)
+
+
+def _cells(column: "pd.Series[Any]") -> Any:
+    if column.dtype.kind in "iuf":
+        return pa.array(column, from_pandas=True)
+    return pa.array(column.astype("str"), from_pandas=True).cast(pa.string())
