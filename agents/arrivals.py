@@ -20,9 +20,10 @@ STREAM = np.dtype(
         ("next", "f8"),  # When it starts; once it has, the time of its next arrival.
         ("ends", "f8"),
         ("drawn", "i8"),
+        ("wait", "f8"),  # From the next arrival to the one after.
     ]
 )
-GAP, WHO, LUCK, DRAWS = 0, 1, 2, 3  # Each arrival uses three draws of its stream.
+GAP, WHO, DRAWS = 0, 1, 2  # Each arrival uses two draws of its stream.
 
 
 class Arrivals(NamedTuple):
@@ -56,15 +57,19 @@ def draw_ahead(arrivals: Arrivals, queue: Queue) -> int:
     if len(streams) and streams[0].drawn == 0:
         for index in range(len(streams) - 1, -1, -1):
             heap[index] = index
+            streams[index].wait = _wait(streams[index])
             _advance(streams[index])
             _sink(arrivals, index)
     count = 0
     while count < len(queue.time) and len(streams) and streams[heap[0]].next < math.inf:
-        source = streams[heap[0]]
-        queue.time[count], queue.account[count] = source.next, _who(arrivals, source)
-        queue.luck[count] = bits_at(source.key, DRAWS * source.drawn + LUCK)
-        count += 1
-        _advance(source)
+        source, rival = streams[heap[0]], math.inf
+        for child in range(1, min(3, len(heap))):
+            rival = min(rival, streams[heap[child]].next)
+        while count < len(queue.time) and source.next <= rival and source.next < math.inf:
+            queue.time[count], queue.account[count] = source.next, _who(arrivals, source)
+            queue.luck[count] = bits_at(source.key, DRAWS * source.drawn + WHO)
+            count += 1
+            _advance(source)
         _sink(arrivals, 0)
     queue.span[0], queue.span[1] = 0, count
     return count
@@ -72,9 +77,18 @@ def draw_ahead(arrivals: Arrivals, queue: Queue) -> int:
 
 @kernel
 def _advance(source: Record) -> None:
+    """The wait is drawn a step early, so that merging streams never stalls on a logarithm."""
+    following = source.next + source.wait
+    source.next = following if following <= source.ends else math.inf
     source.drawn += 1
-    wait = -math.log(1 - uniform_at(source.key, DRAWS * source.drawn + GAP)) * (1 / source.rate)
-    source.next = source.next + wait if source.next + wait <= source.ends else math.inf
+    source.wait = _wait(source)
+
+
+@kernel
+def _wait(source: Record) -> float:
+    draw = uniform_at(source.key, DRAWS * source.drawn + GAP)
+    wait: float = -math.log(1 - draw) * (1 / source.rate)
+    return wait
 
 
 @kernel

@@ -10,14 +10,16 @@ from msrlab.agents.crowd.meetings import meet
 from msrlab.agents.crowd.noise_trader import choose_noise
 from msrlab.agents.crowd.utility_trader import choose_trade, note_trade
 from msrlab.agents.traders import UTILITY, Traders, believe, weigh_by_wealth
-from msrlab.exchange.kernel import entry, front, kernel, prefetch
+from msrlab.exchange.intrinsics import CACHE_LINE, front, prefetch
+from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.rules.room import room_for
-from msrlab.exchange.state import Exchange, ticket_for
+from msrlab.exchange.state import Exchange, Ticket, ticket_for
 from msrlab.exchange.submit import count_cut, is_open, submit
 from msrlab.exchange.tape.columns import free_rows
 
 # In a large crowd, waiting for an account's rows to load would take longer than its trade.
 LOOK_AHEAD = 8
+ANY_WIDTH = 0
 
 
 @entry
@@ -28,6 +30,26 @@ def burst(
 
     Returns the time of the first one left waiting, or NaN if the queue ran out.
     """
+    outcomes = len(traders.mind.log_marginal)
+    whole = len(exchange.markets.rows) == 1 and len(exchange.markets.quote) == outcomes
+    # The same code three times over: told a small width, the compiler unrolls every loop.
+    if whole and outcomes == 2:
+        return _serve(traders, exchange, meetings, queue, until, rows, np.int64(2))
+    if whole and outcomes == 3:
+        return _serve(traders, exchange, meetings, queue, until, rows, np.int64(3))
+    return _serve(traders, exchange, meetings, queue, until, rows, np.int64(ANY_WIDTH))
+
+
+@kernel
+def _serve(
+    traders: Traders,
+    exchange: Exchange,
+    meetings: Any,
+    queue: Queue,
+    until: float,
+    rows: int,
+    width: Any,
+) -> float:
     last = queue.span[1] - 1
     for index in range(queue.span[0], last + 1):
         time, account, luck = queue.time[index], queue.account[index], queue.luck[index]
@@ -37,37 +59,44 @@ def burst(
         if time >= until or no_room:
             queue.span[0] = index
             return float(time)
-        _load_ahead(traders, exchange, queue.account[min(index + LOOK_AHEAD, last)])
+        _load_ahead(traders, exchange, queue.account[min(index + LOOK_AHEAD, last)], width)
         if account < 0:
             meet(meetings, traders, exchange, -1 - account, time, luck)
         else:
-            _arrive(traders, exchange, time, account, luck)
+            _arrive(traders, exchange, time, account, luck, width)
     queue.span[0] = last + 1
     return math.nan
 
 
 @kernel
-def _load_ahead(traders: Traders, exchange: Exchange, account: int) -> None:
-    prefetch(traders.members, account)
-    prefetch(traders.log_belief, account)
-    prefetch(exchange.ledger.accounts, account)
-    prefetch(exchange.ledger.shares, account)
-    prefetch(exchange.ledger.spent, account)
+def _load_ahead(traders: Traders, exchange: Exchange, account: int, width: int) -> None:
+    prefetch(traders.members, account, 0)
+    prefetch(exchange.ledger.accounts, account, 0)
+    prefetch(exchange.ledger.accounts, account + 1, -1)
+    prefetch(exchange.ledger.spent, account, 0)
+    for offset in range(0, 8 * min(width or len(traders.mind.spare), 64), CACHE_LINE):
+        prefetch(traders.log_belief, account, offset)
+        prefetch(exchange.ledger.shares, account, offset)
+    prefetch(traders.log_belief, account + 1, -1)
+    prefetch(exchange.ledger.shares, account + 1, -1)
 
 
 @kernel
 def _arrive(
-    traders: Traders, exchange: Exchange, time: float, account: int, luck: np.uint64
+    traders: Traders, exchange: Exchange, time: float, account: int, luck: np.uint64, width: int
 ) -> None:
     """Visit the account's markets in file order."""
     group = exchange.ledger.accounts[account].group
     has_utility = traders.groups[group].strategy == UTILITY
-    log_marginal, markets = traders.mind.log_marginal, len(exchange.markets.rows)
+    log_marginal = front(traders.mind.log_marginal, (0, width or len(traders.mind.log_marginal)))
+    markets = 1 if width else len(exchange.markets.rows)
     if has_utility:
         believe(traders, exchange, account, group, log_marginal)
         weigh_by_wealth(traders, exchange, account, log_marginal)
     for market in range(markets):
         ticket = ticket_for(exchange, time, account, market)
+        if width:
+            ticket = Ticket(time, account, group, market, 0, width)
         if not (traders.visits[group, market] and is_open(exchange, ticket)):
             continue
         room = room_for(exchange, ticket, math.inf)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from msrlab.exchange.arrays import Flags, Matrix, Records, Vector
-from msrlab.exchange.kernel import bands, front, kernel, subroutine
+from msrlab.exchange.intrinsics import bands, front
+from msrlab.exchange.kernel import kernel, subroutine
 from msrlab.exchange.ledger import add_exposure, add_payoff
 from msrlab.exchange.state import Exchange, Ticket
 from msrlab.exchange.vectors import sum_into_bands

@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 from msrlab.exchange.arrays import Vector
+from msrlab.exchange.elementary import expm1, log1p
+from msrlab.exchange.intrinsics import plus
 from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.vectors import lowest
 
@@ -18,10 +20,9 @@ def sure_value(log_belief: Vector, belief: Vector, wealth: Vector, tolerance: fl
             total += belief[k] * wealth[k]
         return total
     for k in range(len(wealth)):
-        if wealth[k] > least:
-            total += belief[k] * math.expm1((least - wealth[k]) / tolerance)
+        total = plus(total, belief[k] * expm1((least - wealth[k]) * (1 / tolerance)))
     if total > -0.5:
-        return least - tolerance * math.log1p(total)
+        return least - tolerance * log1p(total)
     # The worst outcome is unlikely, so 1 + total would cancel: sum the logarithms instead.
     top, total = -math.inf, 0.0
     for k in range(len(wealth)):

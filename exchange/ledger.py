@@ -3,7 +3,8 @@
 import math
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import bands, entry, kernel
+from msrlab.exchange.intrinsics import bands
+from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.tape.columns import Deals, Trades
 from msrlab.exchange.vectors import highest, lowest, spread
@@ -24,8 +25,9 @@ def free_cash(exchange: Exchange, account: int) -> float:
 def add_exposure(exchange: Exchange, account: int, weight: float, out: Vector) -> None:
     """out += weight x what the account gains or loses outside the exchange, by outcome."""
     holder = exchange.ledger.accounts[account]
+    scale = weight * holder.exposure_scale
     for k in range(len(out)):
-        out[k] += weight * holder.exposure_scale * exchange.ledger.exposure[holder.group, k]
+        out[k] += scale * exchange.ledger.exposure[holder.group, k]
 
 
 @kernel

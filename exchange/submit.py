@@ -3,7 +3,8 @@
 import math
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import bands, entry, front, kernel, subroutine
+from msrlab.exchange.intrinsics import bands, front, lesser
+from msrlab.exchange.kernel import entry, kernel, subroutine
 from msrlab.exchange.ledger import book_trade
 from msrlab.exchange.rules.price_band import halt, is_halted, leaves_band
 from msrlab.exchange.rules.room import (
@@ -65,7 +66,7 @@ def submit(exchange: Exchange, ticket: Ticket, room: Room, order: Vector, cut: i
             fraction, cut = _to_band_edge(exchange, ticket, order, fraction), cut | PRICE_BAND
         else:
             for j in range(len(order)):
-                held_after[j] = min(held_after[j] - sets, room.caps[j])
+                held_after[j] = lesser(held_after[j] - sets, room.caps[j])
             _complete(exchange, ticket, cost, fee, cut)
             return fraction
     count_cut(exchange, ticket, cut)

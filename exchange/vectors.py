@@ -3,6 +3,8 @@
 import math
 
 from msrlab.exchange.arrays import Indices, Vector
+from msrlab.exchange.elementary import exp
+from msrlab.exchange.intrinsics import greater, lesser, plus
 from msrlab.exchange.kernel import kernel
 
 # Past this, exp(x) - 1 has no digits to lose, and a sum of such terms could overflow.
@@ -13,7 +15,7 @@ LARGE_EXPONENT = 30.0
 def lowest(values: Vector) -> float:
     least = math.inf
     for j in range(len(values)):
-        least = min(least, values[j])
+        least = lesser(least, values[j])
     return least
 
 
@@ -21,7 +23,7 @@ def lowest(values: Vector) -> float:
 def highest(values: Vector) -> float:
     most = -math.inf
     for j in range(len(values)):
-        most = max(most, values[j])
+        most = greater(most, values[j])
     return most
 
 
@@ -30,7 +32,7 @@ def spread(values: Vector) -> float:
     """max - min: the size of an order, or the position that a payoff amounts to."""
     least, most = math.inf, -math.inf
     for j in range(len(values)):
-        least, most = min(least, values[j]), max(most, values[j])
+        least, most = lesser(least, values[j]), greater(most, values[j])
     return most - least
 
 
@@ -46,12 +48,12 @@ def normalise(log_weights: Vector, probabilities: Vector) -> float:
     top, total = highest(log_weights), 0.0
     for j in range(len(log_weights)):
         log_weights[j] -= top
-        probabilities[j] = math.exp(log_weights[j]) if log_weights[j] < 0 else 1.0
-        total += probabilities[j]
-    log_total = math.log(total)
+        probabilities[j] = exp(log_weights[j])
+        total = plus(total, probabilities[j])
+    log_total, share = math.log(total), 1 / total
     for j in range(len(log_weights)):
         log_weights[j] -= log_total
-        probabilities[j] /= total
+        probabilities[j] *= share
     return top + log_total
 
 
@@ -67,6 +69,6 @@ def sum_into_bands(log_weights: Vector, band_of: Indices, out: Vector, totals: V
     for k in range(len(log_weights)):
         out[band_of[k]] = max(out[band_of[k]], log_weights[k])
     for k in range(len(log_weights)):
-        totals[band_of[k]] += math.exp(log_weights[k] - out[band_of[k]])
+        totals[band_of[k]] += exp(log_weights[k] - out[band_of[k]])
     for j in range(len(out)):
         out[j] += math.log(totals[j])

@@ -4,7 +4,8 @@ import numpy as np
 
 from msrlab.agents.streams import uniform_at
 from msrlab.agents.traders import Traders
-from msrlab.exchange.kernel import front, kernel
+from msrlab.exchange.intrinsics import front
+from msrlab.exchange.kernel import kernel
 from msrlab.exchange.state import Exchange, Ticket
 
 

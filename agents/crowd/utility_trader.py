@@ -3,7 +3,8 @@
 from msrlab.agents.traders import Traders, taste_in
 from msrlab.agents.utility import sure_value
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import front, kernel, subroutine
+from msrlab.exchange.intrinsics import front
+from msrlab.exchange.kernel import kernel, subroutine
 from msrlab.exchange.rules.room import FEE, MAX_ORDER, Room
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.vectors import normalise, spread

@@ -1,7 +1,8 @@
 """A band around a reference quote. An order stops at its edge, and trading then halts."""
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import bands, front, kernel
+from msrlab.exchange.intrinsics import bands, front
+from msrlab.exchange.kernel import kernel
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.vectors import copy_into
 

@@ -7,7 +7,8 @@ import math
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import bands, front, kernel, subroutine
+from msrlab.exchange.intrinsics import bands, front, greater, lesser
+from msrlab.exchange.kernel import kernel, subroutine
 from msrlab.exchange.ledger import free_cash
 from msrlab.exchange.state import Exchange, Ticket
 
@@ -56,7 +57,7 @@ def room_for(exchange: Exchange, ticket: Ticket, spend_at_most: float) -> Room:
         band_of = exchange.markets.band_of[ticket.market]
         _exempt(caps, limit, terms.hedge_exemption * holder.exposure_scale, exposure, band_of)
     for j in range(len(caps)):
-        caps[j] = max(caps[j], held[j])
+        caps[j] = greater(caps[j], held[j])
 
     spent = exchange.ledger.spent[ticket.account, ticket.market]
     by_limit = max(0.0, loss_limit - spent)
@@ -87,6 +88,16 @@ def within_caps(room: Room, order: Vector, fraction: float, held_after: Vector) 
 
     Fills `held_after` with the shares that it leaves, not yet netted.
     """
+    most, least = -math.inf, math.inf
+    for j in range(len(order)):
+        held_after[j] = room.held[j] + fraction * order[j]
+        most = greater(most, held_after[j] - (1 + ROUNDING) * room.caps[j])
+        least = lesser(least, held_after[j])
+    return fraction if most <= least else _cut_to_caps(room, order, fraction, held_after)
+
+
+@subroutine
+def _cut_to_caps(room: Room, order: Vector, fraction: float, held_after: Vector) -> float:
     for _ in range(len(order) + 64):
         top, bottom, most, least = 0, 0, -math.inf, math.inf
         for j in range(len(order)):

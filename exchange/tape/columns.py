@@ -73,11 +73,14 @@ def with_room(table: Columns, rows: int) -> Columns:
         return table
     used = int(table.size[0])
     length = max(2 * len(table.time), used + rows)
-    columns = as_dict(table).values()
-    longer: list[Any] = [np.empty((length, *old.shape[1:]), old.dtype) for old in columns]
-    for new, column in zip(longer, columns, strict=True):
-        new[:used] = column[:used]
+    longer: list[Any] = [_lengthened(old, used, length) for old in as_dict(table).values()]
     return type(table)(table.size, *longer)
+
+
+def _lengthened(column: NDArray[Any], used: int, length: int) -> NDArray[Any]:
+    longer = np.empty((length, *column.shape[1:]), column.dtype)
+    longer[:used] = column[:used]
+    return longer
 
 
 def _rows(table: Columns, first: int, last: int) -> Columns:

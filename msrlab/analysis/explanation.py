@@ -14,7 +14,8 @@ from msrlab.agents.crowd.utility_trader import choose_trade
 from msrlab.agents.traders import UTILITY, Traders, believe, weigh_by_wealth
 from msrlab.exchange.arrays import Matrix, Record, Vector
 from msrlab.exchange.forecasts.pools import probabilities
-from msrlab.exchange.kernel import bands, entry, front, kernel
+from msrlab.exchange.intrinsics import bands, front
+from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.ledger import add_exposure
 from msrlab.exchange.rules.room import room_for
 from msrlab.exchange.state import Exchange, Ticket, market_of, ticket_for

@@ -20,11 +20,9 @@ LARGEST_AMOUNT = 1e15
 
 
 class Table(BaseModel):
-    """A table of a scenario file. A docstring under a field becomes its help in editors."""
+    """A table of a scenario file. The schema takes a field's help from the docstring under it."""
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -46,7 +46,7 @@ def poisson_arrivals(
                 total = float(rate) * group.members
             start = key(world.seed, "agents", group.name, "arrivals")
             streams.append((start, group.first, group.members, total, uneven, *_span(world, group)))
-    rows = np.array([(*row, 0) for row in streams if row[3] > 0], STREAM)
+    rows = np.array([(*row, 0, 0.0) for row in streams if row[3] > 0], STREAM)
     return Arrivals(rows, np.empty(len(rows), np.int64), cumulative)
 
 

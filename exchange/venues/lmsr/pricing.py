@@ -4,7 +4,9 @@ import math
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import bands, front, implements, subroutine
+from msrlab.exchange.elementary import expm1, log1p
+from msrlab.exchange.intrinsics import bands, front, plus
+from msrlab.exchange.kernel import implements, subroutine
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.vectors import LARGE_EXPONENT, lowest, normalise, spread
 from msrlab.exchange.venues.seam import preview
@@ -24,7 +26,7 @@ def cost(venue: Lmsr, exchange: Exchange, ticket: Ticket, order: Vector, fractio
     quote, log_quote = bands(markets.quote, ticket), bands(markets.log_quote, ticket)
     after, log_after = front(desk.quote_after, ticket), front(desk.log_quote_after, ticket)
     liquidity: float = market_of(exchange, ticket).liquidity
-    least, scale = lowest(order), fraction / liquidity
+    least, scale = lowest(order), fraction * (1 / liquidity)
     for j in range(len(order)):
         log_after[j] = log_quote[j] + scale * (order[j] - least)
     if scale * spread(order) > LARGE_EXPONENT or lowest(quote) < TINY_PRICE:
@@ -33,10 +35,10 @@ def cost(venue: Lmsr, exchange: Exchange, ticket: Ticket, order: Vector, fractio
 
     rise = 0.0
     for j in range(len(order)):
-        step = quote[j] * math.expm1(scale * (order[j] - least)) if order[j] > least else 0.0
+        step = quote[j] * expm1(scale * (order[j] - least))
         after[j] = quote[j] + step
-        rise += step
-    growth, shrink = math.log1p(rise), 1 / (1 + rise)
+        rise = plus(rise, step)
+    growth, shrink = log1p(rise), 1 / (1 + rise)
     for j in range(len(order)):
         after[j] *= shrink
         log_after[j] -= growth

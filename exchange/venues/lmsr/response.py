@@ -8,7 +8,9 @@ import math
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import bands, front, implements, kernel, subroutine
+from msrlab.exchange.elementary import exp, expm1, log1p
+from msrlab.exchange.intrinsics import bands, front, greater, lesser, plus
+from msrlab.exchange.kernel import implements, kernel, subroutine
 from msrlab.exchange.rules.room import POSITION_LIMIT, Room
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.vectors import LARGE_EXPONENT, highest
@@ -40,14 +42,14 @@ def clipped_target(
     s, low, high = depth(liquidity, taste.tolerance), math.inf, -math.inf
     for j in range(len(target)):
         target[j] = room.held[j] + s * (taste.log_marginal[j] - maker.log_quote[j])
-        low, high = min(low, target[j]), max(high, target[j] - room.caps[j])
+        low, high = lesser(low, target[j]), greater(high, target[j] - room.caps[j])
 
     binding = POSITION_LIMIT if high > low else 0
     if binding and len(target) > 2:
         _lower(target, _balancing_shift(maker, room, taste, target, low, high))
     else:  # With two bands, any shift between `low` and `high` clips both.
         for j in range(len(target)):
-            target[j] = min(target[j] - low, room.caps[j])
+            target[j] = lesser(target[j] - low, room.caps[j])
     if room.budget < math.inf and _lower_to_budget(maker, room, target):
         binding = room.budget_rule
         for j in range(len(target)):
@@ -59,7 +61,7 @@ def clipped_target(
 
 @kernel
 def _clip(shares: float, cap: float) -> float:
-    return max(0.0, min(shares, cap))
+    return greater(0.0, lesser(shares, cap))
 
 
 @kernel
@@ -77,7 +79,7 @@ def _same_clipping(target: Vector, caps: Vector, one: float, other: float) -> bo
     return same
 
 
-@subroutine
+@kernel
 def _balancing_shift(
     maker: Maker, room: Room, taste: Taste, target: Vector, low: float, high: float
 ) -> float:
@@ -86,19 +88,9 @@ def _balancing_shift(
     Free bands add the same to both sides. Leaving them out keeps the digits at tiny probabilities.
     """
     s = depth(maker.liquidity, taste.tolerance)
-    aversion, thinness = 1 / taste.tolerance, 1 / maker.liquidity
-    shift = 0.5 * (low + high)
+    shift = _first_guess(room, target, low, high)
     for _ in range(MOST_STEPS):
-        trader_top, trader_sum, maker_top, maker_sum = -math.inf, 0.0, -math.inf, 0.0
-        for j in range(len(target)):
-            wanted = target[j] - shift
-            if wanted <= 0 or wanted > room.caps[j]:
-                change = _clip(wanted, room.caps[j]) - room.held[j]
-                trader_term = taste.log_marginal[j] - aversion * change
-                maker_term = maker.log_quote[j] + thinness * change
-                trader_top, trader_sum = _add_exponential(trader_top, trader_sum, trader_term)
-                maker_top, maker_sum = _add_exponential(maker_top, maker_sum, maker_term)
-        solved = s * (trader_top - maker_top + math.log(trader_sum / maker_sum))
+        solved = s * _log_ratio(maker, room, taste, target, shift)
         if _same_clipping(target, room.caps, shift, solved):
             return solved
         low, high = (shift, high) if solved > shift else (low, shift)
@@ -109,12 +101,38 @@ def _balancing_shift(
 
 
 @kernel
-def _add_exponential(top: float, total: float, term: float) -> tuple[float, float]:
-    """Add exp(term) to a sum that is kept as total x exp(top)."""
-    if total == 0:
-        return term, 1.0
-    ratio = math.exp(-abs(term - top))
-    return (term, total * ratio + 1) if term > top else (top, total + ratio)
+def _first_guess(room: Room, target: Vector, low: float, high: float) -> float:
+    """The shift that leaves the bands that were free last time where they are, on average."""
+    total, count = 0.0, 0.0
+    for j in range(len(target)):
+        free = (room.held[j] > 0) & (room.held[j] < room.caps[j])
+        total, count = plus(total, free * (target[j] - room.held[j])), plus(count, free)
+    return total / count if low * count < total < high * count else 0.5 * (low + high)
+
+
+@kernel
+def _log_ratio(maker: Maker, room: Room, taste: Taste, target: Vector, shift: float) -> float:
+    """ln(Σ r exp(-Δ/τ) / Σ π exp(Δ/b)) over the bands that `shift` clips."""
+    trader_top = maker_top = -math.inf
+    for j in range(len(target)):
+        trader_term, maker_term = _log_terms(maker, room, taste, target[j] - shift, j)
+        trader_top, maker_top = greater(trader_top, trader_term), greater(maker_top, maker_term)
+    trader_sum = maker_sum = 0.0
+    for j in range(len(target)):
+        trader_term, maker_term = _log_terms(maker, room, taste, target[j] - shift, j)
+        trader_sum = plus(trader_sum, exp(trader_term - trader_top))
+        maker_sum = plus(maker_sum, exp(maker_term - maker_top))
+    return trader_top - maker_top + math.log(trader_sum / maker_sum)
+
+
+@kernel
+def _log_terms(
+    maker: Maker, room: Room, taste: Taste, wanted: float, j: int
+) -> tuple[float, float]:
+    change = _clip(wanted, room.caps[j]) - room.held[j]
+    left_out = 0.0 if (wanted <= 0) | (wanted > room.caps[j]) else -math.inf
+    trader_term = taste.log_marginal[j] - change * (1 / taste.tolerance)
+    return trader_term + left_out, maker.log_quote[j] + change * (1 / maker.liquidity) + left_out
 
 
 @subroutine
@@ -125,7 +143,7 @@ def _lower_to_budget(maker: Maker, room: Room, target: Vector) -> bool:
     """
     budget, dearest = room.budget - room.fee, -math.inf
     for j in range(len(target)):
-        dearest = max(dearest, _clip(target[j], room.caps[j]) - room.held[j])
+        dearest = greater(dearest, _clip(target[j], room.caps[j]) - room.held[j])
     if dearest <= budget:
         return False
     low, high = 0.0, highest(target)  # A bracket on how much further to lower it.
@@ -162,7 +180,7 @@ def _excess_and_shift(
             overshoot = max(overshoot, beyond_cap + maker.liquidity * log_price)
             continue
         if exponent < LARGE_EXPONENT:
-            term = maker.quote[j] * math.expm1(exponent)
+            term = maker.quote[j] * expm1(exponent)
         else:
             term = math.exp(log_price) - maker.quote[j]
         excess += term
@@ -173,4 +191,4 @@ def _excess_and_shift(
         return math.inf, overshoot
     if not any_free or free_after <= 0 or excess <= -free_after:
         return excess, math.inf
-    return excess, maker.liquidity * math.log1p(excess / free_after)
+    return excess, maker.liquidity * log1p(excess / free_after)
