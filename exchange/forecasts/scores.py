@@ -4,6 +4,8 @@ Outcomes run along the last axis of `forecasts`. `results` holds the index of th
 occurred, and broadcasts against the other axes.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -14,8 +16,13 @@ def chance_given(forecasts: ArrayLike, results: ArrayLike) -> Vector:
     """p(y): the probability that each forecast gave to what happened."""
     chances, happened = np.asarray(forecasts, dtype=float), np.asarray(results)
     shape = np.broadcast_shapes(chances.shape[:-1], happened.shape)
-    chances = np.broadcast_to(chances, (*shape, chances.shape[-1]))
-    return np.take_along_axis(chances, np.broadcast_to(happened, shape)[..., None], -1)[..., 0]
+    by_outcome = np.moveaxis(np.broadcast_to(chances, (*shape, chances.shape[-1])), -1, 0)
+    size = math.prod(shape)  # One flat index is several times faster than an index for each axis.
+    return np.asarray(
+        by_outcome.ravel().take(
+            happened.astype(np.int64, copy=False) * size + np.arange(size).reshape(shape)
+        )
+    )
 
 
 def log_score(forecasts: ArrayLike, results: ArrayLike) -> Vector:

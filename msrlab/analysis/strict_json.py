@@ -8,6 +8,8 @@ import numpy as np
 
 def strict(value: Any) -> Any:
     """`value` in plain Python types, with null for undefined and "inf" for infinity."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        return _strict_numbers(value)
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):
@@ -17,3 +19,12 @@ def strict(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     return value
+
+
+def _strict_numbers(values: np.ndarray[Any, Any]) -> Any:
+    if np.isfinite(values).all():
+        return values.tolist()
+    cells = values.astype(object)
+    cells[np.isnan(values)] = None
+    cells[np.isposinf(values)], cells[np.isneginf(values)] = "inf", "-inf"
+    return cells.tolist()

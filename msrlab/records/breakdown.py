@@ -9,7 +9,6 @@ from msrlab.exchange.arrays import Indices
 from msrlab.exchange.errors import InputError
 from msrlab.exchange.forecasts.scores import brier_score, log_score
 from msrlab.records.record import Record
-from msrlab.records.scoring import batches
 from msrlab.tables.sheet import Labels, Sheet
 
 MOST_GROUPS = 1_000
@@ -28,7 +27,8 @@ def breakdown(record: Record, column: str, buckets: int | None) -> dict[str, dic
     of_question = of_row[questions.first_row]
     of_question[questions.of_row[of_row != of_question[questions.of_row]]] = -1
     sums = np.zeros((3, len(names) + 1, count))  # The last group takes what is in none.
-    for batch, results in batches(record):
+    for batch in record.batches():
+        results = questions.results[batch.question]
         group = np.where(batch.row < 0, of_question[batch.question], of_row[batch.row])
         np.add.at(sums[0], (group, batch.who), 1.0)
         np.add.at(sums[1], (group, batch.who), brier_score(batch.chances, results))

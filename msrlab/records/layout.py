@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias, Union
 
 from msrlab.exchange.errors import InputError
 from msrlab.tables.reader import read_bytes, read_csv
-from msrlab.tables.sheet import Sheet
+from msrlab.tables.sheet import Sheet, fold
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,6 +56,11 @@ class Layout:
             (
                 self.outcome and len(self.probability) > 1,
                 "Outcomes are in rows (--outcome) or in columns (--probability A,B): give one.",
+            ),
+            (
+                self.result_file is None
+                and fold(self.result) in map(fold, self.probability or self.forecasters),
+                f"{self.result!r} holds the results, so it cannot be scored. Choose other columns.",
             ),
             (
                 self.on and self.result_file is None,

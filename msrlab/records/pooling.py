@@ -31,11 +31,12 @@ def pools(record: Record) -> dict[str, Forecasts]:
 
     The geometric pool skips a question in which every outcome was ruled out by somebody.
     """
-    answers = record.answers()
+    answers = record.answers
     if answers.max() < 2:
         return {}
     asked = np.flatnonzero(answers)
-    totals, log_totals = (sums.take(asked, axis=1) / answers[asked] for sums in _sums(record))
+    sums = _sums_of_two(record) if len(record.outcomes) == 2 else _sums(record)
+    totals, log_totals = sums.take(asked, axis=2) / answers[asked]
     with np.errstate(invalid="ignore"):
         chances = (totals.T, probabilities(log_totals.T))
     found: dict[str, Forecasts] = {}
@@ -55,9 +56,21 @@ def with_pools(record: Record, found: dict[str, Forecasts]) -> Record:
 def _sums(record: Record) -> Matrix:
     """Σ p and Σ ln p, by outcome and question."""
     sums = np.zeros((2, len(record.outcomes), len(record.questions)))
-    for part in record.parts:
-        for outcome, chances in enumerate(part.chances.T):
-            np.add.at(sums[0, outcome], part.question, chances)
-            with np.errstate(divide="ignore"):
-                np.add.at(sums[1, outcome], part.question, np.log(chances))
+    with np.errstate(divide="ignore"):
+        for batch in record.batches():
+            for outcome, chances in enumerate(batch.chances.T):
+                np.add.at(sums[0, outcome], batch.question, chances)
+                np.add.at(sums[1, outcome], batch.question, np.log(chances))
     return sums
+
+
+def _sums_of_two(record: Record) -> Matrix:
+    """The same for two outcomes, up to a constant in each question, from half the logarithms."""
+    totals, log_odds = np.zeros((2, len(record.questions)))
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        for batch in record.batches():
+            first, second = batch.chances.T
+            np.add.at(totals, batch.question, first)
+            np.add.at(log_odds, batch.question, np.log(first / second))
+    log_totals = np.minimum(log_odds, 0), np.minimum(-log_odds, 0)
+    return np.array([(totals, record.answers - totals), log_totals])

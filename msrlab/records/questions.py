@@ -33,7 +33,8 @@ def distinct(sheet: Sheet, columns: Sequence[str]) -> Indices:
 
 def first_rows(codes: Indices) -> Indices:
     """Where each code first stands, for codes in order of appearance."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+    highest = np.maximum.accumulate(codes)
+    return np.searchsorted(highest, np.arange(highest[-1] + 1))
 
 
 class Timeline(NamedTuple):
@@ -63,16 +64,16 @@ class Questions:
 
     @cached_property
     def first_row(self) -> Indices:
-        return first_rows(self.of_row)
+        return first_rows(self.of_row) if self.layout.key else self.of_row
 
     def names(self, questions: Indices) -> list[str]:
         """The text of the question's columns, or else its date, or else its row."""
         if not len(questions):
             return []
-        sheet = self.sheet.take(self.first_row[questions])
+        rows = self.first_row[questions]
         if not (columns := self.layout.key or self._date_columns()[:1]):
-            return [f"row {row}" for row in sheet.rows]
-        texts = [sheet.text(column).to_pylist() for column in columns]
+            return [f"row {row}" for row in self.sheet.rows[rows]]
+        texts = [self.sheet.text(column, rows).to_pylist() for column in columns]
         return [", ".join(parts) for parts in zip(*texts, strict=True)]
 
     def holding(self, column: str) -> tuple[Sheet, Indices]:

@@ -30,7 +30,7 @@ REPEATED = (
 def read_record(source: TableSource, layout: Layout) -> Record:
     sheet = open_sheet(source, layout.needs, "the DataFrame").where(layout.where)
     for column in layout.key:
-        sheet.refuse(sheet.empty(column), column, "names no question. Fill it in, or drop the row.")
+        sheet.refuse_empty(column, "names no question. Fill it in, or drop the row.")
     of_row = distinct(sheet, layout.key) if layout.key else np.arange(len(sheet))
     rows = _rows(sheet, of_row, layout)
     outcomes = _outcomes(rows)
@@ -63,7 +63,7 @@ class Rows:
     def outcomes(self) -> Labels | None:
         if not (column := self.layout.outcome):
             return None
-        self.sheet.refuse(self.sheet.empty(column), column, "names no outcome. Fill it in.")
+        self.sheet.refuse_empty(column, "names no outcome. Fill it in.")
         if people := self.layout.forecaster:
             problem = "names nobody, so the row cannot be joined to the rest of its forecast."
             self.sheet.refuse(self.sheet.labels(people).among(BLANKS), people, problem)
@@ -84,8 +84,8 @@ class Rows:
         return self.forecast * len(self.outcomes.names) + self.outcomes.codes
 
     def describe(self, row: int) -> str:
-        one = self.sheet.take(np.array([row]))
-        about = ", ".join(one.text(column)[0].as_py() for column in self.layout.key)
+        texts = (self.sheet.text(column, np.array([row])) for column in self.layout.key)
+        about = ", ".join(text[0].as_py() for text in texts)
         by = f" of {self.people.names[self.people.codes[row]]!r}" if self.people else ""
         return f"the forecast{by}" + (f" for {about!r}" if about else "")
 
@@ -180,7 +180,10 @@ def _forecasts(rows: Rows, columns: Sequence[str], who: Indices, fix: str) -> Fo
 def _across(rows: Rows, columns: Sequence[str], values: list[Vector]) -> Matrix:
     """Forecasts that each take one row: a probability of yes, or a column for each outcome."""
     if len(values) == 1:
-        return np.array([values[0], 1 - values[0]]).T
+        chances = np.empty((2, len(rows.sheet)))
+        chances[0] = values[0]
+        np.subtract(1, values[0], out=chances[1])
+        return chances.T
     outcome, forecast = np.indices((len(columns), len(rows.sheet))).reshape(2, -1)
     return assemble(rows.sheet, forecast, outcome, np.concatenate(values), columns, rows.describe)
 
@@ -202,7 +205,7 @@ def _renumbered(record: Record, kept: Sequence[int]) -> Record:
 def _without_the_silent(record: Record) -> Record:
     heard = np.zeros(len(record.forecasters), dtype=bool)
     for part in record.parts:
-        heard[part.who] = True
+        heard[part.who[:1] if part.is_column else part.who] = True
     if not heard.any():
         raise InputError(
             f"{record.name} has no forecast of a question with a result. A wide table needs a "
@@ -216,7 +219,7 @@ def _without_the_silent(record: Record) -> Record:
 
 
 def _common(record: Record) -> Record:
-    shared = record.answers() == len(record.forecasters)
+    shared = record.answers == len(record.forecasters)
     if not shared.any():
         raise InputError(
             f"{record.name}: no question was answered by all {len(record.forecasters)} "

@@ -1,7 +1,8 @@
 """A record: who forecast what, and what happened."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,9 @@ from msrlab.exchange.arrays import Flags, Indices, Matrix
 from msrlab.exchange.errors import InputError, suggest
 from msrlab.records.questions import Questions
 from msrlab.tables.sheet import fold
+
+# Forecasts are worked on this many at a time, which keeps them in the processor's cache.
+BATCH = 30_000
 
 
 class Forecasts(NamedTuple):
@@ -21,6 +25,11 @@ class Forecasts(NamedTuple):
     """Where it stands in the table; -1 for a pool's."""
     chances: Matrix
     """A row for each forecast. Columns are contiguous, since work runs outcome by outcome."""
+
+    @property
+    def is_column(self) -> bool:
+        """Whether `who` is one number repeated, as for a column of a wide table."""
+        return self.who.strides == (0,)
 
     def take(self, chosen: Flags | Indices | slice) -> "Forecasts":
         chances = self.chances.T[:, chosen].T
@@ -44,10 +53,25 @@ class Record:
     def name(self) -> str:
         return self.questions.sheet.name
 
+    @cached_property
     def answers(self) -> Indices:
         """How many forecasts each question has."""
-        counts = [np.bincount(part.question, minlength=len(self.questions)) for part in self.parts]
-        return np.asarray(sum(counts))
+        counts = np.zeros(len(self.questions), np.int64)
+        for part in self.parts:
+            np.add.at(counts, part.question, 1)
+        return counts
+
+    def most_by_one(self) -> int:
+        """How many questions the busiest forecaster answered."""
+        return max(
+            len(part.who) if part.is_column else int(np.bincount(part.who).max(initial=0))
+            for part in self.parts
+        )
+
+    def batches(self) -> Iterator[Forecasts]:
+        for part in self.parts:
+            for start in range(0, len(part.who), BATCH):
+                yield part.take(slice(start, start + BATCH))
 
     def series(self, name: str) -> Forecasts:
         """One forecaster's forecasts, in order of time."""

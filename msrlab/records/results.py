@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from msrlab.exchange.arrays import Flags, Indices
+from msrlab.exchange.arrays import Indices
 from msrlab.exchange.errors import InputError
 from msrlab.records.layout import Layout, open_sheet
 from msrlab.records.questions import Questions, distinct, first_rows
 from msrlab.tables.forecasts import match_outcomes
-from msrlab.tables.sheet import BLANKS, Labels, Sheet, fold, parse_numbers
+from msrlab.tables.sheet import BLANKS, Sheet, fold, parse_numbers
 
 YES, NO, OPEN, UNREADABLE = 0, 1, -1, -2
 WORDS = {"yes": YES, "y": YES, "true": YES, "no": NO, "n": NO, "false": NO}
@@ -35,7 +35,14 @@ def read_questions(
             f"{table.name}: column {layout.result!r} gives no question's result."
             + (" Fill it in." if table is sheet else joined)
         )
-    return Questions(layout, sheet, of_row, table, rows, np.where(rows < 0, OPEN, said[rows]))
+    return Questions(
+        layout,
+        sheet,
+        of_row,
+        table,
+        rows,
+        np.where(rows < 0, OPEN, said.take(rows)).astype(np.int64),
+    )
 
 
 def _join(
@@ -55,8 +62,7 @@ def _join(
 
 def _outcomes_said(table: Sheet, keys: Indices, outcomes: Sequence[str], layout: Layout) -> Indices:
     """The outcome that each row says occurred, or `OPEN` where it names none."""
-    labels = table.labels(layout.result)
-    flags = _flags(labels, layout.missing)[labels.codes]
+    flags = _flags(table, layout.result, layout.missing)
     if layout.outcome is None and len(layout.probability) < 2:
         problem = (
             "is not a result. Write 1 or 0, or yes or no. If it means that there is none, add "
@@ -64,11 +70,12 @@ def _outcomes_said(table: Sheet, keys: Indices, outcomes: Sequence[str], layout:
         )
         table.refuse(flags == UNREADABLE, layout.result, problem)
         return flags
-    column, naming = layout.result, _names_an_outcome(labels, outcomes) | (flags != OPEN)
+    named = table.labels(layout.result).among([fold(outcome) for outcome in outcomes])
+    column, naming = layout.result, named | (flags != OPEN)
     if layout.outcome and table.has(layout.outcome) and (flags != UNREADABLE).all():
         ticked = np.isin(keys, keys[flags == YES])
         # Outcomes may themselves be called 0 and 1. Then a name is the same in all of its rows.
-        if (ticked & (flags == NO)).any() or not _names_an_outcome(labels, outcomes).any():
+        if (ticked & (flags == NO)).any() or not named.all(where=flags != OPEN):
             problem = "and no row of its question has a 1. Mark the outcome that occurred."
             table.refuse((flags == NO) & ~ticked, layout.result, problem)
             column, naming = layout.outcome, flags == YES
@@ -78,26 +85,26 @@ def _outcomes_said(table: Sheet, keys: Indices, outcomes: Sequence[str], layout:
     return said
 
 
-def _names_an_outcome(labels: Labels, outcomes: Sequence[str]) -> Flags:
-    return labels.among([fold(outcome) for outcome in outcomes])
-
-
-def _flags(labels: Labels, missing: Sequence[str]) -> Indices:
-    """Each distinct text as `YES`, `NO`, `OPEN` or `UNREADABLE`."""
-    values, _ = parse_numbers(pa.chunked_array([labels.names]))
+def _flags(table: Sheet, column: str, missing: Sequence[str]) -> Indices:
+    """Each row as `YES`, `NO`, `OPEN` or `UNREADABLE`."""
     marks, _ = parse_numbers(pa.chunked_array([list(missing)], pa.string()))
+    if (digits := table.digits(column)) is not None and digits.max() <= 1 and not {0, 1} & {*marks}:
+        return NO - digits.view(np.int8)
+    codes, texts = table.labels(column)
+    values, _ = parse_numbers(pa.chunked_array([texts]))
     words = WORDS | dict.fromkeys([*BLANKS, *map(fold, missing)], OPEN)
-    by_word = [words.get(fold(name), UNREADABLE) for name in labels.names]
-    return np.select([np.isin(values, marks), values == 1, values == 0], [OPEN, YES, NO], by_word)
+    by_word = [words.get(fold(text), UNREADABLE) for text in texts]
+    flags = np.select([np.isin(values, marks), values == 1, values == 0], [OPEN, YES, NO], by_word)
+    return flags.take(codes)
 
 
 def _agreed_rows(table: Sheet, keys: Indices, said: Indices, count: int, layout: Layout) -> Indices:
     """For each key, a row that gives its result, or -1. Rows of one key must not disagree."""
     rows = np.flatnonzero(said != OPEN)
     chosen = np.full(max(count, keys.max() + 1), -1)
-    chosen[keys[rows]] = rows
-    if (faulty := said[chosen][keys[rows]] != said[rows]).any():
-        row = rows[faulty.argmax()]
+    chosen[keys if len(rows) == len(keys) else keys[rows]] = rows
+    if (faulty := (said.take(chosen).take(keys) != said) & (said != OPEN)).any():
+        row = faulty.argmax()
         option = "--question" if layout.result_file is None else "--on"
         raise InputError(
             f"{table.name}, rows {table.rows[row]} and {table.rows[chosen[keys[row]]]} give "

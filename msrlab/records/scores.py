@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from msrlab.analysis.strict_json import strict
+from msrlab.exchange.arrays import Vector
 from msrlab.exchange.errors import InputError
 from msrlab.records import comparison, pooling, scoring
 from msrlab.records.breakdown import breakdown
@@ -40,7 +41,13 @@ class Scores:
         # Scores take forecasts as given. Only pools and accounts, which zeros undo, see the floor.
         self._record = pooling.with_pools(record, self._pools)
         self._raised = pooling.with_pools(raised, self._pools)
-        self.summary: dict[str, Any] = strict(self._scored() | self._tested(compare, doubted))
+        base = scoring.base_rate(record)
+        least = settings.min_questions or math.ceil(RANKED_SHARE * record.most_by_one())
+        self.summary: dict[str, Any] = {
+            **strict(self._overview(base, least)),
+            "forecasters": scoring.score_forecasters(self._record, base, least),
+            **strict(self._on_request(compare, doubted)),
+        }
 
     def __repr__(self) -> str:
         counts = f"{len(self._plain.forecasters):,} forecasters, {self.summary['questions']:,}"
@@ -109,16 +116,13 @@ class Scores:
             series.chances[:, place], happened, self._settings.error_rate, tests, overlap
         )
 
-    def _scored(self) -> dict[str, Any]:
-        record, questions, settings = self._record, self._record.questions, self._settings
-        base, unsettled = scoring.base_rate(self._plain), np.flatnonzero(questions.results < 0)
-        busiest = max(np.bincount(part.who).max() for part in self._plain.parts)
-        least = settings.min_questions or math.ceil(RANKED_SHARE * busiest)
-        by = questions.layout.by
+    def _overview(self, base: Vector, least: int) -> dict[str, Any]:
+        record, questions = self._record, self._record.questions
+        unsettled = np.flatnonzero(questions.results < 0)
         return {
             "file": record.name,
             "outcomes": record.outcomes,
-            "questions": np.count_nonzero(self._plain.answers()),
+            "questions": np.count_nonzero(self._plain.answers),
             "forecasts": sum(len(part.who) for part in self._plain.parts),
             "without_result": {"count": len(unsettled), "first": questions.names(unsettled[:3])},
             "left_out": record.left_out,
@@ -127,17 +131,16 @@ class Scores:
             "confident_below": scoring.CONFIDENT / len(record.outcomes),
             "pools": list(self._pools),
             "floor": self._floor,
-            "forecasters": scoring.score_forecasters(record, base, least),
-            "breakdown": by and {"by": by, "groups": breakdown(record, by, settings.buckets)},
         }
 
-    def _tested(self, compare: Sequence[str], doubted: Sequence[str]) -> dict[str, Any]:
-        record = self._record
+    def _on_request(self, compare: Sequence[str], doubted: Sequence[str]) -> dict[str, Any]:
+        record, by = self._record, self._record.questions.layout.by
         timeline = record.questions.timeline if compare or doubted else None
         outcomes = record.outcomes[: 1 if len(record.outcomes) == 2 else None]
         doubted = self._spelled(doubted)
         tests = len(doubted) * len(outcomes)
         return {
+            "breakdown": by and {"by": by, "groups": breakdown(record, by, self._settings.buckets)},
             "ordered_by": timeline and timeline.column,
             "comparison": self._compared(self._spelled(compare)) if compare else None,
             "sceptics": {

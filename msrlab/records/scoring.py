@@ -1,10 +1,11 @@
 """Each forecaster's scores, ranks, skill, confident misses and calibration."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from msrlab.analysis.strict_json import strict
 from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
 from msrlab.exchange.forecasts.scores import brier_score, chance_given, log_score
 from msrlab.records.record import Forecasts, Record
@@ -15,8 +16,7 @@ CONFIDENT = 0.1
 MISSES_LISTED = 3
 # Scores that agree to this many decimals tie, whatever order they were summed in.
 RANKED_DECIMALS = 12
-# Forecasts are scored this many at a time, which keeps the work in the processor's cache.
-BATCH = 1 << 15
+SHORT_RUN = 16
 
 
 class Totals(NamedTuple):
@@ -29,25 +29,19 @@ class Totals(NamedTuple):
     """The log score without the confident misses."""
     favourite_won: Vector
     stated: Matrix
-    """By calibration bin: how many probabilities it stated, their sum, and how many came true."""
+    """The sum of the probabilities that it stated in each calibration bin."""
+    came_true: Matrix
+    """How many in each bin did not come true, and how many did."""
     misses: list[Forecasts]
 
 
-def batches(record: Record) -> Iterator[tuple[Forecasts, Indices]]:
-    """Forecasts and their results."""
-    for part in record.parts:
-        for start in range(0, len(part.who), BATCH):
-            batch = part.take(slice(start, start + BATCH))
-            yield batch, record.questions.results.take(batch.question)
-
-
 def base_rate(record: Record) -> Vector:
-    results = record.questions.results[record.answers() > 0]
+    results = record.questions.results[record.answers > 0]
     return np.bincount(results, minlength=len(record.outcomes)) / len(results)
 
 
 def score_forecasters(record: Record, base: Vector, least: int) -> dict[str, dict[str, Any]]:
-    """Forecasters with fewer than `least` questions are scored and not ranked."""
+    """In strict JSON values. Those with fewer than `least` questions are not ranked."""
     totals, count = _totals(record), len(record.forecasters)
     questions = totals.results.sum(axis=1)
     who, question, chance = _misses(record, totals.misses)
@@ -55,7 +49,11 @@ def score_forecasters(record: Record, base: Vector, least: int) -> dict[str, dic
     outcomes = np.flatnonzero(base)
     with np.errstate(divide="ignore", invalid="ignore"):
         log = totals.log_of_hits + np.bincount(who, -np.log(chance), count)
-        stated, summed, came_true = totals.stated
+        stated, summed, came_true = (
+            totals.came_true.sum(axis=2),
+            totals.stated,
+            totals.came_true[..., 1],
+        )
         columns = {
             "questions": questions.astype(int),
             "brier": totals.brier / questions,
@@ -76,6 +74,7 @@ def score_forecasters(record: Record, base: Vector, least: int) -> dict[str, dic
             "forecast": summed / stated,
             "observed": came_true / stated,
         }
+    columns, curves = strict(columns), strict(curves)
     worst = _worst_misses(record, who, question, chance)
     return {
         name: {key: values[index] for key, values in columns.items()}
@@ -86,30 +85,57 @@ def score_forecasters(record: Record, base: Vector, least: int) -> dict[str, dic
 
 def _totals(record: Record) -> Totals:
     count, outcomes = len(record.forecasters), len(record.outcomes)
+    results, stated = np.zeros((count, outcomes)), np.zeros((count, BINS))
     brier, log, won = np.zeros((3, count))
-    totals = Totals(np.zeros((count, outcomes)), brier, log, won, np.zeros((3, count, BINS)), [])
-    for batch, results in batches(record):
-        chance = chance_given(batch.chances, results)
-        missed = chance < CONFIDENT / outcomes
-        totals.misses.append(batch.take(np.flatnonzero(missed)))
-        rivals = sum(column >= chance for column in batch.chances.T)
-        np.add.at(totals.results.ravel(), batch.who * outcomes + results, 1.0)
-        np.add.at(totals.brier, batch.who, brier_score(batch.chances, results))
-        np.subtract.at(totals.log_of_hits, batch.who, np.log(np.where(missed, 1.0, chance)))
-        np.add.at(totals.favourite_won, batch.who, np.equal(rivals, 1).astype(float))
-        # Of two outcomes the second mirrors the first, and would hide a bias toward either.
-        for outcome in range(1 if outcomes == 2 else outcomes):
-            _calibrate(totals.stated, batch.who, batch.chances[:, outcome], results == outcome)
+    totals = Totals(results, brier, log, won, stated, np.zeros((count, BINS, 2)), [])
+    for batch in record.batches():
+        happened, add = record.questions.results.take(batch.question), _adder(batch)
+        chance = chance_given(batch.chances, happened)
+        add(totals.brier, brier_score(batch.chances, happened))
+        add(totals.favourite_won, _favourite(batch.chances, chance))
+        for outcome, chances in enumerate(batch.chances.T):
+            came_true = happened == outcome
+            add(totals.results[:, outcome], came_true)
+            # Of two outcomes the second mirrors the first, and would hide a bias toward either.
+            if outcome == 0 or outcomes > 2:
+                _calibrate(totals, batch.who, chances, came_true)
+        missed = np.flatnonzero(chance < CONFIDENT / outcomes)
+        totals.misses.append(batch.take(missed))
+        chance[missed] = 1.0
+        add(totals.log_of_hits, -np.log(chance))
     return totals
 
 
-def _calibrate(stated: Matrix, who: Indices, chances: Vector, came_true: Flags) -> None:
+def _adder(batch: Forecasts) -> Callable[[Vector, Any], None]:
+    """What adds each forecast's value to its forecaster's total.
+
+    Adding to one total again and again is slow, so long runs by one forecaster are summed first.
+    """
+    who = batch.who
+    changes = np.zeros(0, dtype=bool) if batch.is_column else who[1:] != who[:-1]
+    if np.count_nonzero(changes) * SHORT_RUN > len(who):
+        return lambda totals, values: np.add.at(totals, who, values.astype(float, copy=False))
+    starts = np.append(0, np.flatnonzero(changes) + 1)
+
+    def add(totals: Vector, values: Any) -> None:
+        kind = np.int32 if values.dtype == bool else float
+        np.add.at(totals, who[starts], np.add.reduceat(values, starts, dtype=kind))
+
+    return add
+
+
+def _favourite(chances: Matrix, chance: Vector) -> Flags:
+    """Whether the result was given more than every other outcome."""
+    if chances.shape[1] == 2:
+        return chance > 0.5
+    return np.asarray((chances.T >= chance).sum(axis=0) == 1)
+
+
+def _calibrate(totals: Totals, who: Indices, chances: Vector, came_true: Flags) -> None:
     # The factor keeps 1 in the top bin, and the term keeps a rounded 0.3 out of the bin below.
-    cells = who * BINS + (chances * (BINS - 2e-12) + 1.9e-12).astype(np.int64)
-    counts, sums, hits = stated.reshape(3, -1)
-    np.add.at(counts, cells, 1.0)
-    np.add.at(sums, cells, chances)
-    np.add.at(hits, cells, came_true.astype(float))
+    cells = who * BINS + (chances * (BINS - 2e-12) + 1.9e-12).astype(np.int32)
+    np.add.at(totals.stated.ravel(), cells, chances)
+    np.add.at(totals.came_true.ravel(), 2 * cells + came_true, 1.0)
 
 
 def _skill(score: Vector, of_base_rate: Vector) -> Vector:
@@ -137,5 +163,5 @@ def _worst_misses(
     worst: list[list[Any]] = [[] for _ in record.forecasters]
     for miss, name in zip(listed, record.questions.names(question[listed]), strict=True):
         result = record.outcomes[record.questions.results[question[miss]]]
-        worst[who[miss]].append({"question": name, "result": result, "chance": chance[miss]})
+        worst[who[miss]].append({"question": name, "result": result, "chance": float(chance[miss])})
     return worst

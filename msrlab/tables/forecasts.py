@@ -26,7 +26,7 @@ def match_outcomes(sheet: Sheet, column: str, outcomes: Sequence[str]) -> Indice
 
 def refuse_repeats(sheet: Sheet, keys: Indices, describe: Callable[[int], str], fix: str) -> None:
     """Refuse two rows with one key. `describe` says what a row gives."""
-    ordered = np.sort(keys)
+    ordered = np.sort(keys.astype(np.int32) if keys.max() < 2**31 else keys)  # Twice as fast.
     if len(repeated := ordered[1:][ordered[1:] == ordered[:-1]]):
         first, second = np.flatnonzero(keys == repeated[0])[:2]
         rows = f"rows {sheet.rows[first]} and {sheet.rows[second]}"

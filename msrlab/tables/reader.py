@@ -1,8 +1,9 @@
 """From the bytes of a CSV file to a `Sheet` of text cells."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from msrlab.exchange.errors import InputError, suggest
-from msrlab.tables.sheet import Sheet, fold
+from msrlab.tables.sheet import Sheet, fold, fold_all
 
 LARGEST_FILE = 500_000_000
 MOST_COLUMNS = 10_000
@@ -20,6 +21,7 @@ DELIMITERS = ",;\t|"
 # The header is looked for in this many rows, within this many bytes.
 HEAD_ROWS = 50
 HEAD_BYTES = 1 << 20
+LINE = re.compile(rb"[^\r\n]*(\r\n?|\n)|[^\r\n]+")
 
 
 class Header(NamedTuple):
@@ -73,7 +75,8 @@ def _check_size(size: int, name: str) -> None:
 
 def _check_encoding(data: bytes, name: str) -> None:
     try:
-        data.decode()
+        if not data.isascii():
+            data.decode()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{name}, line {line}: not UTF-8 text. Save it as CSV UTF-8.") from None
@@ -85,15 +88,16 @@ def _find_header(data: bytes, name: str, needs: Sequence[str]) -> Header:
     wanted = {fold(column) for column in needs}
 
     def fit(header: Header) -> tuple[int, int]:
-        named = {fold(column) for column in header.names} - {""}
+        named = set(fold_all(header.names)) - {""}
         return len(wanted & named) if len(named) > 1 else 0, len(named)
 
-    lines = data[:HEAD_BYTES].splitlines(keepends=True)
-    candidates = [header for mark in DELIMITERS for header in _first_rows(lines, mark)]
-    candidates.sort(key=lambda header: (header.row, -fit(header)[1]))
-    for header in candidates:
-        if fit(header)[0] == len(wanted) and fit(header)[1] > 1:
-            return header
+    lines = [line[0] for line in islice(LINE.finditer(data, 0, HEAD_BYTES), 10 * HEAD_ROWS)]
+    candidates: list[Header] = []
+    for row in zip_longest(*(_first_rows(lines, mark) for mark in DELIMITERS)):
+        for header in sorted(filter(None, row), key=lambda header: -fit(header)[1]):
+            if fit(header)[0] == len(wanted) and fit(header)[1] > 1:
+                return header
+            candidates.append(header)
     nearest = max(candidates, key=fit, default=None)
     if nearest is None or fit(nearest)[1] < 2:
         raise InputError(
@@ -132,7 +136,7 @@ def _parse(data: bytes, name: str, header: Header) -> tuple[Any, list[int]]:
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(data)[header.end :] if header.end < len(data) else pa.py_buffer(b"\n"),
-            pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=1 << 24),
+            pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=1 << 20),
             pyarrow.csv.ParseOptions(
                 delimiter=header.delimiter,
                 newlines_in_values=quoted,
@@ -175,8 +179,9 @@ def _blank_rows(table: Any) -> list[int]:
     def blank(cells: Any) -> Any:
         return pc.or_(pc.equal(pc.binary_length(cells), 0), pc.utf8_is_space(cells))
 
-    rows = pc.indices_nonzero(blank(table.column(0)))
-    for cells in table.columns[1:]:
+    # Nothing, a space and a tab all sort before the first visible character.
+    rows = pc.indices_nonzero(pc.less(table.column(0), "!"))
+    for cells in table.columns:
         if len(rows):
             rows = rows.filter(blank(cells.take(rows)))
     return list(rows.to_pylist())

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,15 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
+def fold_all(texts: list[str]) -> list[str]:
+    """`fold` for many trimmed texts, several times faster than one by one."""
+    joined = "\0".join(texts)
+    if (folded := fold(joined)) == joined:
+        return texts
+    parts = folded.split("\0")
+    return parts if len(parts) == len(texts) else [fold(text) for text in texts]
+
+
 class Labels(NamedTuple):
     """A column as its distinct texts, in order of appearance, and each row's place among them."""
 
@@ -39,7 +49,9 @@ class Labels(NamedTuple):
 
     def among(self, folded: Sequence[str]) -> Flags:
         """Which rows hold one of these folded texts."""
-        return np.array([fold(name) in folded for name in self.names])[self.codes]
+        wanted = set(folded)
+        found = np.array([name in wanted for name in fold_all(self.names)])
+        return found.take(self.codes) if found.any() else np.zeros(len(self.codes), dtype=bool)
 
     def first_row(self, code: int) -> int:
         return int(np.argmax(self.codes == code))
@@ -57,12 +69,23 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, name in enumerate(self.columns):
+            places.setdefault(fold(name), []).append(place)
+        return places
+
+    @cached_property
+    def _spelled(self) -> dict[int, Labels]:
+        return {}
+
     def has(self, column: str) -> bool:
-        return fold(column) in map(fold, self.columns)
+        return fold(column) in self._places
 
     def find(self, column: str) -> int:
-        found = [i for i, name in enumerate(self.columns) if name == column]
-        found = found or [i for i, name in enumerate(self.columns) if fold(name) == fold(column)]
+        found = self._places.get(fold(column), [])
+        found = [place for place in found if self.columns[place] == column] or found
         if not found:
             hint = suggest(column, self.columns)
             raise InputError(f"{self.name} has no column {column!r}. {hint}")
@@ -100,22 +123,43 @@ class Sheet:
             sheet = sheet.take(np.flatnonzero(matches))
         return sheet
 
-    def text(self, column: str) -> Any:
-        """The column as one Arrow array of text."""
-        cells = self.cells[self.find(column)].cast(pa.string()).fill_null("")
+    def text(self, column: str, rows: Indices | None = None) -> Any:
+        """The column, or some rows of it, as one Arrow array of text."""
+        cells = self.cells[self.find(column)]
+        cells = (cells if rows is None else cells.take(rows)).cast(pa.string()).fill_null("")
         return pc.utf8_trim_whitespace(cells).combine_chunks()
 
-    def empty(self, column: str) -> Flags:
-        return np.asarray(pc.binary_length(self.text(column)).to_numpy() == 0)
+    def digits(self, column: str) -> Indices | None:
+        """The column at once, if every cell is one digit, as results mostly are."""
+        cells = self.cells[self.find(column)]
+        if not pa.types.is_string(cells.type) or cells.null_count:
+            return None
+        if pc.min_max(pc.binary_length(cells)).as_py() != {"min": 1, "max": 1}:
+            return None
+        packed = cells.cast(pa.binary(1)).combine_chunks()
+        values = np.frombuffer(packed.buffers()[1], np.uint8, len(packed), packed.offset) - ord("0")
+        return values if values.max() <= 9 else None
+
+    def refuse_empty(self, column: str, problem: str) -> None:
+        labels = self.spellings(column)
+        if "" in labels.names:
+            raise self.error(labels.first_row(labels.names.index("")), column, problem)
 
     def spellings(self, column: str) -> Labels:
-        encoded = self.text(column).dictionary_encode()
-        return Labels(encoded.indices.to_numpy(), encoded.dictionary.to_pylist())
+        if (place := self.find(column)) not in self._spelled:
+            cells = self.cells[place].cast(pa.string()).fill_null("")
+            chunks = cells.dictionary_encode().chunks  # They share one dictionary.
+            trimmed = pc.utf8_trim_whitespace(texts := chunks[0].dictionary)
+            codes = np.concatenate([chunk.indices.to_numpy() for chunk in chunks])
+            labels, padded = Labels(codes, trimmed.to_pylist()), trimmed != texts
+            self._spelled[place] = labels.merged(labels.names) if padded else labels
+        return self._spelled[place]
 
     def labels(self, column: str) -> Labels:
         """The column's texts, taking those that differ only in case or spacing as one."""
         labels = self.spellings(column)
-        return labels.merged([fold(name) for name in labels.names])
+        folded = fold_all(labels.names)
+        return labels if folded is labels.names else labels.merged(folded)
 
     def people(self, column: str) -> Labels:
         """Names of people. Each row without a name is a person of its own."""
@@ -157,10 +201,7 @@ class Sheet:
 def parse_numbers(cells: Any, missing: Sequence[str] = ()) -> tuple[Vector, Flags]:
     """Numbers (nan where there is none) from an Arrow array, and where it holds other text."""
     try:
-        plain = cells
-        if pa.types.is_string(cells.type):
-            blank = pc.is_in(cells, pa.array(["", "NA"]))
-            plain = pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
+        plain = _blanks_as_nulls(cells) if pa.types.is_string(cells.type) else cells
         # Arrow is slow to fail on a long column, so a few cells go first.
         plain[:100].cast(pa.float64())
         return plain.cast(pa.float64()).to_numpy(), np.zeros(len(cells), dtype=bool)
@@ -173,3 +214,11 @@ def parse_numbers(cells: Any, missing: Sequence[str] = ()) -> tuple[Vector, Flag
     number = pc.match_substring_regex(text, NUMBER)
     values = pc.if_else(number, text, None).cast(pa.float64()).to_numpy()
     return values, ~pc.or_(number, blank).to_numpy()
+
+
+def _blanks_as_nulls(cells: Any) -> Any:
+    """The two usual ways to write nothing. Measuring cells is quicker than comparing them."""
+    if (pc.min(pc.binary_length(cells)).as_py() or 0) > len("NA"):
+        return cells
+    blank = pc.or_(pc.equal(cells, ""), pc.equal(cells, "NA"))
+    return pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
