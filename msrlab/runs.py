@@ -88,6 +88,15 @@ class Run:
         calm = self.without_attackers
         return None if calm is None else attack_summary(self.world, calm.world)
 
+    def audit(self) -> list[str]:
+        """Rebuild the run from its tape by other arithmetic, and list whatever is wrong."""
+        from msrlab.audit.checks import audit
+        from msrlab.audit.evidence import Evidence
+
+        self._require_whole("be audited")
+        findings = audit(Evidence(self.plan, self.population.accounts, self.tape, self.summary))
+        return [problem for problems in findings.values() for problem in problems]
+
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the run to a new or empty folder, or over an earlier run. All or nothing."""
         from msrlab.storage.runs import SavedRun, save_run

@@ -1,1 +1,1 @@
-"""An auditor that shares no arithmetic with the engine."""
+"""The auditor rebuilds a run from its tape, and shares no arithmetic with the engine."""

@@ -18,6 +18,7 @@ from msrlab.exchange.tape.quotes import QuotePath, in_tape_order
 from msrlab.scenario.groups import Floored
 from msrlab.scenario.plan import Plan, build_plan
 from msrlab.simulation.population import Population
+from msrlab.storage.fit import require_fit
 from msrlab.storage.folders import writing
 from msrlab.storage.parquet import Names, read_table, write_table
 from msrlab.storage.scenarios import read_scenario, write_scenario
@@ -58,7 +59,9 @@ def read_run(folder: Path, manifest: dict[str, Any]) -> SavedRun:
         plan = build_plan(read_scenario(folder, manifest), to_run=False)
         summary = json.loads((folder / SUMMARY).read_bytes())
         population = _population(read_table(folder / "accounts.parquet", _names(plan)), summary)
-        return SavedRun(plan, manifest["seed"], population, _tape(folder, manifest, plan), summary)
+        tape = _tape(folder, manifest, plan)
+        require_fit(plan, population, tape, summary)
+        return SavedRun(plan, manifest["seed"], population, tape, summary)
     except InputError:
         raise
     except (OSError, ValueError, LookupError, TypeError, pa.ArrowException) as error:

@@ -1,0 +1,185 @@
+"""Every account's holdings, rebuilt entry by entry, with the rules checked at each step."""
+
+import math
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from msrlab.audit.evidence import TOLERANCE, Evidence
+from msrlab.exchange.arrays import Indices, Matrix, Records, Vector
+from msrlab.exchange.intrinsics import prefetch
+from msrlab.exchange.kernel import entry, kernel
+from msrlab.exchange.tape.columns import Deals, Trades
+
+BREACHES = (
+    "leaves complete sets unnetted, or sells shares that it does not hold",
+    "breaks the position limit",
+    "breaks the loss limit",
+    "locks more than its cash",
+    "is larger than the largest order",
+    "pays the wrong fee",
+)
+NETTING, POSITION, LOSS, CASH, SIZE, FEE = range(len(BREACHES))
+NONE = -1
+
+
+class Books(NamedTuple):
+    shares: Matrix  # By account, and by band of each market in turn.
+    paid: Matrix  # By account and market.
+    claims: Matrix  # From deals, by account and outcome.
+    collateral: Vector
+    turnover: Vector  # By account: the scale of the rounding in its balances.
+    position: Vector  # By trade: the larger of its account's positions before and after.
+    breach: Indices  # The first trade with each of BREACHES, then the first deal past its cash.
+
+
+class Law(NamedTuple):
+    accounts: Records
+    terms: Records
+    exposure: Matrix
+    band_of: Indices
+    starts: Indices  # Each market's first column, and then the number of columns.
+
+
+def rebuild(evidence: Evidence) -> Books:
+    plan, (trades, deals, journal) = evidence.plan, evidence.tape
+    starts = np.cumsum([0, *(len(listing.bands) for listing in plan.listings)])
+    charter, count = plan.charter, plan.accounts
+    law = Law(
+        evidence.accounts, charter.terms.copy(), charter.exposure.copy(), charter.band_of, starts
+    )
+    books = Books(
+        np.zeros((count, starts[-1])),
+        np.zeros((count, len(plan.listings))),
+        np.zeros((count if len(deals.time) else 0, len(plan.outcomes))),
+        np.zeros(count),
+        np.zeros(count),
+        np.zeros(len(trades.time)),
+        np.full(len(BREACHES) + 1, NONE),
+    )
+    # The terms come from the scenario, so a rule change forged on the tape excuses nothing.
+    changes, shocks = defaultdict(list), defaultdict(list)
+    for change in plan.term_changes:
+        changes[change.time].append(change)
+    for shock in journal.rows("shocks"):
+        shocks[shock["time"]].append(shock)
+    trade = deal = 0
+    for time in [*sorted(changes.keys() | shocks.keys()), math.inf]:
+        trade, deal = _enter(books, law, trades, deals, trade, deal, float(time))
+        for change in changes[time]:
+            law.terms[change.rule][change.groups] = change.value
+        for shock in shocks[time]:
+            law.exposure[shock["group"]] += shock["change"]
+    return books
+
+
+def breaches(evidence: Evidence, books: Books) -> list[str]:
+    *trades, deal = books.breach.tolist()
+    found = [f"{evidence.trade(r)} {BREACHES[kind]}" for kind, r in enumerate(trades) if r != NONE]
+    return found + ([] if deal == NONE else [f"deal {deal + 1:,} locks more than a party's cash"])
+
+
+@entry
+def _enter(
+    books: Books, law: Law, trades: Trades, deals: Deals, trade: int, deal: int, before: float
+) -> tuple[int, int]:
+    """Enter all that comes `before` a time. At a tie trades go first, which can accuse nobody."""
+    while True:
+        trade_time = trades.time[trade] if trade < len(trades.time) else math.inf
+        deal_time = deals.time[deal] if deal < len(deals.time) else math.inf
+        if trade_time <= deal_time and trade_time < before:
+            soon = trades.account[min(trade + 8, len(trades.time) - 1)]
+            prefetch(books.shares, soon, 0)
+            prefetch(law.accounts, soon, 0)
+            _enter_trade(books, law, trades, trade)
+            trade += 1
+        elif deal_time < before:
+            _enter_deal(books, law, deals, deal, deals.buyer[deal], 1.0)
+            _enter_deal(books, law, deals, deal, deals.seller[deal], -1.0)
+            deal += 1
+        else:
+            return trade, deal
+
+
+@kernel
+def _require(books: Books, kind: int, row: int, holds: bool) -> None:
+    if not holds and books.breach[kind] == NONE:
+        books.breach[kind] = row
+
+
+@kernel
+def _enter_trade(books: Books, law: Law, trades: Trades, row: int) -> None:
+    account, market = trades.account[row], trades.market[row]
+    terms, start = law.terms[law.accounts[account].group], law.starts[market]
+    limit, loss_limit = terms.position_limit, terms.loss_limit
+    if terms.count_deals and len(books.claims):
+        limit -= _range_of(books.claims[account])
+        loss_limit -= books.collateral[account]
+    bought, sold, least, most, excess = -math.inf, math.inf, math.inf, 0.0, 0.0
+    for band in range(law.starts[market + 1] - start):
+        change, old = trades.shares[row, band], books.shares[account, start + band]
+        books.shares[account, start + band] = new = old + change
+        bought, sold = max(bought, change), min(sold, change)
+        least, most = min(least, new), max(most, old, new)
+        if change > 0 and new > limit:
+            exempt = terms.hedge_exemption * _sure_loss(law, account, market, band)
+            excess = max(excess, min(change, new - max(limit, 0.0) - exempt))
+    size, payment = bought - sold, trades.cost[row] + trades.fee[row]
+    books.paid[account, market] += payment
+    books.turnover[account] += size + abs(payment)
+    books.position[row] = most
+    slack = TOLERANCE * (most + abs(books.paid[account, market])) + 1e-13 * books.turnover[account]
+    within_loss = min(payment, books.paid[account, market] - max(loss_limit, 0.0)) <= slack
+    fee_due = terms.fee + terms.size_fee * size
+    _require(books, NETTING, row, abs(least) <= slack)
+    _require(books, POSITION, row, excess <= slack)
+    _require(books, LOSS, row, within_loss)
+    _require(books, CASH, row, _has_cash(books, law, account))
+    _require(books, SIZE, row, size <= terms.max_order + slack)
+    _require(
+        books,
+        FEE,
+        row,
+        abs(trades.fee[row] - fee_due) <= TOLERANCE * fee_due + terms.size_fee * slack,
+    )
+
+
+@kernel
+def _range_of(payoff: Vector) -> float:
+    top = bottom = float(payoff[0])
+    for outcome in range(len(payoff)):
+        top, bottom = max(top, payoff[outcome]), min(bottom, payoff[outcome])
+    return top - bottom
+
+
+@kernel
+def _sure_loss(law: Law, account: int, market: int, band: int) -> float:
+    """How far the account's best outcome in this band falls short of its best of all."""
+    holder, best, best_here = law.accounts[account], -math.inf, -math.inf
+    for outcome in range(law.exposure.shape[1] if law.terms[holder.group].hedge_exemption else 0):
+        worth = holder.exposure_scale * law.exposure[holder.group, outcome]
+        best = max(best, worth)
+        if law.band_of[market, outcome] == band:
+            best_here = max(best_here, worth)
+    return best - best_here if best > best_here else 0.0
+
+
+@kernel
+def _enter_deal(books: Books, law: Law, deals: Deals, row: int, account: int, side: float) -> None:
+    worst = 0.0
+    for outcome in range(deals.payoff.shape[1]):
+        books.claims[account, outcome] += side * deals.payoff[row, outcome]
+        books.turnover[account] += abs(deals.payoff[row, outcome])
+        worst = max(worst, -side * deals.payoff[row, outcome])
+    books.collateral[account] += worst
+    _require(books, len(BREACHES), row, _has_cash(books, law, account))
+
+
+@kernel
+def _has_cash(books: Books, law: Law, account: int) -> bool:
+    cash, locked = law.accounts[account].cash, books.collateral[account]
+    for market in range(books.paid.shape[1]):
+        locked += max(books.paid[account, market], 0.0)
+    enough: bool = locked <= cash * (1 + TOLERANCE) + 1e-12 * books.turnover[account]
+    return enough
