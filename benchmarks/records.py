@@ -29,12 +29,24 @@ def long(forecasters: int) -> pd.DataFrame:
     return table.melt(["question", "result"], var_name="who", value_name="p")
 
 
+def by_outcome(forecasters: int, outcomes: int) -> pd.DataFrame:
+    random = np.random.default_rng(0)
+    questions = FORECASTS // forecasters
+    question, who, outcome = np.indices((questions, forecasters, outcomes)).reshape(3, -1)
+    columns = {"question": question, "who": who, "outcome": outcome}
+    table = pd.DataFrame(columns).astype(str).radd(["q", "f", "o"])
+    table["p"] = random.dirichlet(np.ones(outcomes), FORECASTS).round(4).ravel()
+    table["result"] = (random.integers(outcomes, size=questions)[question] == outcome).astype(int)
+    return table
+
+
 def cases() -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
     for forecasters in (1, 10, 100):
         yield f"wide, {forecasters} x {FORECASTS // forecasters:,}", wide(forecasters), {}
     layout = {"question": "question", "forecaster": "who", "probability": "p"}
     for forecasters in (10, 1_000):
         yield f"long, {forecasters:,} x {FORECASTS // forecasters:,}", long(forecasters), layout
+    yield "long, 3 outcomes", by_outcome(100, 3), layout | {"outcome": "outcome"}
 
 
 def figures() -> Iterator[Figure]:

@@ -12,10 +12,15 @@ import pyarrow as pa
 from msrlab.exchange.arrays import Indices, Vector
 from msrlab.exchange.errors import InputError
 from msrlab.records.layout import Layout
-from msrlab.tables.sheet import Sheet
+from msrlab.tables.sheet import Sheet, fold
 from msrlab.tables.times import read_times
 
-DATE = re.compile(r"(\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-](\d{4}|\d\d))(?!\d)")
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+DATE = re.compile(
+    r"\d{4}[./-]\d\d?[./-]\d\d?(?!\d)|\d\d?[./-]\d\d?[./-](\d{4}|\d\d)(?!\d)"
+    rf"|(\d\d?[ -]{MONTH}|{MONTH} \d\d?),?[ -]\d{{4}}\b",
+    re.IGNORECASE,
+)
 
 
 def numbered(keys: Indices) -> Indices:
@@ -71,7 +76,7 @@ class Questions:
         if not len(questions):
             return []
         rows = self.first_row[questions]
-        if not (columns := self.layout.key or self._date_columns()[:1]):
+        if not (columns := self.layout.key or [*filter(None, [self._dates])]):
             return [f"row {row}" for row in self.sheet.rows[rows]]
         texts = [self.sheet.text(column, rows).to_pylist() for column in columns]
         return [", ".join(parts) for parts in zip(*texts, strict=True)]
@@ -88,7 +93,7 @@ class Questions:
     def timeline(self) -> Timeline | None:
         """A question runs from its first date to its last, or to the date of its result."""
         layout = self.layout
-        column = layout.time or next(iter(self._date_columns()), None)
+        column = layout.time or self._dates
         if column is None:
             if layout.resolved:
                 raise InputError("--resolved needs the dates of the forecasts: add --time COLUMN.")
@@ -108,13 +113,15 @@ class Questions:
             return questions.argsort(kind="stable")
         return np.lexsort((questions, self.timeline.opens[questions]))
 
-    def _date_columns(self) -> list[str]:
-        return [name for name in date_columns(self.sheet) if name != self.layout.resolved]
+    @cached_property
+    def _dates(self) -> str | None:
+        return first_date_column(self.sheet, other_than=self.layout.resolved)
 
 
-def date_columns(sheet: Sheet) -> list[str]:
-    return [
-        name
-        for name, cells in zip(sheet.columns, sheet.cells, strict=True)
-        if name and DATE.match(str(cells[0].as_py()).strip())
-    ]
+def first_date_column(sheet: Sheet, other_than: str | None = None) -> str | None:
+    for name, cells in zip(sheet.columns, sheet.cells, strict=True):
+        if name and fold(name) != fold(other_than or ""):
+            first = (str(cell).strip() for cell in cells[:3].to_pylist() if cell)
+            if DATE.match(next(first, "")):
+                return name
+    return None

@@ -1,30 +1,32 @@
 """From a wide or long table to a `Record`."""
 
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
 from msrlab.exchange.errors import InputError
 from msrlab.records.layout import Layout, TableSource, open_sheet
-from msrlab.records.questions import date_columns, distinct, first_rows, numbered
+from msrlab.records.questions import distinct
 from msrlab.records.record import Forecasts, Record, place_of
 from msrlab.records.results import read_questions
-from msrlab.tables.forecasts import assemble, refuse_repeats
-from msrlab.tables.sheet import BLANKS, Labels, Sheet, fold, parse_numbers
-from msrlab.tables.times import read_times
+from msrlab.records.rows import (
+    Rows,
+    distinct_columns,
+    forecast_rows,
+    outcomes_of,
+    refuse_stray_outcomes,
+)
+from msrlab.tables.forecasts import assemble
+from msrlab.tables.sheet import NUMBER, Labels, Sheet, fold, parse_numbers
 
-MOST_CHANCES = 100_000_000  # Forecasts x outcomes.
 # A column with text and no number in this many rows is not a forecaster's.
 SAMPLED_ROWS = 1_000
 MISSING = "If it stands for no forecast, add --missing with that value."
 NOT_A_FORECASTER = "If the column is no forecaster, list those that are with --forecasters."
-REPEATED = (
-    "Add to --question the column that tells them apart, or keep the later with --last. A long "
-    "table needs --forecaster, and --outcome if it has a row for each outcome."
-)
 
 
 def read_record(source: TableSource, layout: Layout) -> Record:
@@ -32,9 +34,11 @@ def read_record(source: TableSource, layout: Layout) -> Record:
     for column in layout.key:
         sheet.refuse_empty(column, "names no question. Fill it in, or drop the row.")
     of_row = distinct(sheet, layout.key) if layout.key else np.arange(len(sheet))
-    rows = _rows(sheet, of_row, layout)
-    outcomes = _outcomes(rows)
+    rows = forecast_rows(sheet, of_row, layout)
+    outcomes = outcomes_of(rows)
     questions = read_questions(sheet, of_row, outcomes, layout)
+    if rows.outcomes is not None:
+        refuse_stray_outcomes(rows, rows.outcomes, questions)
     names, parts, left_out = _long(rows) if layout.probability else _wide(rows)
     record = Record(outcomes, names, questions, parts, left_out)
     if layout.forecaster and layout.forecasters:
@@ -45,86 +49,8 @@ def read_record(source: TableSource, layout: Layout) -> Record:
     return _common(record) if layout.common else record
 
 
-@dataclass(frozen=True)
-class Rows:
-    """The rows that hold forecasts, and whose forecast of which question each belongs to."""
-
-    layout: Layout
-    sheet: Sheet
-    place: Indices
-    """In the whole table."""
-    question: Indices
-
-    @cached_property
-    def people(self) -> Labels | None:
-        return self.sheet.people(self.layout.forecaster) if self.layout.forecaster else None
-
-    @cached_property
-    def outcomes(self) -> Labels | None:
-        if not (column := self.layout.outcome):
-            return None
-        self.sheet.refuse_empty(column, "names no outcome. Fill it in.")
-        if people := self.layout.forecaster:
-            problem = "names nobody, so the row cannot be joined to the rest of its forecast."
-            self.sheet.refuse(self.sheet.labels(people).among(BLANKS), people, problem)
-        return self.sheet.labels(column)
-
-    @cached_property
-    def forecast(self) -> Indices:
-        """A key that the rows of one forecast share."""
-        if self.people is None:
-            return self.question
-        return self.question * len(self.people.names) + self.people.codes
-
-    @cached_property
-    def cell(self) -> Indices:
-        """A key that no two rows should share."""
-        if self.outcomes is None:
-            return self.forecast
-        return self.forecast * len(self.outcomes.names) + self.outcomes.codes
-
-    def describe(self, row: int) -> str:
-        texts = (self.sheet.text(column, np.array([row])) for column in self.layout.key)
-        about = ", ".join(text[0].as_py() for text in texts)
-        by = f" of {self.people.names[self.people.codes[row]]!r}" if self.people else ""
-        return f"the forecast{by}" + (f" for {about!r}" if about else "")
-
-
-def _rows(sheet: Sheet, of_row: Indices, layout: Layout) -> Rows:
-    rows = Rows(layout, sheet, np.arange(len(sheet)), of_row)
-    if layout.last:
-        column = layout.time or next(iter(date_columns(sheet)), None)
-        times = read_times(sheet, column).values if column and sheet.has(column) else rows.place
-        newest_first = times.argsort(kind="stable")[::-1]
-        kept = np.sort(newest_first[first_rows(numbered(rows.cell[newest_first]))])
-        return Rows(layout, sheet.take(kept), kept, of_row[kept])
-    if layout.key:
-        refuse_repeats(sheet, rows.cell, rows.describe, REPEATED)
-    return rows
-
-
-def _outcomes(rows: Rows) -> list[str]:
-    sheet, layout = rows.sheet, rows.layout
-    if rows.outcomes is None:
-        named = _distinct_columns(sheet, layout.probability)
-        return named if len(named) > 1 else ["yes", "no"]
-    if len(rows.outcomes.names) < 2:
-        raise InputError(
-            f"{sheet.name}: column {layout.outcome!r} names only one outcome. Leave out --outcome "
-            "if each probability is of a result that is 1 or 0."
-        )
-    return rows.outcomes.names
-
-
-def _distinct_columns(sheet: Sheet, wanted: Sequence[str]) -> list[str]:
-    names = [sheet.columns[sheet.find(column)] for column in wanted]
-    if len(set(names)) < len(names):
-        raise InputError(f"{', '.join(wanted)}: a column is listed twice. List each once.")
-    return names
-
-
 def _long(rows: Rows) -> tuple[list[str], list[Forecasts], dict[str, str]]:
-    columns = _distinct_columns(rows.sheet, rows.layout.probability)
+    columns = distinct_columns(rows.sheet, rows.layout.probability)
     people = rows.people or Labels(np.zeros(len(rows.sheet), np.int64), [" and ".join(columns)])
     names = people.names if rows.people or len(columns) == 1 else ["forecast"]
     return names, [_forecasts(rows, columns, people.codes.astype(np.int64), MISSING)], {}
@@ -132,7 +58,7 @@ def _long(rows: Rows) -> tuple[list[str], list[Forecasts], dict[str, str]]:
 
 def _wide(rows: Rows) -> tuple[list[str], list[Forecasts], dict[str, str]]:
     sheet, layout, fix = rows.sheet, rows.layout, MISSING
-    names, left_out = _distinct_columns(sheet, layout.forecasters), dict[str, str]()
+    names, left_out = distinct_columns(sheet, layout.forecasters), dict[str, str]()
     if not names:
         names, left_out = _columns_of_numbers(sheet, layout)
         fix = f"{MISSING} {NOT_A_FORECASTER}"
@@ -148,16 +74,22 @@ def _columns_of_numbers(sheet: Sheet, layout: Layout) -> tuple[list[str], dict[s
     left_out: dict[str, str] = {}
     described = {fold(column) for column in layout.described}
     for place, (name, cells) in enumerate(zip(sheet.columns, sheet.cells, strict=True), start=1):
-        values, text = parse_numbers(cells[:SAMPLED_ROWS], layout.missing)
-        if not name:
-            left_out |= {} if np.isnan(values).all() else {f"column {place}": "no name"}
-        elif fold(name) in described:
+        if name and fold(name) in described:
             continue
-        elif text.any() and np.isnan(values).all():
-            left_out[name] = "text"
-        else:
+        if _holds_text(cells, layout.missing):
+            left_out[name or f"column {place}"] = "text"
+        elif name:
             names.append(name)
+        elif not np.isnan(parse_numbers(cells)[0]).all():
+            left_out[f"column {place}"] = "no name"
     return names, left_out
+
+
+def _holds_text(cells: Any, missing: Sequence[str]) -> bool:
+    if re.match(NUMBER, str(cells[0].as_py())):
+        return False
+    values, text = parse_numbers(cells[:SAMPLED_ROWS], missing)
+    return bool(text.any() and np.isnan(values).all())
 
 
 def _forecasts(rows: Rows, columns: Sequence[str], who: Indices, fix: str) -> Forecasts:
@@ -165,14 +97,8 @@ def _forecasts(rows: Rows, columns: Sequence[str], who: Indices, fix: str) -> Fo
     if rows.outcomes is None:
         found = Forecasts(who, rows.question, rows.place, _across(rows, columns, values))
     else:
-        forecast, (outcome, names) = numbered(rows.forecast), rows.outcomes
-        first = first_rows(forecast)
-        if len(first) * len(names) > MOST_CHANCES:
-            raise InputError(
-                f"{rows.sheet.name}: {len(first):,} forecasts x {len(names):,} outcomes is past "
-                f"the limit of {MOST_CHANCES:,}. Check --outcome, or split the table."
-            )
-        chances = assemble(rows.sheet, forecast, outcome, values[0], names, rows.describe)
+        first, (outcome, names) = rows.firsts, rows.outcomes
+        chances = assemble(rows.sheet, rows.numbers, outcome, values[0], names, rows.describe)
         found = Forecasts(who[first], rows.question[first], rows.place[first], chances)
     return found.keep(~np.isnan(found.chances[:, 0]))
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from msrlab.exchange.arrays import Indices
+from msrlab.exchange.arrays import Flags, Indices
 from msrlab.exchange.errors import InputError
 from msrlab.records.layout import Layout, open_sheet
 from msrlab.records.questions import Questions, distinct, first_rows
 from msrlab.tables.forecasts import match_outcomes
-from msrlab.tables.sheet import BLANKS, Sheet, fold, parse_numbers
+from msrlab.tables.sheet import BLANKS, Sheet, fold, fold_all, parse_numbers
 
 YES, NO, OPEN, UNREADABLE = 0, 1, -1, -2
 WORDS = {"yes": YES, "y": YES, "true": YES, "no": NO, "n": NO, "false": NO}
@@ -70,19 +70,21 @@ def _outcomes_said(table: Sheet, keys: Indices, outcomes: Sequence[str], layout:
         )
         table.refuse(flags == UNREADABLE, layout.result, problem)
         return flags
-    named = table.labels(layout.result).among([fold(outcome) for outcome in outcomes])
-    column, naming = layout.result, named | (flags != OPEN)
     if layout.outcome and table.has(layout.outcome) and (flags != UNREADABLE).all():
-        ticked = np.isin(keys, keys[flags == YES])
+        ticked = np.zeros(keys.max() + 1, dtype=bool)
+        ticked[keys[flags == YES]] = True
+        also_ran = (flags == NO) & ticked[keys]
         # Outcomes may themselves be called 0 and 1. Then a name is the same in all of its rows.
-        if (ticked & (flags == NO)).any() or not named.all(where=flags != OPEN):
+        if also_ran.any() or not _named(table, layout, outcomes).all(where=flags != OPEN):
             problem = "and no row of its question has a 1. Mark the outcome that occurred."
-            table.refuse((flags == NO) & ~ticked, layout.result, problem)
-            column, naming = layout.outcome, flags == YES
-    said = np.full(len(table), OPEN)
-    if len(rows := np.flatnonzero(naming)):
-        said[rows] = match_outcomes(table.take(rows), column, outcomes)
-    return said
+            table.refuse((flags == NO) & ~also_ran, layout.result, problem)
+            return match_outcomes(table, layout.outcome, outcomes, flags == YES)
+    naming = _named(table, layout, outcomes) | (flags != OPEN)
+    return match_outcomes(table, layout.result, outcomes, naming)
+
+
+def _named(table: Sheet, layout: Layout, outcomes: Sequence[str]) -> Flags:
+    return table.labels(layout.result).among(fold_all(list(outcomes)))
 
 
 def _flags(table: Sheet, column: str, missing: Sequence[str]) -> Indices:

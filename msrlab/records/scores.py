@@ -128,7 +128,7 @@ class Scores:
             "left_out": record.left_out,
             "base_rate": base,
             "min_questions": least,
-            "confident_below": scoring.CONFIDENT / len(record.outcomes),
+            "confident_below": scoring.confident_below(record),
             "pools": list(self._pools),
             "floor": self._floor,
         }

@@ -35,6 +35,10 @@ class Totals(NamedTuple):
     misses: list[Forecasts]
 
 
+def confident_below(record: Record) -> float:
+    return CONFIDENT / len(record.outcomes)
+
+
 def base_rate(record: Record) -> Vector:
     results = record.questions.results[record.answers > 0]
     return np.bincount(results, minlength=len(record.outcomes)) / len(results)
@@ -99,7 +103,7 @@ def _totals(record: Record) -> Totals:
             # Of two outcomes the second mirrors the first, and would hide a bias toward either.
             if outcome == 0 or outcomes > 2:
                 _calibrate(totals, batch.who, chances, came_true)
-        missed = np.flatnonzero(chance < CONFIDENT / outcomes)
+        missed = np.flatnonzero(chance < confident_below(record))
         totals.misses.append(batch.take(missed))
         chance[missed] = 1.0
         add(totals.log_of_hits, -np.log(chance))
@@ -113,7 +117,7 @@ def _adder(batch: Forecasts) -> Callable[[Vector, Any], None]:
     """
     who = batch.who
     changes = np.zeros(0, dtype=bool) if batch.is_column else who[1:] != who[:-1]
-    if np.count_nonzero(changes) * SHORT_RUN > len(who):
+    if np.count_nonzero(changes) > len(who) / SHORT_RUN:
         return lambda totals, values: np.add.at(totals, who, values.astype(float, copy=False))
     starts = np.append(0, np.flatnonzero(changes) + 1)
 
@@ -128,7 +132,7 @@ def _favourite(chances: Matrix, chance: Vector) -> Flags:
     """Whether the result was given more than every other outcome."""
     if chances.shape[1] == 2:
         return chance > 0.5
-    return np.asarray((chances.T >= chance).sum(axis=0) == 1)
+    return np.asarray((chance <= chances.T).sum(axis=0) == 1)
 
 
 def _calibrate(totals: Totals, who: Indices, chances: Vector, came_true: Flags) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from msrlab.exchange.arrays import Indices, Matrix, Vector
+from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
 from msrlab.exchange.errors import InputError, suggest
 from msrlab.tables.sheet import Sheet, fold
 
@@ -13,15 +13,18 @@ ROUNDING = 0.005
 LARGEST_ROUNDING = 0.05
 
 
-def match_outcomes(sheet: Sheet, column: str, outcomes: Sequence[str]) -> Indices:
-    """The place in `outcomes` of each row's label."""
-    labels = sheet.labels(column)
+def match_outcomes(
+    sheet: Sheet, column: str, outcomes: Sequence[str], rows: Flags | bool = True
+) -> Indices:
+    """The place in `outcomes` of the label in each of `rows`, and -1 in the other rows."""
+    codes, names = sheet.labels(column)
     places = {fold(outcome): place for place, outcome in enumerate(outcomes)}
-    for code, name in enumerate(labels.names):
-        if fold(name) not in places:
-            problem = f"is not one of the outcomes. {suggest(name, outcomes)}"
-            raise sheet.error(labels.first_row(code), column, problem)
-    return np.array([places[fold(name)] for name in labels.names])[labels.codes]
+    found = np.array([places.get(fold(name), -1) for name in names]).take(codes)
+    if (unknown := (found < 0) & rows).any():
+        row = int(unknown.argmax())
+        problem = f"is not one of the outcomes. {suggest(names[codes[row]], outcomes)}"
+        raise sheet.error(row, column, problem)
+    return np.where(rows, found, -1)
 
 
 def refuse_repeats(sheet: Sheet, keys: Indices, describe: Callable[[int], str], fix: str) -> None:

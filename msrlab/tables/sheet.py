@@ -136,8 +136,8 @@ class Sheet:
             return None
         if pc.min_max(pc.binary_length(cells)).as_py() != {"min": 1, "max": 1}:
             return None
-        packed = cells.cast(pa.binary(1)).combine_chunks()
-        values = np.frombuffer(packed.buffers()[1], np.uint8, len(packed), packed.offset) - ord("0")
+        packed = pa.concat_arrays(cells.chunks)  # A new array, so its text starts at offset 0.
+        values = np.frombuffer(packed.buffers()[2], np.uint8, len(packed)) - np.uint8(ord("0"))
         return values if values.max() <= 9 else None
 
     def refuse_empty(self, column: str, problem: str) -> None:

@@ -81,10 +81,12 @@ def test_a_right_forecaster_is_accused_no_more_often_than_villes_bound():
     assert 100 < accused < 200
 
 
-def test_dates_order_the_questions():
-    frame = record([1] * 7 + [0] * 3, day=pd.date_range("2024-01-01", periods=10))
+@pytest.mark.parametrize("style", ["%Y-%m-%d", "%d.%m.%Y", "%d %B %Y", "%b %d, %Y"])
+def test_dates_order_the_questions(style):
+    days = pd.date_range("2024-01-01", periods=10).strftime(style)
+    frame = record([1] * 7 + [0] * 3, day=days)
     against = compared(frame[::-1])["against"]["bo"]
-    assert (against["first_crossing"], against["crossing_question"]) == (7, "2024-01-07")
+    assert (against["first_crossing"], against["crossing_question"]) == (7, days[6])
 
 
 def test_questions_that_overlap_get_no_verdict():

@@ -141,7 +141,8 @@ def test_outcomes_are_matched_by_label_in_every_layout():
     assert expected["ann", "log"] == approx(-math.log(0.5 * 0.75) / 2)
     assert expected["bo", "brier"] == approx((0.36 + 0.09 + 0.81) / 2)
     across = "q,who,mid,high,low,y\n1,ann,.3,.5,.2,HIGH\n1,bo,.3,.1,.6,high\n2,ann,.25,0,.75,low\n"
-    wide = "q,band,ann,bo,y\n1,high,.5,.1,1\n1,mid,.3,.3,0\n1,low,.2,.6,0\n2,low,.75,,1\n2,mid,.25,,0\n"
+    wide = "q,band,ann,bo,y\n1,high,.5,.1,1\n1,mid,.3,.3,0\n1,low,.2,.6,0\n"
+    wide += "2,low,.75,,1\n2,mid,.25,,0\n"
     ticks = file("band,q,y\nmid,2,0\nlow,2,1\nhigh,1,1\nlow,1,0\nmid,3,1\n")
     for scores in (
         score(across, question="q", forecaster="who", probability=["low", "mid", "high"]),
@@ -232,6 +233,8 @@ def test_a_pool_is_in_no_group_that_only_some_of_its_forecasts_are_in():
         ("a,y\nx,1\n", {}, "no forecast of a question with a result"),
         (LONG.replace("0.25,low", "0.25,mid"), LONG_LAYOUT, "rows 8 and 9 give different"),
         (LONG.replace(",low\n", ",lo\n"), LONG_LAYOUT, "Did you mean 'low'"),
+        (LONG.replace("bo,mid", "bo,mid."), LONG_LAYOUT, "row 7.*'mid.' may be misspelt"),
+        (LONG.replace("2,ann,low", "2,ann,lwo"), LONG_LAYOUT, "row 9.*'lwo' may be misspelt"),
         (LONG.replace("0.75", "0.5"), LONG_LAYOUT, "of 'ann' for '2' sums to 0.75"),
         (LONG, LONG_LAYOUT | {"result_file": file("q,band,y\n1,low,0\n")}, "has a 1"),
     ],
