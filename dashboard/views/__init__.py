@@ -1,1 +1,7 @@
-"""One module for each view."""
+"""The views, in the order in which the page offers them."""
+
+from msrlab.dashboard.views import replay
+
+VIEWS = [
+    replay.VIEW,
+]

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from msrlab.cli.audit import audit
+from msrlab.cli.dashboard import dashboard
 from msrlab.cli.examples import examples
 from msrlab.cli.run import run
 from msrlab.cli.score import score
@@ -19,6 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(run)
+app.command()(dashboard)
 app.command()(score)
 app.command()(audit)
 app.command()(examples)

@@ -40,7 +40,7 @@ class Source:
                     f"{scenario}: no such file, and no shipped scenario of that name. "
                     + suggest(path.stem, shipped)
                 )
-        parsed = cls.from_bytes(_read(path, LARGEST_SCENARIO), str(scenario))
+        parsed = cls.from_bytes(read_file(path, LARGEST_SCENARIO), str(scenario))
         return replace(parsed, folder=path.absolute().parent)
 
     @classmethod
@@ -66,7 +66,7 @@ class Source:
                     f"an uploaded or saved scenario cannot read {file!r} from this computer: "
                     "open the scenario file by its path"
                 )
-            self.files[file] = _read(self.folder / file, LARGEST_DATA_FILE)
+            self.files[file] = read_file(self.folder / file, LARGEST_DATA_FILE)
         return self.files[file]
 
     def to_toml(self) -> str:
@@ -75,7 +75,7 @@ class Source:
         return tomli_w.dumps(self.data, multiline_strings=True)
 
 
-def _read(path: Path, largest: int) -> bytes:
+def read_file(path: Path, largest: int) -> bytes:
     try:
         size = path.stat().st_size
         if not path.is_file():

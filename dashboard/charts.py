@@ -1,0 +1,64 @@
+"""What all charts share. Users' names go in a chart's data, never in its field names."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import altair as alt
+import pandas as pd
+import streamlit as st
+
+Chart: TypeAlias = alt.Chart | alt.LayerChart | alt.FacetChart
+Spec: TypeAlias = dict[str, Any]
+
+TIME_TITLE = "Time (scenario units)"
+# Large enough for a projector.
+STYLE = {
+    "axis": {"labelFontSize": 13, "titleFontSize": 13, "titlePadding": 8, "labelLimit": 220},
+    "legend": {
+        "orient": "top",
+        "titleOrient": "left",
+        "labelFontSize": 13,
+        "titleFontSize": 13,
+        "labelLimit": 220,
+        "offset": 8,
+        "symbolOpacity": 1,
+    },
+}
+
+
+def draw(chart: Chart, height: int = 320) -> None:
+    st.altair_chart(_styled(chart, height), width="stretch")
+
+
+def slot(name: str) -> alt.Chart:
+    """A chart whose data `redraw` fills in."""
+    return alt.Chart(alt.NamedData(name))
+
+
+def template(chart: Chart, height: int = 320) -> Spec:
+    """For a chart of `slot`s that follows the cursor: Altair is too slow to run for each frame."""
+    spec = _styled(chart, height).to_dict(validate=False)
+    spec["config"].pop("view", None)
+    return spec
+
+
+def redraw(spec: Spec, data: Mapping[str, pd.DataFrame]) -> None:
+    st.vega_lite_chart(spec=spec | {"datasets": spec.get("datasets", {}) | dict(data)})
+
+
+def time_axis(duration: float, field: str = "time") -> alt.X:
+    scale = alt.Scale(domain=[0, duration], nice=False)
+    return alt.X(f"{field}:Q", title=TIME_TITLE, scale=scale, axis=alt.Axis(tickCount=10))
+
+
+def percent_axis(field: str, title: str, span: tuple[float, float] | None = None) -> alt.Y:
+    """For probabilities from 0 to 1."""
+    scale = alt.Scale(domain=list(span), nice=False) if span else alt.Scale(zero=False)
+    axis = alt.Axis(format=".2~%", tickCount=6)
+    return alt.Y(f"{field}:Q", title=f"{title} (%)", scale=scale, axis=axis)
+
+
+def _styled(chart: Chart, height: int) -> Chart:
+    sized = chart if isinstance(chart, alt.FacetChart) else chart.properties(height=height)
+    styled: Chart = sized.configure(**STYLE)  # type: ignore[arg-type]
+    return styled

@@ -1,0 +1,42 @@
+"""Colours that colour-blind readers can tell apart, on a light page and on a dark one."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
+
+import altair as alt
+import numpy as np
+
+from msrlab.runs import Run
+
+# Okabe and Ito's, without the black and the yellow, which each vanish on one of the themes.
+PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
+GREY = "#8A8F98"
+INK = "currentColor"  # The page's text colour, in either theme.
+
+
+def colours_for(names: Iterable[str]) -> dict[str, str]:
+    return dict(zip(names, cycle(PALETTE)))
+
+
+def outcome_colours(run: Run) -> dict[str, str]:
+    """The colour of every outcome and band. Where colours must repeat, the likeliest differ."""
+    summary = run.summary
+    colours: dict[str, str] = {}
+    events = [(summary["outcomes"], summary["economy"]["linear_pool"])]
+    events += [(market["bands"], market["quote"]) for market in summary["markets"].values()]
+    for names, chances in events:
+        if len(names) > len(PALETTE):
+            if chances is None:
+                continue
+            names = [names[k] for k in np.argsort(np.negative(chances), kind="stable")]
+        colours = colours_for(names) | colours
+    return colours_for(summary["outcomes"]) | colours
+
+
+def colour_by(
+    field: str, title: str, colours: Mapping[str, str], shown: Sequence[str] | None = None
+) -> alt.Color:
+    """The encoding, with a legend of the names `shown`: all by default."""
+    names = list(colours if shown is None else shown)
+    scale = alt.Scale(domain=names, range=[colours[name] for name in names])
+    return alt.Color(f"{field}:N", title=title, scale=scale)

@@ -1,0 +1,27 @@
+"""What a view is. Each module in `views` defines one, as VIEW."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msrlab.subjects import Subject
+
+
+class View(NamedTuple):
+    title: str
+    show: Callable[[Subject], None]
+    # What would fill it, in Markdown with no user's text; None if this subject does.
+    lacks: Callable[[Subject], str | None]
+    # Whether such a subject opens on it, and not on the first view that it fills.
+    leads: Callable[[Subject], bool] = lambda _: False
+
+
+def lacks_agents(subject: Subject) -> str | None:
+    if subject.plan is None or not subject.plan.groups:
+        return "Open a scenario or a saved run with `[[agents]]` to fill this view."
+    return None
+
+
+def lacks_market(subject: Subject) -> str | None:
+    if subject.plan is None or not subject.plan.listings:
+        return "Open a scenario or a saved run with a `[[markets]]` table to fill this view."
+    return None

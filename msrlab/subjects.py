@@ -1,0 +1,100 @@
+"""What the dashboard has open: a scenario, a saved folder or a table of forecasts."""
+
+import os
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+from threading import RLock
+from typing import Any, TypeVar
+
+from msrlab.runs import Run, load, run_plan
+from msrlab.scenario.plan import Plan, build_plan
+from msrlab.scenario.shipped import shipped_scenarios, shipped_tables
+from msrlab.scenario.source import LARGEST_DATA_FILE, Source, read_file
+from msrlab.storage.folders import MANIFEST, kind_of, read_manifest
+from msrlab.storage.runs import RUN
+
+Kept = TypeVar("Kept")
+
+MOST_OPEN = 3
+MOST_KEPT = 24
+
+
+@dataclass(eq=False)
+class Subject:
+    name: str
+    plan: Plan | None = None  # Of a scenario or a saved run.
+    folder: Path | None = None  # Of anything saved.
+    saved: str | None = None  # What that folder holds, such as "run" or "study".
+    table: bytes | None = None  # A CSV file.
+    _kept: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    _lock: RLock = field(default_factory=RLock, repr=False)
+
+    @property
+    def title(self) -> str:
+        return (self.plan and self.plan.scenario.title) or self.name
+
+    @property
+    def description(self) -> str:
+        return self.plan.scenario.description if self.plan else ""
+
+    @cached_property
+    def run(self) -> Run:
+        """Only for a subject with a `plan`. A scenario runs on first use."""
+        assert self.plan is not None
+        return run_plan(self.plan)
+
+    def keep(self, key: Hashable, compute: Callable[[], Kept]) -> Kept:
+        """`compute()`, done once for each key. The keys least recently asked for are forgotten."""
+        with self._lock:
+            value: Kept = self._kept.pop(key) if key in self._kept else compute()
+            self._kept[key] = value
+            if len(self._kept) > MOST_KEPT:
+                del self._kept[next(iter(self._kept))]
+            return value
+
+
+def open_subject(name: str) -> Subject:
+    """From a path or a shipped name. It is read again only once it has changed on disk."""
+    path = _place(name)
+    watched = path / MANIFEST if os.path.isdir(path) else path  # noqa: PTH112
+    exists = os.path.exists(watched)  # noqa: PTH110 (Path.exists raises on overlong names)
+    return _open(name, path.absolute(), watched.stat().st_mtime_ns if exists else None)
+
+
+@lru_cache(MOST_OPEN)
+def uploaded_subject(name: str, content: bytes) -> Subject:
+    """An upload can read no file."""
+    if name.lower().endswith(".csv"):
+        return Subject(name, table=content)
+    return Subject(name, build_plan(Source.from_bytes(content, name)))
+
+
+def shipped_names() -> list[str]:
+    return [*shipped_scenarios(), *shipped_tables()]
+
+
+def _place(name: str) -> Path:
+    shipped = shipped_tables() | shipped_scenarios()
+    return Path(name) if os.path.exists(name) else shipped.get(name, Path(name))  # noqa: PTH110
+
+
+@lru_cache(MOST_OPEN)
+def _open(name: str, path: Path, _changed: int | None) -> Subject:
+    if os.path.isdir(path):  # noqa: PTH112
+        return _saved(name, Path(name))
+    if path.suffix.lower() == ".csv":
+        return Subject(name, table=read_file(path, LARGEST_DATA_FILE))
+    return Subject(name, build_plan(Source.open(name)))
+
+
+def _saved(name: str, folder: Path) -> Subject:
+    kind = kind_of(folder) or RUN
+    if kind != RUN:
+        read_manifest(folder, kind)
+        return Subject(name, folder=folder, saved=kind)
+    run = load(folder)
+    subject = Subject(name, run.plan, folder, RUN)
+    subject.run = run
+    return subject

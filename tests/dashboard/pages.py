@@ -1,0 +1,34 @@
+"""Reading a page that AppTest has run."""
+
+import html
+import json
+import re
+
+import pyarrow as pa
+
+
+def text_of(app):
+    """All that the page says through `words`, `small_table` and `st.info`."""
+    bodies = [each.proto.body for each in app.get("html") if "<style>" not in each.proto.body]
+    said = [html.unescape(re.sub("<[^>]*>", " ", body)) for body in bodies]
+    return " ".join(" ".join([*said, *(each.value for each in app.info)]).split())
+
+
+def charts_of(app):
+    """Each chart's Vega-Lite spec, with its DataFrames under "datasets"."""
+    return [
+        json.loads(chart.proto.spec)
+        | {
+            "datasets": {
+                data.name: pa.ipc.open_stream(data.data.data).read_pandas()
+                for data in chart.proto.datasets
+            }
+        }
+        for chart in app.get("vega_lite_chart")
+    ]
+
+
+def turn_to(app, view):
+    app.segmented_control(key="view").set_value(view).run()
+    assert not app.exception
+    return app
