@@ -30,9 +30,9 @@ def numbered(keys: Indices) -> Indices:
 
 def distinct(sheet: Sheet, columns: Sequence[str]) -> Indices:
     """A number for each row, which rows share if they agree in all of `columns`."""
-    codes: Indices = sheet.labels(columns[0]).codes.astype(np.int64)
-    for labels in map(sheet.labels, columns[1:]):
-        codes = numbered(codes * len(labels.names) + labels.codes)
+    codes = sheet.codes(columns[0])
+    for more in map(sheet.codes, columns[1:]):
+        codes = numbered(codes * (more.max() + 1) + more)
     return codes
 
 

@@ -53,7 +53,7 @@ def _long(rows: Rows) -> tuple[list[str], list[Forecasts], dict[str, str]]:
     columns = distinct_columns(rows.sheet, rows.layout.probability)
     people = rows.people or Labels(np.zeros(len(rows.sheet), np.int64), [" and ".join(columns)])
     names = people.names if rows.people or len(columns) == 1 else ["forecast"]
-    return names, [_forecasts(rows, columns, people.codes.astype(np.int64), MISSING)], {}
+    return names, [_forecasts(rows, columns, people.codes, MISSING)], {}
 
 
 def _wide(rows: Rows) -> tuple[list[str], list[Forecasts], dict[str, str]]:

@@ -77,7 +77,7 @@ class Sheet:
         return places
 
     @cached_property
-    def _spelled(self) -> dict[int, Labels]:
+    def _encodings(self) -> dict[int, tuple[Indices, Any]]:
         return {}
 
     def has(self, column: str) -> bool:
@@ -141,19 +141,33 @@ class Sheet:
         return values if values.max() <= 9 else None
 
     def refuse_empty(self, column: str, problem: str) -> None:
-        labels = self.spellings(column)
-        if "" in labels.names:
-            raise self.error(labels.first_row(labels.names.index("")), column, problem)
+        codes, texts = self._encoded(column)
+        if (empty := pc.index(texts, "").as_py()) >= 0:
+            self.refuse(codes == empty, column, problem)
 
-    def spellings(self, column: str) -> Labels:
-        if (place := self.find(column)) not in self._spelled:
+    def _encoded(self, column: str) -> tuple[Indices, Any]:
+        """Each row's place among the column's distinct cells, and those cells, trimmed."""
+        if (place := self.find(column)) not in self._encodings:
             cells = self.cells[place].cast(pa.string()).fill_null("")
             chunks = cells.dictionary_encode().chunks  # They share one dictionary.
-            trimmed = pc.utf8_trim_whitespace(texts := chunks[0].dictionary)
-            codes = np.concatenate([chunk.indices.to_numpy() for chunk in chunks])
-            labels, padded = Labels(codes, trimmed.to_pylist()), trimmed != texts
-            self._spelled[place] = labels.merged(labels.names) if padded else labels
-        return self._spelled[place]
+            codes = np.concatenate([chunk.indices.to_numpy() for chunk in chunks], dtype=np.int64)
+            texts = pc.utf8_trim_whitespace(chunks[0].dictionary)
+            if texts != chunks[0].dictionary:
+                again = texts.dictionary_encode()
+                codes, texts = again.indices.to_numpy().astype(np.int64)[codes], again.dictionary
+            self._encodings[place] = codes, texts
+        return self._encodings[place]
+
+    def spellings(self, column: str) -> Labels:
+        codes, texts = self._encoded(column)
+        return Labels(codes, texts.to_pylist())
+
+    def codes(self, column: str) -> Indices:
+        """The codes of `labels`. Plain keys need no folding, so they never become Python text."""
+        codes, texts = self._encoded(column)
+        plain = pc.and_(pc.ascii_is_printable(texts), pc.equal(pc.ascii_lower(texts), texts))
+        spaced = pc.match_substring(texts, "  ")
+        return codes if pc.all(pc.and_not(plain, spaced)).as_py() else self.labels(column).codes
 
     def labels(self, column: str) -> Labels:
         """The column's texts, taking those that differ only in case or spacing as one."""
@@ -173,11 +187,14 @@ class Sheet:
         unnamed = np.flatnonzero(labels.among(BLANKS))
         if not len(unnamed):
             return labels
-        codes = labels.codes.astype(np.int64)
+        codes = labels.codes.copy()
         codes[unnamed] = len(labels.names) + np.arange(len(unnamed))
         names = labels.names + [f"unnamed (row {row})" for row in self.rows[unnamed]]
         encoded = pa.array(codes).dictionary_encode()
-        return Labels(encoded.indices.to_numpy(), [names[i] for i in encoded.dictionary.to_numpy()])
+        return Labels(
+            encoded.indices.to_numpy().astype(np.int64),
+            [names[i] for i in encoded.dictionary.to_numpy()],
+        )
 
     def numbers(self, column: str, missing: Sequence[str] = ()) -> tuple[Vector, Flags]:
         """The column's numbers, nan where there is none, and the cells that hold other text.

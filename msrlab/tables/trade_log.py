@@ -38,4 +38,4 @@ def read_trade_log(
     times = stamps - stamps[0] if dated else stamps
     sheet.refuse(times < 0, time, "is before the run starts. Count time from 0.")
     people = sheet.people(trader)
-    return TradeLog(people.names, people.codes.astype(np.int64), times.copy(), prices.copy())
+    return TradeLog(people.names, people.codes, times.copy(), prices.copy())
