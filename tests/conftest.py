@@ -1,7 +1,10 @@
 from pathlib import Path
+from subprocess import CompletedProcess
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from msrlab.cli.app import main
 
 settings.register_profile(
     "seeded",
@@ -21,3 +24,17 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("the real data in ../shared is not on this machine")
     return folder
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Runs `msrlab ARGUMENTS` in this process."""
+
+    def run(*arguments):
+        monkeypatch.setenv("COLUMNS", "100")
+        monkeypatch.setattr("sys.argv", ["msrlab", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return CompletedProcess(arguments, stop.value.code, *capsys.readouterr())
+
+    return run

@@ -9,6 +9,7 @@ from msrlab.cli.audit import audit
 from msrlab.cli.dashboard import dashboard
 from msrlab.cli.examples import examples
 from msrlab.cli.run import run
+from msrlab.cli.schema import schema
 from msrlab.cli.score import score
 from msrlab.exchange.errors import InputError
 
@@ -24,6 +25,7 @@ app.command()(dashboard)
 app.command()(score)
 app.command()(audit)
 app.command()(examples)
+app.command()(schema)
 
 
 def main() -> None:

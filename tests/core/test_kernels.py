@@ -1,0 +1,63 @@
+import math
+import shutil
+
+import numba
+import numpy as np
+import pytest
+
+from msrlab.exchange.elementary import exp, expm1, log1p
+from tests.making import ROOT, python
+
+
+@numba.njit
+def evaluated(values):
+    out = np.empty((3, len(values)))
+    for index, x in enumerate(values):
+        out[0, index], out[1, index], out[2, index] = exp(x), expm1(x), log1p(x)
+    return out
+
+
+def test_elementary_functions_are_within_two_units_in_the_last_place():
+    random = np.random.default_rng(0)
+    tiny = 10 ** random.uniform(-300, 0, 20_000) * random.choice([-1, 1], 20_000)
+    values = np.r_[random.uniform(-708, 709, 50_000), random.uniform(-1, 2, 50_000), tiny]
+    for found, function in zip(evaluated(values), (np.exp, np.expm1, np.log1p), strict=True):
+        defined = values > (-1 if function is np.log1p else -math.inf)
+        exact = function(values[defined].astype(np.longdouble))
+        assert (abs(found[defined] - exact) / np.spacing(abs(exact).astype(float))).max() <= 2
+
+
+def test_exponentials_at_the_ends_of_their_range():
+    assert evaluated(np.array([-math.inf, -1e9, 0.0]))[:2].tolist() == [[0, 0, 1], [-1, -1, 0]]
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    for folder in ("msrlab", "exchange", "agents"):
+        ignore = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(ROOT / folder, tmp_path / folder, symlinks=True, ignore=ignore)
+    return tmp_path
+
+
+def worth_and_cache_hits(checkout, **variables):
+    script = (
+        "from msrlab.agents.utility import certainty_equivalent, _sure_value\n"
+        "print(certainty_equivalent([0.0], [3.0], 1.0), len(_sure_value.stats.cache_hits))"
+    )
+    done = python("-c", script, cwd=checkout, env={"PYTHONPATH": str(checkout), **variables})
+    return done.stdout.split() or done.stderr
+
+
+def test_cached_code_is_reused_until_a_kernel_in_another_file_changes(checkout):
+    assert worth_and_cache_hits(checkout) == ["3.0", "0"]
+    assert worth_and_cache_hits(checkout) == ["3.0", "1"]
+    callee = checkout / "exchange/elementary.py"
+    callee.write_text(callee.read_text().replace("math.log(whole)", "1 + math.log(whole)"))
+    assert worth_and_cache_hits(checkout) == ["2.0", "0"]
+
+
+def test_an_install_with_nowhere_to_keep_machine_code_still_runs(checkout):
+    # Root can write to any folder, but nobody can make one where a file stands.
+    (blocked := checkout / "exchange/__pycache__").touch()
+    places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
+    assert worth_and_cache_hits(checkout, **places) == ["3.0", "0"]
