@@ -7,7 +7,7 @@ from msrlab.exchange.intrinsics import front
 from msrlab.exchange.kernel import kernel, subroutine
 from msrlab.exchange.rules.room import FEE, MAX_ORDER, Room
 from msrlab.exchange.state import Exchange, Ticket, market_of
-from msrlab.exchange.vectors import normalise, spread
+from msrlab.exchange.vectors import highest, normalise, spread
 from msrlab.exchange.venues.lmsr.response import depth
 from msrlab.exchange.venues.seam import Taste, best_order, preview
 
@@ -24,7 +24,7 @@ def choose_trade(
     order = front(exchange.desk.order, ticket)
     cut = best_order(exchange.venue, exchange, ticket, room, taste, order)
     size = spread(order)
-    if size <= SMALLEST_TRADE * depth(market_of(exchange, ticket).liquidity, taste.tolerance):
+    if _is_dust(size, depth(market_of(exchange, ticket).liquidity, taste.tolerance), room, cut):
         return False, cut
     scale = 1.0
     if size > room.max_order:
@@ -35,6 +35,14 @@ def choose_trade(
         for j in range(len(order)):
             order[j] *= scale
     return scale > 0, cut
+
+
+@kernel
+def _is_dust(size: float, scale: float, room: Room, cut: int) -> bool:
+    if size > SMALLEST_TRADE * scale:
+        return False
+    # Against a very deep maker, all that a limit allows can be less than that. It is a real trade.
+    return cut == 0 or size <= max(1e-3 * highest(room.held), 1e-13 * scale)
 
 
 @subroutine

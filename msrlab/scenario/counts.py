@@ -7,9 +7,8 @@ import numpy as np
 from pydantic import Field, Strict, model_validator
 
 from msrlab.exchange.arrays import Vector
-from msrlab.scenario.fields import LARGEST_AMOUNT, Count, Number, Positive, Table
+from msrlab.scenario.fields import LARGEST_AMOUNT, MOST_OUTCOMES, Count, Number, Positive, Table
 
-MOST_VALUES = 100_001
 MOST_TRIALS = 1_000_000
 # Far tails underflow, and a zero would leave pools and log payments undefined.
 SMALLEST_PROBABILITY = 1e-300
@@ -39,9 +38,10 @@ class Range(Table):
                 f"steps of {self.step} from {self.first} miss {self.to}: "
                 f"set `to` to {self.to - remainder + self.step}, or change `step`"
             )
-        if steps >= MOST_VALUES:
+        if steps >= MOST_OUTCOMES:
             raise ValueError(
-                f"the range has {steps + 1:,} outcomes: shorten it or use a larger `step`"
+                f"the range has {steps + 1:,} outcomes, past the limit of {MOST_OUTCOMES:,}: "
+                "shorten it or use a larger `step`"
             )
         return self
 

@@ -17,6 +17,7 @@ from pydantic_core import PydanticCustomError
 from msrlab.exchange.errors import suggest
 
 LARGEST_AMOUNT = 1e15
+MOST_OUTCOMES = 10_001  # So that a count can run from 0 to 10,000.
 
 
 class Table(BaseModel):

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from msrlab.exchange.venues.seam import Listing
 from msrlab.scenario.agents import Agent, Bayesian, NoiseTrader, UtilityTrader
 from msrlab.scenario.draws import mean_of
+from msrlab.scenario.fields import MOST_OUTCOMES
 from msrlab.scenario.groups import Group
 from msrlab.scenario.model import Scenario
 from msrlab.scenario.news import SignalPlan
 from msrlab.scenario.problems import KeyProblem
 
-MOST_OUTCOMES = 10_000
 MOST_MARKETS = 200
 MOST_ENTRIES = 10_000  # Of each of agents, signals and shocks.
 MOST_ACCOUNTS = 10_000_000

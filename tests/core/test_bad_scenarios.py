@@ -1,6 +1,5 @@
 import copy
 import math
-import re
 import resource
 import tomllib
 
@@ -85,7 +84,7 @@ def test_a_scenario_past_the_limits_is_refused_under_a_memory_cap(changes):
     options = [f"--set={change}" for change in changes]
     done = python("-m", "msrlab", "run", "crowd", *options, preexec_fn=cap)
     assert done.returncode == 2
-    assert re.search("limit|at most", done.stderr), done.stderr
+    assert "past the limit of" in done.stderr, done.stderr
 
 
 ODD_VALUES = st.recursive(
