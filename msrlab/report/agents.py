@@ -50,7 +50,7 @@ def _gain_notes(summary: dict[str, Any], hidden: int) -> Iterator[str]:
         if agent["floor"] and agent["floor"]["changed"]:
             yield (
                 f"The floor changed {counted(agent['floor']['changed'], 'belief')} of {name}, "
-                f"moving {100 * agent['floor']['moved']:.2g} points of probability on average."
+                f"moving {100 * agent['floor']['moved']:.2g}% of the probability on average."
             )
 
 
