@@ -1,6 +1,7 @@
 """Two forecasters on the questions that both answered: payments, accounts and a verdict."""
 
 import math
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from msrlab.exchange.forecasts import evidence
 from msrlab.exchange.forecasts.scores import chance_given
 from msrlab.records.questions import Questions
 from msrlab.records.record import Forecasts, Record
+from msrlab.records.settings import Settings
 
 MOST_POINTS = 1_000
 
@@ -62,15 +64,29 @@ def evidence_in(
     }
 
 
-def compare_pair(
-    record: Record,
-    names: tuple[str, str],
-    kept: Account,
-    error_rate: float,
-    pairs: int,
-    unit: float,
+def compare(
+    record: Record, series: dict[str, Forecasts], settings: Settings, pairs: int
+) -> dict[str, Any]:
+    """Every pair among `series`, at an error rate shared among `pairs` of them."""
+    accounts = {
+        (first, second): account(record, series[first], series[second], settings.warm_up)
+        for first, second in combinations(series, 2)
+    }
+    return {
+        "error_rate": settings.error_rate,
+        "pairs_counted": pairs,
+        "threshold": pairs / settings.error_rate,
+        "warm_up": settings.warm_up,
+        "unit": settings.unit,
+        "pairs": [_pair(record, names, kept, settings, pairs) for names, kept in accounts.items()],
+    }
+
+
+def _pair(
+    record: Record, names: tuple[str, str], kept: Account, settings: Settings, pairs: int
 ) -> dict[str, Any]:
     """Only the account against a right forecaster can mislead, so a pair counts as one test."""
+    error_rate, unit = settings.error_rate, settings.unit
     overlap = overlapping(record.questions, kept.questions)
     against = {}
     for name, log_balance in zip(names, (-kept.log_balance, kept.log_balance), strict=True):

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import combinations
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -82,6 +81,15 @@ class Scores:
             for name, entry in entries.items()
         )
 
+    def compare(self, *names: str, pairs: int = 1) -> dict[str, Any]:
+        """The summary's `comparison` for these names, corrected for at least `pairs` pairs."""
+        record, settings, spelled = self._raised, self._settings, self._spelled(names)
+        if not 2 <= len(spelled) <= MOST_COMPARED:
+            raise InputError(f"--compare takes from 2 to {MOST_COMPARED} different names, as A,B.")
+        series = {name: record.series(name) for name in spelled}
+        tests = max(pairs, settings.pairs, math.comb(len(spelled), 2))
+        return dict(strict(comparison.compare(record, series, settings, tests)))
+
     def account(self, first: str, second: str) -> "pd.DataFrame":
         """The log contract that `first` buys from `second`, question by question."""
         import pandas as pd
@@ -142,31 +150,11 @@ class Scores:
         return {
             "breakdown": by and {"by": by, "groups": breakdown(record, by, self._settings.buckets)},
             "ordered_by": timeline and timeline.column,
-            "comparison": self._compared(self._spelled(compare)) if compare else None,
+            "comparison": self.compare(*compare) if compare else None,
             "sceptics": {
                 name: {each: self.sceptics(name, each, tests=tests).summary for each in outcomes}
                 for name in doubted
             },
-        }
-
-    def _compared(self, names: Sequence[str]) -> dict[str, Any]:
-        if not 2 <= len(names) <= MOST_COMPARED:
-            raise InputError(f"--compare takes from 2 to {MOST_COMPARED} different names, as A,B.")
-        record, settings = self._raised, self._settings
-        series = {name: record.series(name) for name in names}
-        tests = max(settings.pairs, math.comb(len(names), 2))
-        found = []
-        for first, second in combinations(names, 2):
-            kept = comparison.account(record, series[first], series[second], settings.warm_up)
-            terms = settings.error_rate, tests, settings.unit
-            found.append(comparison.compare_pair(record, (first, second), kept, *terms))
-        return {
-            "error_rate": settings.error_rate,
-            "pairs_counted": tests,
-            "threshold": tests / settings.error_rate,
-            "warm_up": settings.warm_up,
-            "unit": settings.unit,
-            "pairs": found,
         }
 
     def _spelled(self, names: Sequence[str]) -> list[str]:

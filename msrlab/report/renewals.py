@@ -21,12 +21,12 @@ TOTALS = ("buyer_expects", "seller_expects", "buyer_discounted", "seller_discoun
 
 
 def renewals_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
-    buyer, seller = summary["names"]
+    seller = summary["names"][1]
     yield heading(f"Renewals until the account against {seller} reaches {summary['threshold']:,g}")
     yield _wait(summary)
-    yield paragraph(*_remarks(summary))
+    yield paragraph(*remarks(summary))
     yield heading("The long run")
-    yield _totals(summary, buyer, seller)
+    yield _totals(summary)
     yield paragraph(CASES[summary["case"]])
 
 
@@ -54,35 +54,42 @@ def _wait(summary: dict[str, Any]) -> Table:
     return grid
 
 
-def _remarks(summary: dict[str, Any]) -> list[str]:
+def remarks(summary: dict[str, Any]) -> list[str]:
     law = summary["wait"]
-    remarks = [f"Ville's bound on a false alarm is {100 * law['ville_bound']:.3g}%."]
+    said = [f"Ville's bound on a false alarm is {100 * law['ville_bound']:.3g}%."]
     if law["mean"] is not None and summary["period"] != 1:
-        remarks.append(
+        said.append(
             f"At {summary['period']:g} units of time a renewal, the mean wait is "
             f"{amount(law['mean_time'])}."
         )
     low, high = law["mean_bounds"]
     if low is not None and high - low > 0.005:
-        remarks.append(f"The mean lies between {low:,.2f} and {high:,.2f} renewals.")
+        said.append(f"The mean lies between {low:,.2f} and {high:,.2f} renewals.")
     if law["false_alarm_ever"] is None:
-        remarks.append(f"The law was followed for {law['followed']:,} renewals.")
+        said.append(f"The law was followed for {law['followed']:,} renewals.")
     if not law["exact"]:
-        remarks.append("There were too many different balances to list, so near ones were merged.")
-    return remarks
+        said.append("There were too many different balances to list, so near ones were merged.")
+    return said
 
 
-def _totals(summary: dict[str, Any], buyer: str, seller: str) -> Table:
-    discounted = f"discounted\nat {summary['discount']:g}"
-    sides = (f"{buyer}\nexpects", f"{seller}\nexpects")
-    present = (f"{buyer},\n{discounted}", f"{seller},\n{discounted}")
-    grid = table("renewals", "last\naffinity", "their\nproduct", *sides, *present, words=())
-    for row in [*summary["totals"], summary["limit"]]:
-        add_row(
-            grid,
+def _totals(summary: dict[str, Any]) -> Table:
+    columns, *rows = totals_cells(summary)
+    grid = table(*columns, words=())
+    for row in rows:
+        add_row(grid, *row)
+    return grid
+
+
+def totals_cells(summary: dict[str, Any]) -> list[list[str]]:
+    """The header, and a row for each number of renewals."""
+    expects = [f"{name}\nexpects" for name in summary["names"]]
+    present = [f"{name},\ndiscounted\nat {summary['discount']:g}" for name in summary["names"]]
+    return [["renewals", "last\naffinity", "their\nproduct", *expects, *present]] + [
+        [
             f"{row['renewals']:,}" if "renewals" in row else "endless",
             f"{row['affinity']:.6f}" if "affinity" in row else "",
             f"{row['affinity_product']:.4g}",
             *(amount(row[key]) for key in TOTALS),
-        )
-    return grid
+        ]
+        for row in [*summary["totals"], summary["limit"]]
+    ]

@@ -9,18 +9,17 @@ from rich.table import Table
 from msrlab.report import evidence
 from msrlab.report.text import add_row, counted, heading, listed, note, paragraph, percent, table
 
+COLUMNS = ("", "questions", "Brier", "rank", "skill", "log", "rank", "skill", "hits")
 MOST_DETAILED = 8
 
 
 def render(summary: dict[str, Any], top: int) -> Iterator[RenderableType]:
     everyone, pools = summary["forecasters"], summary["pools"]
-    ranked = [name for name, entry in everyone.items() if entry["brier_rank"]]
-    ranked.sort(key=lambda name: everyone[name]["brier_rank"])
-    shown = {name: everyone[name] for name in dict.fromkeys([*ranked[:top], *pools])}
+    shown = leaders(summary, top)
     people = counted(len(everyone) - len(pools), "forecaster")
     yield heading(f"{summary['file']}: {people}, {counted(summary['questions'], 'question')}")
-    yield scores_table(shown)
-    if unlisted := len(set(ranked) - set(shown)):
+    yield _scores(shown)
+    if unlisted := sum(bool(everyone[name]["brier_rank"]) for name in everyone.keys() - shown):
         yield note(f"and {unlisted:,} more (see --top)")
     yield paragraph(*remarks(summary))
     yield from _misses(shown, summary["confident_below"])
@@ -37,21 +36,28 @@ def render(summary: dict[str, Any], top: int) -> Iterator[RenderableType]:
             yield from evidence.sceptics(f"{name} on {outcome!r}", found, summary["ordered_by"])
 
 
-def scores_table(entries: dict[str, Any]) -> Table:
-    columns = ("Brier", "rank", "skill", "log", "rank", "skill", "hits")
-    grid = table("", "questions", *columns)
+def _scores(entries: dict[str, Any]) -> Table:
+    grid = table(*COLUMNS)
     for name, entry in entries.items():
-        cells = [
-            cell
-            for score in ("brier", "log")
-            for cell in (
-                _score(entry[score]),
-                str(entry[f"{score}_rank"] or ""),
-                _skill(entry[f"{score}_skill"]),
-            )
-        ]
-        add_row(grid, name, f"{entry['questions']:,}", *cells, f"{entry['favourite_won']:,}")
+        add_row(grid, *score_cells(name, entry))
     return grid
+
+
+def leaders(summary: dict[str, Any], top: int) -> dict[str, Any]:
+    """The entries of the best by Brier score, and of the pools."""
+    everyone = summary["forecasters"]
+    ranked = [name for name, entry in everyone.items() if entry["brier_rank"]]
+    ranked.sort(key=lambda name: everyone[name]["brier_rank"])
+    chosen = {*ranked[:top], *summary["pools"]}
+    return {name: everyone[name] for name in [*ranked, *summary["pools"]] if name in chosen}
+
+
+def score_cells(name: str, entry: dict[str, Any]) -> list[str]:
+    cells = [name, f"{entry['questions']:,}"]
+    for score in ("brier", "log"):
+        rank, skill = entry[f"{score}_rank"], entry[f"{score}_skill"]
+        cells += [_score(entry[score]), str(rank or ""), _skill(skill)]
+    return [*cells, f"{entry['favourite_won']:,}"]
 
 
 def remarks(summary: dict[str, Any]) -> Iterator[str]:
@@ -161,12 +167,12 @@ def _calibration(entries: dict[str, Any]) -> Table:
     return grid
 
 
-def _breakdown(breakdown: dict[str, Any], leaders: list[str]) -> Table:
+def _breakdown(breakdown: dict[str, Any], overall: list[str]) -> Table:
     """In each group the overall leaders and the pools, or else the group's own best."""
     grid = table(breakdown["by"], "", "questions", "Brier", "log", words=(0, 1))
     for group, entries in breakdown["groups"].items():
         best = sorted(entries, key=lambda name: entries[name]["brier"])
-        names = [name for name in best if name in leaders] or best[:MOST_DETAILED]
+        names = [name for name in best if name in overall] or best[:MOST_DETAILED]
         for place, name in enumerate(names):
             entry = entries[name]
             scores = _score(entry["brier"]), _score(entry["log"])

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import islice, pairwise, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -65,6 +65,22 @@ def read_csv(data: bytes, name: str, needs: Sequence[str]) -> Sheet:
     return sheet
 
 
+def column_names(data: bytes, name: str) -> list[str]:
+    """Names to offer somebody who has given none: the first row as wide as the one below it."""
+    found = [
+        header
+        for mark in DELIMITERS
+        for header, below in pairwise(r for r in _first_rows(_head(data), mark) if any(r.names))
+        if len(header.names) == len(below.names) and sum(map(bool, header.names)) > 1
+    ]
+    best = min(found, key=lambda header: (header.row, -len(header.names)), default=None)
+    return list(dict.fromkeys(filter(None, (best or _find_header(data, name, [])).names)))
+
+
+def _head(data: bytes) -> list[bytes]:
+    return [line[0] for line in islice(LINE.finditer(data, 0, HEAD_BYTES), 10 * HEAD_ROWS)]
+
+
 def _check_size(size: int, name: str) -> None:
     if size > LARGEST_FILE:
         raise InputError(
@@ -91,7 +107,7 @@ def _find_header(data: bytes, name: str, needs: Sequence[str]) -> Header:
         named = set(fold_all(header.names)) - {""}
         return len(wanted & named) if len(named) > 1 else 0, len(named)
 
-    lines = [line[0] for line in islice(LINE.finditer(data, 0, HEAD_BYTES), 10 * HEAD_ROWS)]
+    lines = _head(data)
     candidates: list[Header] = []
     for row in zip_longest(*(_first_rows(lines, mark) for mark in DELIMITERS)):
         for header in sorted(filter(None, row), key=lambda header: -fit(header)[1]):

@@ -1,0 +1,58 @@
+"""Calibration, an evidence account and the wait for evidence, as charts."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from msrlab.dashboard.charts import Chart, percent_axis
+from msrlab.dashboard.colours import GREY, PALETTE, colour_by
+
+
+def calibration_chart(bins: pd.DataFrame, colours: Mapping[str, str]) -> Chart:
+    stated = alt.X(
+        "forecast:Q",
+        title="Probability stated (%)",
+        scale=alt.Scale(domain=[0, 1]),
+        axis=alt.Axis(format=".0%", tickCount=6),
+    )
+    observed = percent_axis("observed", "How often it happened", (0, 1))
+    diagonal = alt.Chart(pd.DataFrame({"forecast": [0, 1], "observed": [0, 1]}))
+    curves = alt.Chart(bins[bins["forecaster"].isin(colours)]).encode(
+        stated, observed, colour_by("forecaster", "", colours)
+    )
+    dots = curves.mark_circle(opacity=1).encode(
+        alt.Size("count:Q", legend=None, scale=alt.Scale(range=[10, 220])),
+        tooltip=["forecaster:N", "count:Q", alt.Tooltip("observed:Q", format=".0%")],
+    )
+    perfect = diagonal.mark_line(color=GREY, strokeDash=[4, 4]).encode(stated, observed)
+    return alt.LayerChart(layer=[perfect, curves.mark_line(strokeWidth=1.5), dots])
+
+
+def account_chart(pair: dict[str, Any], threshold: float) -> Chart:
+    """The account in bits, which is the payment of a contract with a unit of 1."""
+    running = pd.DataFrame(pair["running"]).astype({"payment": float})
+    bits = alt.Y("payment:Q", title="Evidence for the first (bits)")
+    line = alt.Chart(running[running["payment"].abs() < math.inf]).mark_line(color=PALETTE[0])
+    line = line.encode(alt.X("questions:Q", title="Questions", scale=alt.Scale(nice=False)), bits)
+    if pair["overlapping"]:
+        return line
+    names = [f"against {pair[side]}" for side in ("second", "first")]
+    edge = math.log2(threshold)
+    edges = alt.Chart(pd.DataFrame({"payment": [edge, -edge], "name": names})).encode(bits)
+    labels = edges.mark_text(align="right", dy=-8, color=GREY, fontSize=13)
+    rules = edges.mark_rule(color=GREY, strokeDash=[4, 4])
+    return alt.LayerChart(layer=[rules, labels.encode(x=alt.value("width"), text="name:N"), line])
+
+
+def wait_chart(survival: list[float]) -> Chart:
+    waits = pd.DataFrame({"renewals": range(len(survival)), "waiting": survival})
+    line = alt.Chart(waits).mark_line(color=PALETTE[0], interpolate="step-after")
+    chart: Chart = line.encode(
+        alt.X("renewals:Q", title="Renewals"),
+        percent_axis("waiting", "Still waiting", (0, 1)),
+        tooltip=["renewals:Q", alt.Tooltip("waiting:Q", format=".2%")],
+    )
+    return chart
