@@ -1,4 +1,4 @@
-"""Asking which columns of a table hold what."""
+"""Asking which columns of a table hold what. Labels carry the options that messages name."""
 
 from typing import Any
 
@@ -19,25 +19,37 @@ def choose_layout(table: Upload) -> dict[str, Any]:
     results = layout["result_file"]
     others = column_names(results.data, results.name) if results else []
     holding = others or columns
-    missing = second.text_input("Value that means no forecast", placeholder="such as -1")
+    missing = second.text_input(
+        "Value that means no forecast `--missing`", placeholder="such as -1"
+    )
     return layout | {
-        "result": first.selectbox("Result column", holding, index=len(holding) - 1),
+        "result": first.selectbox("Result column `--result`", holding, index=len(holding) - 1),
         "missing": (missing,) if missing.strip() else (),
-        "by": third.selectbox("Break down by", list(dict.fromkeys(columns + others)), index=None),
-        "common": fourth.checkbox("Only questions that all answered"),
+        "by": third.selectbox(
+            "Break down by `--by`", list(dict.fromkeys(columns + others)), index=None
+        ),
+        "common": fourth.checkbox("Questions that all answered `--common`"),
     }
 
 
 def _layout(columns: list[str]) -> dict[str, Any]:
     layout: dict[str, Any] = {
-        "question": tuple(st.multiselect("Question columns", columns, placeholder="Each row")),
-        "forecaster": st.selectbox("Name column", columns, index=None, help=LONG),
-        "probability": tuple(st.multiselect("Probability columns", columns, help=LONG)),
-        "outcome": st.selectbox("Outcome column", columns, index=None),
-        "forecasters": tuple(st.multiselect("Only these columns", columns, placeholder="All")),
-        "last": st.checkbox("Of revised forecasts, keep the last"),
-        "floor": st.number_input("Floor for pools and accounts", 1e-9, 0.4, None, 0.001, "%g"),
-        "buckets": st.number_input("Buckets for the breakdown", 2, 100, None),
+        "question": tuple(
+            st.multiselect("Question columns `--question`", columns, placeholder="Each row")
+        ),
+        "forecaster": st.selectbox("Name column `--forecaster`", columns, index=None, help=LONG),
+        "probability": tuple(
+            st.multiselect("Probability columns `--probability`", columns, help=LONG)
+        ),
+        "outcome": st.selectbox("Outcome column `--outcome`", columns, index=None),
+        "forecasters": tuple(
+            st.multiselect("Only these columns `--forecasters`", columns, placeholder="All")
+        ),
+        "last": st.checkbox("Of revised forecasts, keep the last `--last`"),
+        "floor": st.number_input(
+            "Floor for pools and accounts `--floor`", 1e-9, 0.4, None, 0.001, "%g"
+        ),
+        "buckets": st.number_input("Buckets for the breakdown `--buckets`", 2, 100, None),
     }
     chosen = st.file_uploader("Results in a second file, joined on the question", type="csv")
     return layout | {"result_file": Upload(chosen.name, chosen.getvalue()) if chosen else None}

@@ -38,7 +38,7 @@ def account_chart(pair: dict[str, Any], threshold: float) -> Chart:
     line = alt.Chart(running[running["payment"].abs() < math.inf]).mark_line(color=PALETTE[0])
     line = line.encode(alt.X("questions:Q", title="Questions", scale=alt.Scale(nice=False)), bits)
     if pair["overlapping"]:
-        return line
+        return alt.LayerChart(layer=[line])
     names = [f"against {pair[side]}" for side in ("second", "first")]
     edge = math.log2(threshold)
     edges = alt.Chart(pd.DataFrame({"payment": [edge, -edge], "name": names})).encode(bits)

@@ -1,7 +1,8 @@
 """The views, in the order in which the page offers them."""
 
-from msrlab.dashboard.views import replay
+from msrlab.dashboard.views import forecasters, replay
 
 VIEWS = [
     replay.VIEW,
+    forecasters.VIEW,
 ]

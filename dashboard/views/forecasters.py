@@ -21,7 +21,9 @@ from msrlab.report.text import amount, counted
 from msrlab.subjects import Subject
 
 LISTED = 10
-ALL_PAIRS = "A pair chosen after seeing the scores is the pick of all pairs, and needs more evidence."
+ALL_PAIRS = (
+    "A pair chosen after seeing the scores is the pick of all pairs, and needs more evidence."
+)
 
 
 def show(subject: Subject) -> None:
@@ -66,7 +68,7 @@ def _calibration(scores: Scores, shown: list[str]) -> None:
     chosen = st.multiselect(
         "Forecasters", names, usual, max_selections=len(PALETTE), label_visibility="collapsed"
     )
-    draw(calibration_chart(scores.calibration, colours_for(chosen)), 270)
+    draw(calibration_chart(scores.calibration, colours_for(chosen)), 310)
 
 
 def _account(scores: Scores) -> None:
@@ -86,7 +88,9 @@ def _account(scores: Scores) -> None:
             {
                 "Bits paid to the first": amount(pair["bits"], signed=True),
                 "Its account": evidence.balance(against["bits"]),
-                f"First at {found['threshold']:,g}": f"question {crossing:,}" if crossing else "never",
+                f"First at {found['threshold']:,g}": f"question {crossing:,}"
+                if crossing
+                else "never",
             }
         )
         say(" ".join(evidence.verdict(found, pair)))

@@ -218,3 +218,10 @@ def test_exported_text_is_never_a_formula_and_numbers_stay_numbers():
         ["a\r=1", "a\r=1", "4.0"],
     ]
     assert frame["=h"].tolist() == texts
+
+
+@pytest.mark.parametrize(
+    "text", [CLEAN, "Spring, 2024\n\n" + CLEAN, CLEAN.replace(",", ";").replace(".", ",")]
+)
+def test_column_names_are_found_without_a_hint(text):
+    assert reader.column_names(text.encode(), "panel.csv") == ["who", "band", "p"]
