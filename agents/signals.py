@@ -1,47 +1,39 @@
 """Signals about the outcome, and what Bayes' rule makes of them."""
 
-from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
 
 from msrlab.agents.traders import Traders
-from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
+from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.tape.journal import Journal
 
 # A signal that rules an outcome out would leave a belief with a zero, and the pools undefined.
 LEAST_LIKELIHOOD = 1e-12
 WHOLE_GROUP = -1  # In the `account` column of a belief change that every member shares.
 
-# For each signal of a draw that somebody knows about: which of its values remain possible.
-Knowledge: TypeAlias = dict[int, Flags]
+# The values that somebody has seen of a joint law's signals, by their place in the law.
+Seen: TypeAlias = dict[int, int]
 
 
-@dataclass(eq=False)
-class Draw:
-    """One draw from a law of one or more signals. The values drawn are not kept here."""
-
-    law: Matrix  # P(values | outcome): the outcome's axis, then one for each signal.
-    heard: dict[int, Knowledge] = field(default_factory=dict)  # By group.
-
-    def log_likelihood(self, knowledge: Knowledge) -> Vector:
-        table = self.law
-        for axis, possible in knowledge.items():
-            table = table.compress(possible, axis=axis + 1)
-        chance: Vector = table.reshape(len(table), -1).sum(axis=1)
-        return np.log(np.maximum(chance, LEAST_LIKELIHOOD))
-
-    def exactly(self, axis: int, value: int) -> Knowledge:
-        return {axis: np.arange(self.law.shape[axis + 1]) == value}
+def log_chance(chance: Matrix) -> Matrix:
+    return np.log(np.maximum(chance, LEAST_LIKELIHOOD))
 
 
-def tell_group(
-    traders: Traders, journal: Journal, time: float, group: int, change: Vector, *, about: str
+def log_likelihood(law: Matrix, seen: Seen) -> Vector:
+    """ln P(seen | outcome). `law` has the outcome's axis, and then one for each signal."""
+    table = law[:, *(seen.get(axis, slice(None)) for axis in range(law.ndim - 1))]
+    return log_chance(table.reshape(len(law), -1).sum(axis=1))
+
+
+def tell_groups(
+    traders: Traders, journal: Journal, time: float, groups: Indices, change: Vector, *, about: str
 ) -> None:
-    """Every member learns the same: one row on the tape, however many they are."""
-    traders.news[group] += change
+    """Every member learns the same: one row on the tape for each group, however large."""
+    traders.news[groups] += change
+    changes = change[None].repeat(len(groups), axis=0)
     journal.append(
-        "beliefs", time=time, group=group, account=WHOLE_GROUP, about=about, change=change[None]
+        "beliefs", time=time, group=groups, account=WHOLE_GROUP, about=about, change=changes
     )
 
 
@@ -61,6 +53,5 @@ def tell_members(
 
 def draw_values(likelihood: Vector, count: int, random: np.random.Generator) -> Indices:
     """`count` independent values, given their chances in the true outcome."""
-    cumulative = np.cumsum(likelihood)
-    draws = random.random(count) * cumulative[-1]
-    return np.asarray(np.searchsorted(cumulative, draws, side="right"))
+    cumulative = likelihood.cumsum()
+    return np.asarray(cumulative.searchsorted(random.random(count) * cumulative[-1], side="right"))

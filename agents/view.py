@@ -1,6 +1,7 @@
 """What a strategy of your own sees, and what it answers."""
 
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -46,7 +47,7 @@ class View:
 
     @property
     def options(self) -> Mapping[str, Any]:
-        """The `options` table of its entry in the scenario."""
+        """The `options` table of its entry in the scenario. Lists come as tuples."""
         return self._seat.options
 
     @property
@@ -67,6 +68,22 @@ class View:
         return self._seat.operator.quote(self._seat.market)
 
     @property
+    def closes(self) -> float:
+        """The close as scheduled. A random close comes earlier, and nobody knows when."""
+        return self._seat.operator.listings[self._seat.market].closes
+
+    @property
+    def halted(self) -> bool:
+        resumes = self._seat.operator.exchange.markets.rows["resumes"][self._seat.market]
+        return bool(self._time < resumes)
+
+    @property
+    def fixing(self) -> Vector | None:
+        """None until the market has fixed."""
+        fixing = self._seat.operator.fixings.get(self._seat.market)
+        return None if fixing is None else fixing.copy()
+
+    @property
     def shares(self) -> Vector:
         """Its holdings here, with complete sets netted."""
         return self._seat.operator.shares(self._seat.account, self._seat.market)
@@ -82,10 +99,14 @@ class View:
         return self._seat.operator.free_cash(self._seat.account)
 
     @property
-    def position_limit(self) -> float:
-        return float(
-            self._seat.operator.exchange.rulebook.terms["position_limit"][self._seat.group]
-        )
+    def rules(self) -> dict[str, float]:
+        """The limits and fees that apply to it now, under their names in `[rules]`."""
+        terms = self._seat.operator.exchange.rulebook.terms
+        return dict(zip(terms.dtype.names or (), terms[self._seat.group].item(), strict=True))
+
+    @property
+    def risk_tolerance(self) -> float:
+        return float(self._seat.traders.members["tolerance"][self._seat.account])
 
     @property
     def belief(self) -> Vector | None:
@@ -112,6 +133,13 @@ class View:
 
 class Strategy(Protocol):
     def decide(self, view: View) -> Order | None: ...
+
+
+def frozen(value: Any) -> Any:
+    """A read-only copy, so that no trader's changes reach another trader or a later run."""
+    if isinstance(value, Mapping):
+        return MappingProxyType({key: frozen(item) for key, item in value.items()})
+    return tuple(map(frozen, value)) if isinstance(value, list) else value
 
 
 def band_named(name: str, bands: tuple[str, ...]) -> int:

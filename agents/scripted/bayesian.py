@@ -1,37 +1,51 @@
 """Utility traders who read others' signals off the tape, and those who play on that."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from msrlab.agents.crowd.server import Crowd
 from msrlab.agents.scripted.inference import TapeReader
-from msrlab.agents.signals import Draw, Knowledge, tell_members
-from msrlab.exchange.arrays import Vector
+from msrlab.agents.scripted.secrets import Joint
+from msrlab.agents.signals import Seen, log_likelihood, tell_members
+from msrlab.exchange.arrays import Matrix, Vector
+
+UNCHANGED = 1e-9  # A smaller change in log odds is rounding, and not worth a row on the tape.
+
+
+@dataclass
+class Inbox:
+    """What a group's members remember of their signals, beyond the beliefs that those gave."""
+
+    joints: dict[Joint, Seen]
+    # By member: the change of belief, had each independent signal said the opposite.
+    if_opposite: Matrix
 
 
 @dataclass
 class Bayesian:
     crowd: Crowd
     reader: TapeReader
+    inbox: Inbox
     account: int
     group: int
-    own: dict[Draw, Knowledge] = field(default_factory=dict)  # The signals that it has received.
     _learnt: Vector | float = 0.0
+    _revision: int = 0
 
     def arrive(self, time: float) -> None:
-        self._learn(time)
+        if self._revision != self.reader.revision:
+            self._revision = self.reader.revision
+            self._learn(time)
         self._trade(time)
 
     def _learn(self, time: float) -> None:
-        self.reader.catch_up()
-        learnt = self.reader.evidence.copy()
-        for draw, own in self.own.items():  # What it has seen overrides what the tape suggests.
-            read = self.reader.readings.get(draw, {})
-            learnt += draw.log_likelihood(read | own) - draw.log_likelihood(own)
-            learnt -= draw.log_likelihood(read)
+        learnt = self.reader.evidence
+        for secret in self.reader.secrets_of(self.account, self.group):
+            learnt = learnt - secret.evidence  # It knows its own signals at first hand.
+        for joint, seen in self.inbox.joints.items():
+            learnt = learnt + joint.added_to(self.group, seen)
         change = learnt - self._learnt
-        if np.ptp(change) > 1e-12:
+        if change.max() - change.min() > UNCHANGED:
             self._learnt = learnt
             traders, journal = self.crowd.traders, self.crowd.operator.journal
             accounts = np.array([self.account])
@@ -54,12 +68,18 @@ class Bluffer(Bayesian):
         elif not self.waits:
             belief = self.crowd.traders.log_belief[self.account]
             honest = belief.copy()
-            belief += sum(self._lie(draw, own) for draw, own in self.own.items())
+            belief += self._lie()
             super()._trade(time)
             belief[:] = honest
 
-    def _lie(self, draw: Draw, own: Knowledge) -> Vector:
-        """The change of belief if each value were as far from the last as it is from the first."""
-        read = self.reader.readings.get(draw, {})
-        opposite = {axis: seen[::-1] for axis, seen in own.items()}
-        return draw.log_likelihood(read | opposite) - draw.log_likelihood(read | own)
+    def _lie(self) -> Vector:
+        """The opposite of a value is as far from the end of the list as it is from the start."""
+        member = self.account - self.crowd.traders.groups["first"][self.group]
+        lie: Vector = self.inbox.if_opposite[member]
+        for joint, seen in self.inbox.joints.items():
+            opposite = {axis: joint.law.shape[axis + 1] - 1 - value for axis, value in seen.items()}
+            lie = lie + self._belief_on(joint, opposite) - self._belief_on(joint, seen)
+        return lie
+
+    def _belief_on(self, joint: Joint, seen: Seen) -> Vector:
+        return log_likelihood(joint.law, seen) + joint.added_to(self.group, seen)

@@ -1,116 +1,152 @@
 """What anybody can infer about others' signals from the tape, if their trades are honest.
 
-Priors, risk tolerances, exposures and the signals' laws are common knowledge; the values are not.
+Priors, risk tolerances, exposures, the signals' laws and who receives them are common knowledge.
+The values are not, and nothing here can see them.
 """
 
-import itertools
 import math
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Hashable
 
 import numpy as np
 
-from msrlab.agents.signals import Draw, Knowledge
+from msrlab.agents.scripted.secrets import MOST_GUESSES, Joint, Secret, Tally
+from msrlab.agents.scripted.witness import SeenTrade, Witness, by_band, explaining
 from msrlab.agents.traders import Traders
-from msrlab.exchange.arrays import Flags, Matrix, Vector
-from msrlab.exchange.forecasts.pools import normalised
+from msrlab.exchange.arrays import Flags, Indices, Matrix
 from msrlab.exchange.operator import Operator
-from msrlab.exchange.tape.columns import Trades
-from msrlab.exchange.tape.quotes import QuotePath, quote_path
 
-# A trade that follows more unread signals than make this many combinations is not read.
-MOST_GUESSES = 1024
-
-
-class Secret(NamedTuple):
-    draw: Draw
-    axis: int
+# Which trade of an account is read next. So a signal costs at most two readings.
+NONE, FIRST_FREE, FIRST = 0, 1, 2
 
 
 class TapeReader:
-    """Reads an informed account's first trade after each signal that it receives."""
+    """Reads an account's first trade after a signal and, if a rule cut it, its first free one."""
 
-    def __init__(self, operator: Operator, traders: Traders, log_prior: Matrix) -> None:
-        self._operator, self._log_prior = operator, log_prior
-        self._tolerance = traders.members["tolerance"]
-        self._held: dict[int, list[Secret]] = defaultdict(list)
-        self._unread: dict[int, list[Secret]] = defaultdict(list)
-        self._rows_read = 0
-        self.learners: set[int] = set()  # The accounts that read the tape too.
+    def __init__(
+        self, operator: Operator, traders: Traders, log_prior: Matrix, learners: set[int]
+    ) -> None:
+        self._operator, self._traders, self._log_prior = operator, traders, log_prior
+        self._learners = learners  # The groups that read the tape too.
+        self._witness, self._rows_read = Witness(operator), 0
+        self._awaited = np.full(len(log_prior), NONE, np.int8)
+        self._private_signals: dict[int, list[Matrix]] = {}  # By group.
+        self._private: dict[int, Tally] = {}  # By account.
+        self._shared_signals: dict[Hashable, list[Matrix]] = {}  # By audience.
+        self._shared: dict[int, list[Secret]] = defaultdict(list)  # By group.
+        self._revealed: dict[int, list[Secret]] = {}  # By the account that gave them away.
+        self._disclosed = np.zeros(len(log_prior), bool)
+        self._disclose_above = operator.exchange.markets.rows["disclose_above"]
+        self._discloses = bool(np.isfinite(self._disclose_above).any())
         self.public_news = np.zeros(log_prior.shape[1])
-        self.readings: dict[Draw, Knowledge] = {}
-        self.evidence = np.zeros(log_prior.shape[1])  # The log likelihood of all the readings.
+        self.evidence = np.zeros(log_prior.shape[1])  # The log likelihood of all that was read.
+        self.revision = 0  # Rises whenever there is something new to learn.
 
-    def expect(self, account: int, secret: Secret) -> None:
-        self._held[account].append(secret)
-        self._unread[account].append(secret)
+    def expect_private(self, group: int, by_value: Matrix) -> None:
+        """Each member of `group` has had a draw of its own, with these log likelihoods."""
+        self._private_signals.setdefault(group, []).append(by_value)
+        self._await(group)
+
+    def expect_shared(self, groups: Indices, by_value: Matrix) -> None:
+        """These groups, and nobody else, have all heard one draw."""
+        audience = tuple(groups.tolist())
+        if audience not in self._shared_signals:
+            self._shared_signals[audience] = []
+            tally = Tally(self._shared_signals[audience], len(self.evidence))
+            for group in audience:
+                self._shared[group].append(tally)
+        self._shared_signals[audience].append(by_value)
+        for group in audience:
+            self._await(group)
+
+    def expect_joint(self, group: int, joint: Joint, axis: int) -> None:
+        if group not in joint.heard:
+            self._shared[group].append(joint)
+        joint.heard.setdefault(group, set()).add(axis)
+        self._await(group)
+        self.revision += 1
+
+    def secrets_of(self, account: int, group: int) -> list[Secret]:
+        if group not in self._private_signals:
+            return self._shared[group]
+        if account not in self._private:
+            self._private[account] = Tally(self._private_signals[group], len(self.evidence))
+        return [self._private[account], *self._shared[group]]
 
     def catch_up(self) -> None:
-        trades = self._operator.tape.trades
-        start, self._rows_read = self._rows_read, len(trades.time)
-        if not self._unread or start == self._rows_read:
+        """Call it before each event, so that a trade is read under the news that it was made on."""
+        trades = self._operator.exchange.trades
+        start, self._rows_read = self._rows_read, int(trades.size[0])
+        if start == self._rows_read:
             return
-        accounts, firsts = np.unique(trades.account[start:], return_index=True)
-        paths: dict[int, QuotePath] = {}
-        for row in sorted(start + firsts[np.isin(accounts, list(self._unread))]):
-            market = int(trades.market[row])
-            if market not in paths:
-                paths[market] = quote_path(trades, market, self._operator.listings[market])
-            self._read(trades, row, paths[market])
+        accounts = trades.account[start : self._rows_read]
+        if len(rows := self._awaited[accounts].nonzero()[0]):
+            for trade in self._witness.see(start + rows):
+                if self._awaited[trade.account] > (FIRST_FREE if trade.cut else NONE):
+                    self._awaited[trade.account] = FIRST_FREE if self._read(trade) else NONE
+        if self._discloses:
+            self._discount(accounts)
 
-    def _read(self, trades: Trades, row: int, path: QuotePath) -> None:
-        account, market = int(trades.account[row]), int(trades.market[row])
-        secrets = [s for s in self._unread.pop(account) if s.axis not in self._known(s.draw)]
-        ranges = [range(secret.draw.law.shape[secret.axis + 1]) for secret in secrets]
-        threshold = self._operator.exchange.markets.rows["disclose_above"][market]
-        disclosed = self._operator.shares(account, market).max() > threshold
-        if not secrets or disclosed or math.prod(map(len, ranges)) > MOST_GUESSES:
-            return
-        guesses = np.array(list(itertools.product(*ranges)))
-        wishes = np.array([self._log_belief(account, secrets, guess) for guess in guesses])
-        fitting = guesses[self._fits(trades, row, path, wishes)]
-        for secret, values, every in zip(secrets, fitting.T, ranges, strict=True):
-            if len(values):
-                self._conclude(secret, {secret.axis: np.isin(every, values)})
+    def _await(self, group: int) -> None:
+        first, members, each = self._traders.groups[group].item()[:3]
+        accounts = slice(first, first + members * each)
+        self._awaited[accounts] = np.where(self._disclosed[accounts], NONE, FIRST)
 
-    def _known(self, draw: Draw) -> Knowledge:
-        return {axis: only for axis, only in self.readings.get(draw, {}).items() if only.sum() == 1}
+    def _group_of(self, account: int) -> int:
+        return int(self._operator.exchange.ledger.accounts["group"][account])
 
-    def _log_belief(self, account: int, secrets: list[Secret], guess: Vector) -> Vector:
-        """What the account would believe, had its unread signals these values."""
-        reads_tape = account in self.learners
-        belief: Vector = self._log_prior[account] + self.public_news + reads_tape * self.evidence
-        for draw in dict.fromkeys(secret.draw for secret in self._held[account]):
-            read = self.readings.get(draw, {})
-            own = {s.axis for s in self._held[account] if s.draw is draw}
-            knowledge = {axis: read[axis] for axis in read if reads_tape or axis in own}
-            for secret, value in zip(secrets, guess, strict=True):
-                knowledge |= draw.exactly(secret.axis, value) if secret.draw is draw else {}
-            belief = (
-                belief + draw.log_likelihood(knowledge) - reads_tape * draw.log_likelihood(read)
-            )
-        return belief
+    def _read(self, trade: SeenTrade) -> bool:
+        """Narrow the account's secrets. Returns whether a free trade could tell more."""
+        group = self._group_of(trade.account)
+        secrets, reads_tape = self.secrets_of(trade.account, group), group in self._learners
+        guesses = [g for s in secrets if (g := s.guesses(group, reads_tape)) is not None]
+        shape = tuple(map(len, guesses))
+        if len(guesses) < len(secrets) or not 1 < math.prod(shape) <= MOST_GUESSES:
+            return False
+        beliefs = self._log_prior[trade.account] + self.public_news + reads_tape * self.evidence
+        for added in guesses:
+            beliefs = (beliefs[..., None, :] + added).reshape(-1, len(self.evidence))
+        fitting = self._fitting(trade, group, beliefs).reshape(shape)
+        for axis, secret in enumerate(secrets):
+            kept = np.asarray(fitting.swapaxes(0, axis).reshape(shape[axis], -1).any(axis=1))
+            if not kept.all():
+                self.evidence = self.evidence - secret.evidence
+                secret.narrow(group, kept)
+                self._note(secret, trade.account)
+        return trade.cut and int(fitting.sum()) > 1
 
-    def _fits(self, trades: Trades, row: int, path: QuotePath, beliefs: Matrix) -> Flags:
-        """Which beliefs explain the trade: a free one ends with marginal prices at the quote."""
-        account, listing = int(trades.account[row]), self._operator.listings[trades.market[row]]
-        wealth = self._operator.exposures(np.array([account]))[0]
-        for earlier in np.flatnonzero(trades.account[: row + 1] == account):
-            wealth += trades.shares[
-                earlier, self._operator.listings[trades.market[earlier]].band_of
-            ]
-        log_marginal = np.full((len(listing.bands), len(beliefs)), -np.inf)
-        np.logaddexp.at(
-            log_marginal, listing.band_of, (beliefs - wealth / self._tolerance[account]).T
+    def _note(self, secret: Secret, account: int) -> None:
+        self.evidence = self.evidence + secret.evidence
+        self.revision += 1
+        if secret not in self._revealed.setdefault(account, []):
+            self._revealed[account].append(secret)
+
+    def _fitting(self, trade: SeenTrade, group: int, beliefs: Matrix) -> Flags:
+        listing, member = (
+            self._operator.listings[trade.market],
+            self._traders.members[trade.account],
         )
-        gap = normalised(log_marginal.T) - path.log_quote[np.searchsorted(path.rows, row) + 1]
-        gap -= gap.mean(axis=1, keepdims=True)
-        if trades.cut[row]:  # It wanted more than it got, so only the direction tells.
-            return np.asarray(gap @ trades.shares[row, : len(listing.bands)] >= -1e-9)
-        distance = np.linalg.norm(gap, axis=1)
-        return np.asarray(distance <= distance.min() + 1e-9)
+        if trust := member["trust"]:
+            herd = self._traders.groups[group]
+            if herd["watches"] != trade.market:
+                return np.ones(len(beliefs), bool)
+            if self._operator.exchange.markets.rows["disclosed"][trade.market]:
+                trust *= 1 - herd["discount"]
+            pull = trade.log_quote_before - by_band(beliefs, listing)
+            beliefs = beliefs + trust * pull[:, listing.band_of]
+        return explaining(trade, by_band(beliefs - trade.wealth / member["tolerance"], listing))
 
-    def _conclude(self, secret: Secret, found: Knowledge) -> None:
-        before = self.readings.get(secret.draw, {})
-        self.readings[secret.draw] = after = before | found
-        self.evidence += secret.draw.log_likelihood(after) - secret.draw.log_likelihood(before)
+    def _discount(self, accounts: Indices) -> None:
+        """Once an account's position is disclosed, none of its trades is believed."""
+        held = self._operator.exchange.ledger.shares[accounts]
+        above = np.zeros(len(accounts), bool)
+        for columns, threshold in zip(self._operator.columns, self._disclose_above, strict=True):
+            above |= held[:, columns].max(axis=1) > threshold
+        large = accounts[above & ~self._disclosed[accounts]]
+        self._disclosed[large], self._awaited[large] = True, NONE
+        for account in large.tolist():
+            for secret in self._revealed.pop(account, []):
+                before = secret.evidence
+                secret.forget(self._group_of(account))
+                self.evidence = self.evidence + secret.evidence - before
+                self.revision += 1

@@ -7,7 +7,7 @@ import numpy as np
 
 from msrlab.exchange.operator import Operator
 
-# Closer to its price than this many shares for each unit of liquidity, it has arrived.
+# What is left to buy or to spend is rounding below this share of the liquidity or the budget.
 CLOSE_ENOUGH = 1e-9
 
 
@@ -24,6 +24,7 @@ class Manipulator:
     slice: float = math.inf
     budget: float = math.inf
     unwinds: bool = False
+    _spent: float = 0.0
 
     def arrive(self, time: float) -> None:
         if self.market not in self.operator.fixings:
@@ -38,7 +39,7 @@ class Manipulator:
         )
         least = CLOSE_ENOUGH * min(self.slice, self.operator.listings[self.market].liquidity)
         for account in self.accounts:
-            if wanted <= least:
+            if wanted <= least or self._spent >= self.budget * (1 - CLOSE_ENOUGH):
                 return
             wanted -= self._buy(time, account, wanted)
 
@@ -52,7 +53,8 @@ class Manipulator:
     def _buy(self, time: float, account: int, shares: float) -> float:
         order = np.zeros(len(self.operator.listings[self.market].bands))
         order[self.band] = shares
-        left = self.budget
-        if left < math.inf:
-            left = max(0.0, left - self.operator.exchange.ledger.spent[self.accounts].sum())
-        return shares * self.operator.submit(time, account, self.market, order, float(left))
+        spent, left = self.operator.exchange.ledger.spent, max(0.0, self.budget - self._spent)
+        before = spent.item(account, self.market)
+        filled = self.operator.submit(time, account, self.market, order, left)
+        self._spent += spent.item(account, self.market) - before
+        return shares * filled

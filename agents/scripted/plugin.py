@@ -23,11 +23,11 @@ class StrategyError(InputError):
 class PluggedIn:
     """One trader's own instance of a user's class."""
 
-    def __init__(self, name: str, strategy: type[Strategy], seats: Sequence[Seat]) -> None:
-        self._name, self._seats = name, seats
+    def __init__(self, who: str, strategy: type[Strategy], seats: Sequence[Seat]) -> None:
+        self._who, self._seats = who, seats
         try:
             self._strategy = strategy()
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise self._failure(0.0, _raised(error)) from error
 
     def arrive(self, time: float) -> None:
@@ -47,7 +47,7 @@ class PluggedIn:
                 operator.submit(time, seat.account, seat.market, order)
 
     def _failure(self, time: float, what: str) -> StrategyError:
-        return StrategyError(f"strategy {self._name!r}, at simulated time {time:g}, {what}")
+        return StrategyError(f"{self._who}, at simulated time {time:g}, {what}")
 
 
 def _raised(error: BaseException) -> str:
@@ -69,6 +69,7 @@ def _as_order(answer: Any, bands: tuple[str, ...]) -> Vector:
     if len(amounts) != len(bands):
         raise ValueError(f"give one number for each of this market's {len(bands)} outcomes")
     for shares in amounts:
-        if not (isinstance(shares, float | int | Real) and abs(shares) <= LARGEST_ORDER):
-            raise ValueError(f"shares must be numbers of at most {LARGEST_ORDER:g}, not {shares!r}")
+        is_number = isinstance(shares, (float, int, Real)) and not isinstance(shares, bool)
+        if not (is_number and abs(shares) <= LARGEST_ORDER):
+            raise ValueError(f"each amount of shares must be a number within ±{LARGEST_ORDER:g}")
     return np.array(amounts, float)

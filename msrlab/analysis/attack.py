@@ -34,7 +34,7 @@ class Gap(NamedTuple):
 class Accounting(NamedTuple):
     """An attacker's expected gain from its attack, under its own belief, and the parts of it."""
 
-    outside_payment: float  # What the change in the fixing earns it.
+    outside_payment: float  # What the change in the fixing, or in the result, earns it.
     trading: float  # Its expected payoff from trades, before fines.
     fines: float
     other_costs: float  # Further accounts, and tampering.
@@ -65,7 +65,13 @@ def gap(world: World, calm: World, attacker: int) -> Gap:
     )
     time = np.sort(np.concatenate((pushed.time, left.time)), kind="stable")
     with_it, without = (np.exp(p.log_quote[p.index_at(time), band]) for p in (pushed, left))
-    return Gap(time, with_it - without)
+    # A push that is undone at the same instant lasts no time, but it may be the peak.
+    accounts, traded = world.plan.groups[attacker].accounts, world.tape.trades.account[pushed.rows]
+    own = 1 + np.flatnonzero((accounts.start <= traded) & (traded < accounts.stop))
+    then = pushed.time[own]
+    brief = np.exp(pushed.log_quote[own, band]) - np.exp(left.log_quote[left.index_at(then), band])
+    places = time.searchsorted(then)
+    return Gap(np.insert(time, places, then), np.insert(with_it - without, places, brief))
 
 
 def accounting(world: World, calm: World, attacker: int) -> Accounting:
@@ -77,6 +83,10 @@ def accounting(world: World, calm: World, attacker: int) -> Accounting:
         fixing, unattacked = (float(p >= spec.threshold - REACHED) for p in (fixing, unattacked))
     stake = world.population.members["stake"][group.accounts].sum() / group.accounts_each
     outside = float(stake * (fixing - unattacked))
+    if isinstance(spec, Tamperer):
+        belief = belief_of(world, calm, attacker)
+        moved = after_tampering(world, belief, on_record=False) - belief
+        outside = float(moved @ world.operator.exposures(accounts).sum(axis=0))
     fines = float(world.exchange.ledger.accounts["fines"][group.accounts].sum())
     payoff = world.operator.payoffs(accounts).sum(axis=0)
     trading = float(expectation(world, calm, attacker) @ payoff) + fines
@@ -86,7 +96,12 @@ def accounting(world: World, calm: World, attacker: int) -> Accounting:
 
 
 def expectation(world: World, calm: World, attacker: int) -> Vector:
-    """The attacker's law of the recorded outcome. Without a belief, it trusts the calm fixing."""
+    """The attacker's law of the recorded outcome."""
+    return after_tampering(world, belief_of(world, calm, attacker))
+
+
+def belief_of(world: World, calm: World, attacker: int) -> Vector:
+    """Its law of the untouched outcome. Without a belief, it trusts the calm fixing."""
     group, traders = world.plan.groups[attacker], world.traders
     if group.beliefs is None:
         market, _ = aim(world.plan, attacker)
@@ -94,16 +109,17 @@ def expectation(world: World, calm: World, attacker: int) -> Vector:
         belief: Vector = (calm.operator.fixings[market] / np.bincount(band_of))[band_of]
     else:
         belief = probabilities(traders.log_belief[group.accounts] + traders.news[attacker]).mean(0)
-    return after_tampering(world, belief)
+    return belief
 
 
-def after_tampering(world: World, law: Vector) -> Vector:
-    """The law of the recorded outcome, given that of the untouched one and the attempts made."""
+def after_tampering(world: World, law: Vector, *, on_record: bool = True) -> Vector:
+    """The law of what is recorded, or else of what happens, given the attempts that were made."""
     for attempt in _attempts(world):
         spec = world.plan.groups[attempt["group"]].spec
         assert isinstance(spec, Tamperer)
-        law = (1 - spec.success) * law
-        law[world.plan.outcomes.index(spec.target)] += spec.success
+        if on_record or spec.changes == "result":
+            law = (1 - spec.success) * law
+            law[world.plan.outcomes.index(spec.target)] += spec.success
     return law
 
 
@@ -113,18 +129,21 @@ def _attempts(world: World) -> list[dict[str, Any]]:
 
 def attack_summary(world: World, calm: World) -> dict[str, Any]:
     plan, by_name = world.plan, attackers(world.plan)
-    law = expectation(world, calm, next(iter(by_name.values())))
+    before = belief_of(world, calm, next(iter(by_name.values())))
+    after = after_tampering(world, before)
     attacked, left = standing(world), standing(calm)
     makers = {
-        m.name: law @ (maker_payoff(world, index) - maker_payoff(calm, index))[m.band_of]
+        m.name: after @ maker_payoff(world, index)[m.band_of]
+        - before @ maker_payoff(calm, index)[m.band_of]
         for index, m in enumerate(plan.listings)
     }
     summary = {
         "attackers": {name: _attacker(world, calm, index) for name, index in by_name.items()},
+        "tampered": bool(_attempts(world)),
         "changes": {
             "agents": {
                 group.name: {
-                    "expected_payoff": law @ (attacked.payoff[index] - left.payoff[index]),
+                    "expected_payoff": after @ attacked.payoff[index] - before @ left.payoff[index],
                     "gain": attacked.group_gain[index] - left.group_gain[index],
                 }
                 for index, group in enumerate(plan.groups)
@@ -135,6 +154,11 @@ def attack_summary(world: World, calm: World) -> dict[str, Any]:
     }
     result: dict[str, Any] = strict(summary)
     return result
+
+
+def _closed_at(world: World, market: int) -> float:
+    closes = world.operator.journal["closes"]
+    return float(closes["time"][closes["market"] == market][0])
 
 
 def _attacker(world: World, calm: World, attacker: int) -> dict[str, Any]:
@@ -149,6 +173,6 @@ def _attacker(world: World, calm: World, attacker: int) -> dict[str, Any]:
         "fixing_without": calm.operator.fixings[market][band],
         "distortion": distortion(world, calm, attacker),
         "peak_distortion": off.peak(),
-        "lasts": off.lasts(world.plan.duration),
+        "lasts": off.lasts(_closed_at(world, market)),
         **accounting(world, calm, attacker)._asdict(),
     }

@@ -1,9 +1,11 @@
-"""What the rules caught: orders cut, accounts flagged, results tampered with."""
+"""What happened beside the trades: news, orders cut, accounts flagged, results tampered with."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from msrlab.exchange.rules.room import RULE_BITS
+from msrlab.exchange.tape.journal import Journal
 from msrlab.scenario.agents import Attacker, Bluffer
 from msrlab.scenario.groups import Group
 from msrlab.simulation.world import World
@@ -26,11 +28,38 @@ def is_dishonest(group: Group) -> bool:
 
 def conduct(world: World) -> dict[str, Any]:
     found: dict[str, Any] = {}
+    if world.plan.signals or world.plan.shocks:
+        found["news"] = _news(world)
     if world.plan.scenario.rules.surveillance is not None:
         found["surveillance"] = surveillance(world)
     if "tampering" in world.operator.journal:
         found["tampering"] = _tampering(world)
     return found
+
+
+def _news(world: World) -> dict[str, Any]:
+    """How often each signal and shock came, and how often a shared signal said each value."""
+    plan, journal = world.plan, world.operator.journal
+    said, shocked = Counter(_pairs(journal, "signals", "value")), Counter[str]()
+    first_group = {each.shock.name: each.groups[:1].tolist() for each in plan.shocks}
+    for name, group in _pairs(journal, "shocks", "group"):
+        shocked[name] += group in first_group[name]
+    signals = {
+        signal.name: {
+            "times": sum(said[signal.name, value] for value in ("", *signal.values)),
+            "said": None if signal.private else {v: said[signal.name, v] for v in signal.values},
+        }
+        for signal in plan.scenario.signals
+    }
+    return {"signals": signals, "shocks": {name: {"times": shocked[name]} for name in first_group}}
+
+
+def _pairs(journal: Journal, table: str, column: str) -> Iterable[tuple[str, Any]]:
+    """Each row's name, and its entry in `column`."""
+    if table not in journal:
+        return []
+    rows = journal[table]
+    return zip(rows[table.removesuffix("s")].tolist(), rows[column].tolist(), strict=True)
 
 
 def surveillance(world: World) -> dict[str, Any]:

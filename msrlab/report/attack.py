@@ -7,7 +7,17 @@ from rich.console import RenderableType
 
 from msrlab.analysis.attack import NOTICEABLE
 from msrlab.report.agents import MOST_AGENTS
-from msrlab.report.text import add_row, amount, counted, heading, note, percent, points, table
+from msrlab.report.text import (
+    add_row,
+    amount,
+    counted,
+    heading,
+    listed,
+    note,
+    percent,
+    points,
+    table,
+)
 
 
 def attack_section(attack: dict[str, Any]) -> Iterator[RenderableType]:
@@ -23,7 +33,10 @@ def attack_section(attack: dict[str, Any]) -> Iterator[RenderableType]:
     yield heading("Who paid: the change from the run without the attack")
     yield _changes(attack["changes"], skip=set(attack["attackers"]))
     yield note(
-        "Payoffs are expected under the attacker's belief, and gains under each agent's own."
+        "Payoffs are expected under the attacker's belief, and count its tampering. "
+        "Gains are by each agent's own belief, which knows of none."
+        if attack["tampered"]
+        else "Payoffs are expected under the attacker's belief, and gains under each agent's own."
     )
 
 
@@ -37,7 +50,7 @@ def _prices(attacker: dict[str, Any]) -> RenderableType:
 
 def _earnings(attacker: dict[str, Any]) -> RenderableType:
     grid = table("What it earned", "")
-    add_row(grid, "Outside payment, from the gap", amount(attacker["outside_payment"], signed=True))
+    add_row(grid, "Change in its outside payment", amount(attacker["outside_payment"], signed=True))
     add_row(grid, "Expected payoff of its trades", amount(attacker["trading"], signed=True))
     for label, key in (("Fines", "fines"), ("Further accounts and tampering", "other_costs")):
         if attacker[key]:
@@ -59,7 +72,26 @@ def _changes(changes: dict[str, Any], skip: set[str]) -> RenderableType:
     return grid
 
 
+def _news(news: dict[str, Any]) -> RenderableType:
+    grid = table("", "Times", "What it said", words=(0, 2))
+    for name, signal in list(news["signals"].items())[:MOST_AGENTS]:
+        add_row(grid, name, f"{signal['times']:,}", _said(signal))
+    for name, shock in list(news["shocks"].items())[:MOST_AGENTS]:
+        add_row(grid, name, f"{shock['times']:,}", "a change in exposure")
+    return grid
+
+
+def _said(signal: dict[str, Any]) -> str:
+    if signal["said"] is None:
+        return "something private to each member"
+    said = {value: count for value, count in signal["said"].items() if count}
+    return listed([v if signal["times"] == 1 else f"{v} ({n:,})" for v, n in said.items()])
+
+
 def conduct_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
+    if news := summary.get("news"):
+        yield heading("News")
+        yield _news(news)
     if watch := summary.get("surveillance"):
         who = ", ".join(f"{count:,} of {name}" for name, count in watch["flagged"].items())
         yield heading("Surveillance")

@@ -2,6 +2,7 @@
 
 import os
 import runpy
+import traceback
 from typing import Any, TypeVar
 
 from msrlab.agents.view import Strategy
@@ -31,7 +32,11 @@ def load_plugin(path: str | os.PathLike[str]) -> None:
         # Under a name that cannot be imported, its classes travel to workers by value.
         defined = runpy.run_path(os.fspath(path), run_name="msrlab_plugin")
     except (Exception, SystemExit) as error:
-        raise InputError(f"{path}: cannot be loaded: {type(error).__name__}: {error}") from error
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == os.fspath(path)]
+        raise InputError(
+            f"{path}{''.join(lines[-1:])}: cannot be loaded: {type(error).__name__}: {error}"
+        ) from error
     strategies = [
         value for value in defined.values() if _is_strategy(value) and value is not Strategy
     ]

@@ -42,6 +42,12 @@ class Change(Terms):
     agents: list[Name] | None = None
     """For whom; everybody by default."""
 
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if not self.model_fields_set & set(Terms.model_fields):
+            raise ValueError("changes nothing: give a new term, such as position_limit = 50")
+        return self
+
 
 class Surveillance(Table):
     """At the fixing, flag and fine accounts that have moved the quote."""

@@ -1,7 +1,6 @@
 """Putting each group to work: in the compiled crowd, or as SimPy processes."""
 
-import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -9,12 +8,11 @@ import numpy as np
 from msrlab.agents.arrivals import STREAM, Arrivals
 from msrlab.agents.crowd.server import Crowd
 from msrlab.agents.scripted.bayesian import Bayesian, Bluffer
-from msrlab.agents.scripted.inference import TapeReader
 from msrlab.agents.scripted.manipulator import Manipulator
 from msrlab.agents.scripted.plugin import PluggedIn
 from msrlab.agents.scripted.replay import move_quote
 from msrlab.agents.streams import key, stream
-from msrlab.agents.view import Seat
+from msrlab.agents.view import Seat, frozen
 from msrlab.exchange.arrays import Vector
 from msrlab.scenario import agents as specs
 from msrlab.scenario.groups import Group
@@ -119,7 +117,7 @@ def _scripts(world: World, crowd: Crowd, newsroom: Newsroom, index: int) -> Sequ
     accounts = range(group.accounts.start, group.accounts.stop)
     if isinstance(group.spec, specs.Bayesian):
         return [_bayesian(world, crowd, newsroom, index, account) for account in accounts]
-    return [_plugged_in(world, index, account) for account in accounts]
+    return list(_plugged_in(world, index))
 
 
 def _manipulators(world: World, group: Group) -> list[Manipulator]:
@@ -138,25 +136,25 @@ def _manipulators(world: World, group: Group) -> list[Manipulator]:
 
 def _bayesian(world: World, crowd: Crowd, newsroom: Newsroom, index: int, account: int) -> Bayesian:
     spec = world.plan.groups[index].spec
-    if newsroom.reader is None:
-        newsroom.reader = TapeReader(world.operator, world.traders, world.population.log_prior)
-    newsroom.reader.learners.add(account)
-    script = Bayesian(crowd, newsroom.reader, account, index)
+    assert newsroom.reader is not None
+    seat = (crowd, newsroom.reader, newsroom.inboxes[index], account, index)
     if isinstance(spec, specs.Bluffer) and spec.tactic != "honest":
         corrects = max(spec.times or [0.0]) if spec.corrects is None else spec.corrects
-        waits = spec.tactic == "wait"
-        script = Bluffer(crowd, newsroom.reader, account, index, corrects=corrects, waits=waits)
-    newsroom.bayesians[account] = script
-    return script
+        return Bluffer(*seat, corrects=corrects, waits=spec.tactic == "wait")
+    return Bayesian(*seat)
 
 
-def _plugged_in(world: World, index: int, account: int) -> PluggedIn:
+def _plugged_in(world: World, index: int) -> Iterator[PluggedIn]:
     group = world.plan.groups[index]
     assert isinstance(group.spec, specs.Custom)
-    random = stream(world.seed, "agents", group.name, str(account - group.first), "strategy")
-    options = copy.deepcopy(group.spec.options)  # So that one run's changes reach no other.
-    seats = [
-        Seat(world.operator, world.traders, account, index, market, random, options)
-        for market in group.markets
-    ]
-    return PluggedIn(group.spec.strategy, world.plan.plugins[group.spec.strategy], seats)
+    name, options = group.spec.strategy, frozen(group.spec.options)
+    who = f"strategy {name!r} of agent {group.name!r}"
+    for member in range(group.members):
+        # Not `stream`: its generator shows the run's seed, from which the outcome follows.
+        start = key(world.seed, "agents", group.name, str(member), "strategy")
+        random, account = np.random.default_rng(start), group.first + member
+        seats = [
+            Seat(world.operator, world.traders, account, index, market, random, options)
+            for market in group.markets
+        ]
+        yield PluggedIn(who, world.plan.plugins[name], seats)

@@ -1,18 +1,29 @@
 """Signals and shocks as SimPy processes. Only this module and settlement see the outcome."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
-from msrlab.agents.scripted.bayesian import Bayesian
-from msrlab.agents.scripted.inference import Secret, TapeReader
-from msrlab.agents.signals import LEAST_LIKELIHOOD, Draw, draw_values, tell_group, tell_members
+from msrlab.agents.scripted.bayesian import Inbox
+from msrlab.agents.scripted.inference import TapeReader
+from msrlab.agents.scripted.secrets import Joint
+from msrlab.agents.signals import (
+    Seen,
+    draw_values,
+    log_chance,
+    log_likelihood,
+    tell_groups,
+    tell_members,
+)
 from msrlab.agents.streams import stream
-from msrlab.exchange.arrays import Indices, Vector
-from msrlab.scenario.agents import UtilityTrader
+from msrlab.exchange.arrays import Indices, Matrix, Vector
+from msrlab.scenario.agents import Bayesian
 from msrlab.scenario.news import Happening, ShockPlan, SignalPlan
 from msrlab.simulation.clock import Clock, Phase, Process, occasions
 from msrlab.simulation.world import World
+
+EVERYTHING = -1  # Stands for a listener who hears every signal.
 
 
 def _occasions(world: World, kind: str, entry: Happening) -> Iterator[float]:
@@ -31,26 +42,36 @@ class Newsroom:
 
     def __init__(self, world: World, outcome: int | None) -> None:
         self._world, self._outcome = world, outcome
-        self._joint: dict[tuple[str, ...], tuple[Draw, list[int]]] = {}
+        self._joints: dict[tuple[str, ...], tuple[Joint, list[int]]] = {}
+        self._seen: dict[tuple[Joint, int], Seen] = defaultdict(dict)  # By law and listener.
         self._streams: dict[tuple[str, ...], np.random.Generator] = {}
-        self.reader: TapeReader | None = None  # Only a run with Bayesians has one.
-        self.bayesians: dict[int, Bayesian] = {}
-        self.log_likelihood = np.zeros(len(world.plan.outcomes))  # Of everything drawn.
+        outcomes = len(world.plan.outcomes)
+        self.log_likelihood = np.zeros(outcomes)  # Of everything drawn.
+        self.inboxes = {
+            index: Inbox({}, np.zeros((group.members, outcomes)))
+            for index, group in enumerate(world.plan.groups)
+            if isinstance(group.spec, Bayesian)
+        }
+        self.reader = (
+            TapeReader(world.operator, world.traders, world.population.log_prior, set(self.inboxes))
+            if self.inboxes
+            else None
+        )
 
     def publish(self, clock: Clock, rank: int, plan: SignalPlan) -> Process:
-        for time in _occasions(self._world, "signals", plan.signal):
+        signal, journal = plan.signal, self._world.operator.journal
+        by_value = log_chance(plan.law).T
+        for time in _occasions(self._world, "signals", signal):
             yield clock.at(time, Phase.SIGNALS, rank)
-            if self.reader is not None:
-                self.reader.catch_up()  # Earlier trades were made without this signal.
             said = ""
-            if plan.signal.private:
+            if signal.private:
                 for group in plan.groups.tolist():
-                    self._whisper(time, plan, group)
+                    self._whisper(time, plan, by_value, group)
+            elif plan.joint:
+                said = signal.values[self._reveal(time, plan)]
             else:
-                said = plan.signal.values[self._announce(time, plan)]
-            self._world.operator.journal.append(
-                "signals", time=time, signal=plan.signal.name, value=said
-            )
+                said = signal.values[self._announce(time, plan, by_value)]
+            journal.append("signals", time=time, signal=signal.name, value=said)
 
     def _values(self, plan: SignalPlan, count: int, *names: str) -> Indices:
         if plan.value is not None:
@@ -60,50 +81,52 @@ class Newsroom:
             self._streams[names] = stream(self._world.seed, *names)
         return draw_values(plan.law[self._outcome], count, self._streams[names])
 
-    def _whisper(self, time: float, plan: SignalPlan, index: int) -> None:
+    def _whisper(self, time: float, plan: SignalPlan, by_value: Matrix, index: int) -> None:
         """A draw of its own for each member of a group."""
         world, group = self._world, self._world.plan.groups[index]
         values = self._values(plan, group.members, "to", group.name)
-        by_value = np.log(np.maximum(plan.law, LEAST_LIKELIHOOD)).T
         self.log_likelihood += np.bincount(values, minlength=len(by_value)) @ by_value
         accounts = np.arange(group.accounts.start, group.accounts.stop)
-        changes = by_value[np.repeat(values, group.accounts_each)]
+        changes = by_value.take(values.repeat(group.accounts_each), axis=0)
         journal, name = world.operator.journal, plan.signal.name
         tell_members(world.traders, journal, time, index, accounts, changes, about=name)
-        if self.reader is not None and isinstance(group.spec, UtilityTrader):
-            for account, value in zip(accounts.tolist(), values.tolist(), strict=True):
-                self._confide(self.reader, account, Secret(Draw(plan.law), 0), value)
+        if self.reader is not None:
+            self.reader.expect_private(index, by_value)
+        if index in self.inboxes:
+            self.inboxes[index].if_opposite += by_value[-1 - values] - changes
 
-    def _announce(self, time: float, plan: SignalPlan) -> int:
+    def _announce(self, time: float, plan: SignalPlan, by_value: Matrix) -> int:
         """One draw that all its receivers hear."""
-        world = self._world
-        secret, value = self._shared_draw(plan)
-        self.log_likelihood += (change := _hear(secret, value, EVERYTHING))
+        value = int(self._values(plan, 1)[0])
+        self.log_likelihood += by_value[value]
+        self._tell(time, plan, plan.groups, by_value[value])
         if self.reader is not None and plan.public:
-            self.reader.public_news += change
-        for index in plan.groups.tolist():
-            learnt = _hear(secret, value, index) if plan.joint else change
-            tell_group(
-                world.traders, world.operator.journal, time, index, learnt, about=plan.signal.name
-            )
-            group = world.plan.groups[index]
-            if (
-                self.reader is not None
-                and not plan.public
-                and isinstance(group.spec, UtilityTrader)
-            ):
-                for account in range(group.accounts.start, group.accounts.stop):
-                    self._confide(self.reader, account, secret, value)
+            self.reader.public_news += by_value[value]
+        elif self.reader is not None:
+            self.reader.expect_shared(plan.groups, by_value)
+            for index in self.inboxes.keys() & plan.groups.tolist():
+                self.inboxes[index].if_opposite += by_value[-1 - value] - by_value[value]
         return value
 
-    def _shared_draw(self, plan: SignalPlan) -> tuple[Secret, int]:
-        if not plan.joint:
-            return Secret(Draw(plan.law), 0), int(self._values(plan, 1)[0])
-        if plan.joint not in self._joint:
-            self._joint[plan.joint] = Draw(plan.law), self._joint_values(plan)
-        draw, values = self._joint[plan.joint]
-        axis = plan.joint.index(plan.signal.name)
-        return Secret(draw, axis), values[axis]
+    def _reveal(self, time: float, plan: SignalPlan) -> int:
+        """A signal of a joint law. What it adds depends on which others its receiver has had."""
+        if plan.joint not in self._joints:
+            self._joints[plan.joint] = Joint(plan.law), self._joint_values(plan)
+        (joint, values), axis = self._joints[plan.joint], plan.joint.index(plan.signal.name)
+        self.log_likelihood += self._hear(joint, EVERYTHING, axis, values[axis])
+        for index in plan.groups.tolist():
+            self._tell(time, plan, np.array([index]), self._hear(joint, index, axis, values[axis]))
+            if self.reader is not None:
+                self.reader.expect_joint(index, joint, axis)
+            if index in self.inboxes:
+                self.inboxes[index].joints[joint] = self._seen[joint, index]
+        return values[axis]
+
+    def _hear(self, joint: Joint, listener: int, axis: int, value: int) -> Vector:
+        seen = self._seen[joint, listener]
+        before = log_likelihood(joint.law, seen) if seen else 0.0
+        seen[axis] = value
+        return log_likelihood(joint.law, seen) - before
 
     def _joint_values(self, plan: SignalPlan) -> list[int]:
         """All the signals of a joint law at once, given the outcome and any that are fixed."""
@@ -114,19 +137,7 @@ class Newsroom:
         flat = draw_values(chances.ravel(), 1, stream(self._world.seed, "joint", *plan.joint))[0]
         return [int(value) for value in np.unravel_index(flat, chances.shape)]
 
-    def _confide(self, reader: TapeReader, account: int, secret: Secret, value: int) -> None:
-        reader.expect(account, secret)
-        if account in self.bayesians:
-            own = self.bayesians[account].own.setdefault(secret.draw, {})
-            own |= secret.draw.exactly(secret.axis, value)
-
-
-EVERYTHING = -1  # Stands for a listener who hears every signal.
-
-
-def _hear(secret: Secret, value: int, listener: int) -> Vector:
-    """What a signal adds to whatever else the listener knows of the same draw."""
-    draw = secret.draw
-    before = draw.heard.get(listener, {})
-    draw.heard[listener] = after = before | draw.exactly(secret.axis, value)
-    return draw.log_likelihood(after) - (draw.log_likelihood(before) if before else 0.0)
+    def _tell(self, time: float, plan: SignalPlan, groups: Indices, change: Vector) -> None:
+        traders, journal = self._world.traders, self._world.operator.journal
+        if len(groups):
+            tell_groups(traders, journal, time, groups, change, about=plan.signal.name)

@@ -42,7 +42,7 @@ def simulate(
         clock.process(process)
     if outcome is not None:
         clock.process(resolve(world, clock, outcome, present))
-    _run_clock(clock, crowd, plan.duration, progress)
+    _run_clock(clock, crowd, newsroom, plan.duration, progress)
     world.time, world.posterior = plan.duration, _posterior(plan, newsroom)
     _record_cuts(world)
     return world
@@ -64,11 +64,15 @@ def _processes(
         yield life_of_market(world, clock, market)
 
 
-def _run_clock(clock: Clock, crowd: Crowd, duration: float, progress: Progress | None) -> None:
+def _run_clock(
+    clock: Clock, crowd: Crowd, newsroom: Newsroom, duration: float, progress: Progress | None
+) -> None:
     """Unlike `Environment.run`, this also runs the events at exactly `duration`."""
     steps = 0
     while (next_event := clock.peek()) <= duration:
         crowd.serve_until(next_event, progress)
+        if newsroom.reader is not None:
+            newsroom.reader.catch_up()
         clock.step()
         steps += 1
         if progress and steps % STEPS_BETWEEN_REPORTS == 0:

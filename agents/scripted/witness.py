@@ -1,0 +1,99 @@
+"""One trade as a witness sees it, and which beliefs could have led to it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
+from msrlab.exchange.forecasts.pools import normalised
+from msrlab.exchange.operator import Operator
+from msrlab.exchange.venues.registry import VENUES
+from msrlab.exchange.venues.seam import Listing
+
+EXACT = 1e-6  # Log prices this close are the same.
+
+
+class SeenTrade(NamedTuple):
+    account: int
+    market: int
+    cut: bool
+    shares: Vector
+    wealth: Vector  # The account's, by outcome, just after the trade.
+    log_quote_before: Vector
+    log_quote: Vector
+
+
+class Witness:
+    """Follows the tape, at a cost in proportion to its new rows alone."""
+
+    def __init__(self, operator: Operator) -> None:
+        self._operator, self._summed = operator, 0
+        # By market, the rows before `_summed` as if they were one trade: its shares and its cost.
+        self._shares = [np.zeros((1, len(listing.bands))) for listing in operator.listings]
+        self._cost = [np.zeros(1) for _ in operator.listings]
+
+    def see(self, rows: Indices) -> Iterator[SeenTrade]:
+        """These new rows, which must include every later trade of the same accounts."""
+        operator, trades = self._operator, self._operator.exchange.trades
+        accounts, markets = trades.account[rows], trades.market[rows]
+        quotes = self._quotes_around(rows)
+        bought = trades.shares[rows[:, None], operator.exchange.markets.band_of[markets]]
+        wealth = operator.exposures(accounts) + operator.payoffs(accounts)
+        wealth -= _later_sums(accounts, bought)
+        for row, account, market, after in zip(
+            rows.tolist(), accounts.tolist(), markets.tolist(), wealth, strict=True
+        ):
+            place, path = quotes[market]
+            step = place.searchsorted(row)
+            shares, cut = trades.shares[row, : path.shape[1]], bool(trades.cut[row])
+            yield SeenTrade(account, market, cut, shares, after, path[step], path[step + 1])
+
+    def _quotes_around(self, rows: Indices) -> list[tuple[Indices, Matrix]]:
+        """By market: its rows up to the last of `rows`, and its log quote before and after each."""
+        trades, start = self._operator.exchange.trades, self._summed
+        self._summed = int(rows[-1]) + 1
+        quotes: list[tuple[Indices, Matrix]] = []
+        for market, listing in enumerate(self._operator.listings):
+            own = start + np.flatnonzero(trades.market[start : self._summed] == market)
+            shares = np.concatenate(
+                (self._shares[market], trades.shares[own, : len(listing.bands)])
+            )
+            cost = np.concatenate((self._cost[market], trades.cost[own]))
+            quotes.append((own, VENUES[listing.kind].log_quotes(listing, shares, cost)[1:]))
+            self._shares[market] = shares.sum(axis=0, keepdims=True)
+            self._cost[market] = cost.sum(keepdims=True)
+        return quotes
+
+
+def _later_sums(accounts: Indices, bought: Matrix) -> Matrix:
+    """For each row, the sum of the same account's later rows."""
+    order = accounts.argsort(kind="stable")
+    running, ranked = bought[order].cumsum(axis=0), accounts[order]
+    later = np.empty_like(bought)
+    later[order] = running[ranked.searchsorted(ranked, side="right") - 1] - running
+    return later
+
+
+def by_band(log_weights: Matrix, listing: Listing) -> Matrix:
+    """Log probabilities by band, from rows of log weights by outcome."""
+    sums = np.full((len(listing.bands), len(log_weights)), -np.inf)
+    np.logaddexp.at(sums, listing.band_of, log_weights.T)
+    return normalised(sums.T)
+
+
+def explaining(trade: SeenTrade, log_marginal: Matrix) -> Flags:
+    """Which of these marginal prices, taken after the trade, explain it.
+
+    A free trade ends with them at the quote. One that was held back shows only that the trader
+    wanted as much or more. One that nobody would want is put down to the keenest.
+    """
+    if not trade.cut:
+        exact: Flags = np.abs(log_marginal - trade.log_quote).max(axis=1) < EXACT
+        if exact.any():
+            return exact
+    # Measured from the likeliest band, whose price has no digits to spare near 1.
+    shares = trade.shares - trade.shares[trade.log_quote.argmax()]
+    quote = np.exp(trade.log_quote)
+    keenness = (np.exp(log_marginal) - quote) @ shares
+    return np.asarray(keenness >= min(0.0, keenness.max()) - EXACT * quote @ np.abs(shares))
