@@ -19,7 +19,7 @@ def scenario_schema() -> dict[str, Any]:
         if described is not None:
             for key, text in _help(table).items():
                 described["properties"].get(key, {})["description"] = text
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **_for_editors(schema)}
+    return {"$schema": "http://json-schema.org/draft-07/schema#", **_for_editors(schema)}
 
 
 def _tables(base: type[Table]) -> Iterator[type[Table]]:

@@ -78,7 +78,7 @@ def test_a_command_imports_only_what_it_needs(arguments, unwanted):
 
 def test_the_schema_accepts_every_shipped_scenario_and_catches_a_typo(command):
     schema = json.loads(command("schema").stdout)
-    validator = jsonschema.Draft202012Validator(schema)
+    validator = jsonschema.Draft7Validator(schema)
     for path in shipped_scenarios().values():
         validator.validate(tomllib.loads(path.read_text("utf-8")))
     hedger = tomllib.loads(shipped_scenarios()["hedger"].read_text())
