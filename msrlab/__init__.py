@@ -8,15 +8,17 @@ if TYPE_CHECKING:
     from msrlab.agents.view import Strategy as Strategy
     from msrlab.agents.view import View as View
     from msrlab.exchange.errors import InputError as InputError
+    from msrlab.loading import load as load
     from msrlab.records.sceptics import Sceptics as Sceptics
     from msrlab.records.sceptics import sceptics as sceptics
     from msrlab.records.scores import Scores as Scores
     from msrlab.records.scores import score as score
     from msrlab.runs import Run as Run
-    from msrlab.runs import load as load
     from msrlab.runs import run as run
     from msrlab.scenario.plugins import load_plugin as load_plugin
     from msrlab.scenario.plugins import register as register
+    from msrlab.studies.result import Study as Study
+    from msrlab.studies.result import study as study
 
 __version__ = "0.1.0"
 
@@ -28,13 +30,15 @@ _HOMES = {
     "Sceptics": "records.sceptics",
     "Scores": "records.scores",
     "Strategy": "agents.view",
+    "Study": "studies.result",
     "View": "agents.view",
-    "load": "runs",
+    "load": "loading",
     "load_plugin": "scenario.plugins",
     "register": "scenario.plugins",
     "run": "runs",
     "sceptics": "records.sceptics",
     "score": "records.scores",
+    "study": "studies.result",
 }
 __all__ = list(_HOMES)
 

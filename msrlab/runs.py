@@ -141,7 +141,7 @@ def run(
     return run_plan(plan_run(Source.open(path), seed, overrides))
 
 
-def load(folder: str | os.PathLike[str]) -> Run:
+def load_run(folder: str | os.PathLike[str]) -> Run:
     """Open a run that `Run.save` or `--out` wrote."""
     from msrlab.storage.folders import read_manifest, require_unaltered
     from msrlab.storage.runs import RUN, read_run

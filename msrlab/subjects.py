@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import RLock
 from typing import Any, TypeVar
 
-from msrlab.runs import Run, load, run_plan
+from msrlab.runs import Run, load_run, run_plan
 from msrlab.scenario.plan import Plan, build_plan
 from msrlab.scenario.shipped import shipped_scenarios, shipped_tables
 from msrlab.scenario.source import LARGEST_DATA_FILE, Source, read_file
@@ -94,7 +94,7 @@ def _saved(name: str, folder: Path) -> Subject:
     if kind != RUN:
         read_manifest(folder, kind)
         return Subject(name, folder=folder, saved=kind)
-    run = load(folder)
+    run = load_run(folder)
     subject = Subject(name, run.plan, folder, RUN)
     subject.run = run
     return subject

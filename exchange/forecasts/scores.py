@@ -37,3 +37,15 @@ def brier_score(forecasts: ArrayLike, results: ArrayLike) -> Vector:
     # Outcomes are few and forecasts many, so the loop runs over outcomes.
     errors = ((chances[..., k] - (happened == k)) ** 2 for k in range(chances.shape[-1]))
     return np.asarray(sum(errors) / 2)
+
+
+def expected_log_score(forecast: Vector, law: Vector) -> float:
+    """The mean log score of one forecast when the outcome follows `law`."""
+    possible = law > 0
+    with np.errstate(divide="ignore"):
+        return 0.0 - float(law[possible] @ np.log(forecast[possible]))
+
+
+def expected_brier_score(forecast: Vector, law: Vector) -> float:
+    """The mean Brier score of one forecast when the outcome follows `law`."""
+    return float(forecast @ (forecast - 2 * law) + 1) / 2

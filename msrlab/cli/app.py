@@ -11,6 +11,7 @@ from msrlab.cli.examples import examples
 from msrlab.cli.run import run
 from msrlab.cli.schema import schema
 from msrlab.cli.score import score
+from msrlab.cli.study import study
 from msrlab.exchange.errors import InputError
 
 app = typer.Typer(
@@ -21,6 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(run)
+app.command()(study)
 app.command()(dashboard)
 app.command()(score)
 app.command()(audit)

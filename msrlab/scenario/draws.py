@@ -67,7 +67,7 @@ class Lognormal(Table):
 Drawn: TypeAlias = Uniform | Lognormal
 
 
-def _law_of(value: Any) -> str:
+def law_of(value: Any) -> str:
     if isinstance(value, Table):
         value = value.model_dump()
     if not isinstance(value, dict):
@@ -80,7 +80,7 @@ LognormalForm: TypeAlias = Annotated[Lognormal, Tag("(lognormal)")]
 # Its range depends on the key, and is checked where the key is declared.
 PerMember: TypeAlias = Annotated[
     Annotated[float, Field(strict=True), Tag("(number)")] | UniformForm | LognormalForm,
-    Discriminator(_law_of),
+    Discriminator(law_of),
 ]
 
 

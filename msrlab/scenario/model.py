@@ -1,6 +1,6 @@
 """A scenario file as a whole."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field, model_validator
 
@@ -11,6 +11,7 @@ from msrlab.scenario.markets import Market
 from msrlab.scenario.news import JointLaw, Shock, Signal
 from msrlab.scenario.renewals import Renewals, with_setting
 from msrlab.scenario.rules import Rules
+from msrlab.scenario.study import Study
 
 
 class Scenario(Table):
@@ -30,6 +31,6 @@ class Scenario(Table):
     joint_laws: list[JointLaw] = Field(default_factory=list)
     shocks: list[Shock] = Field(default_factory=list)
     renewals: Renewals | None = None
-    study: dict[str, Any] | None = None
+    study: Study | None = None
 
     _renewals_may_stand_alone = model_validator(mode="before")(with_setting)

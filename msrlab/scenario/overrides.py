@@ -1,6 +1,7 @@
 """Changing a scenario by dotted keys, as `--set` and studies do."""
 
 import copy
+import json
 import tomllib
 from collections.abc import Mapping
 from typing import Any
@@ -22,6 +23,18 @@ def parse_setting(setting: str) -> tuple[str, Any]:
         return key.strip(), tomllib.loads(f"value = {text}")["value"]
     except (ValueError, RecursionError):
         return key.strip(), text.strip()
+
+
+def as_text(value: Any, *, quoted: bool = False) -> str:
+    """`value` as TOML on one line, which `parse_setting` reads back exactly if it is `quoted`."""
+    if isinstance(value, dict):
+        pairs = (f"{as_text(k, quoted=True)} = {as_text(v, quoted=True)}" for k, v in value.items())
+        return "{" + ", ".join(pairs) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(as_text(item, quoted=True) for item in value) + "]"
+    if isinstance(value, bool) or (quoted and isinstance(value, str)):
+        return json.dumps(value, ensure_ascii=False)
+    return str(value)
 
 
 def with_overrides(data: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,9 @@ def life_of_market(world: World, clock: Clock, market: int) -> Process:
     yield clock.at(fixing_time(world, market), Phase.FIXING, market)
     window = rules.window_before(listing.fixes) if rules.fixing == "average" else 0.0
     fix(world.operator, clock.now, market, averaged_over=window)
+    if world.on_fixing is not None:
+        world.time = clock.now
+        world.on_fixing(world, market)
     if rules.surveillance is not None:
         investigate(world.operator, clock.now, market, Watch(**dict(rules.surveillance)))
     if listing.fixes < listing.closes:

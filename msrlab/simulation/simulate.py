@@ -30,9 +30,11 @@ def simulate(
     without: Collection[str] = (),
     population: Population | None = None,
     progress: Progress | None = None,
+    on_fixing: Callable[[World, int], None] | None = None,
 ) -> World:
     """Run `plan`. The agents named in `without` stay away, and every other draw is unchanged."""
     world = open_world(plan, seed, population or draw_population(plan, seed), plan.expected_trades)
+    world.on_fixing = on_fixing
     present = [index for index, group in enumerate(plan.groups) if group.name not in without]
     arrivals = poisson_arrivals(world, [plan.groups[index] for index in present])
     clock, crowd = Clock(), Crowd(world.operator, world.traders, arrivals)

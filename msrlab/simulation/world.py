@@ -1,5 +1,6 @@
 """The state of a run at one time: the exchange and the traders."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +28,8 @@ class World:
     # The law of the outcome given every signal drawn, where the scenario has one. Only a run
     # that has just been simulated knows it.
     posterior: Vector | None = None
+    # Shown the world, and the market's number, at the moment of each fixing.
+    on_fixing: Callable[["World", int], None] | None = None
 
     @property
     def exchange(self) -> Exchange:

@@ -8,7 +8,7 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -26,9 +26,9 @@ def kind_of(folder: Path) -> str | None:
     return _manifest(folder).get("msrlab")
 
 
-def require_replaceable(folder: Path, kind: str) -> None:
-    """Refuse a place that holds anything but an earlier result of this kind."""
-    with _explained(folder):
+def require_replaceable(folder: Path, kind: str, also: Collection[str] = ()) -> None:
+    """Refuse a place that holds anything but an earlier result of this kind, or `also` these."""
+    with explained(folder):
         place = folder.resolve()
         if Path.cwd().is_relative_to(place):
             raise InputError(f"{folder}: is the working folder or holds it: name a new one")
@@ -38,7 +38,7 @@ def require_replaceable(folder: Path, kind: str) -> None:
         ours = {MANIFEST, *manifest.get("files", ())} if manifest.get("msrlab") == kind else set()
         ours |= {parent.as_posix() for name in ours for parent in Path(name).parents}
         for path in place.rglob("*"):
-            if (name := path.relative_to(place).as_posix()) not in ours:
+            if (name := path.relative_to(place).as_posix()) not in ours and name not in also:
                 raise InputError(
                     f"{folder}: holds {name!r}, which is not part of a saved {kind}: "
                     "name a new or empty folder"
@@ -46,17 +46,17 @@ def require_replaceable(folder: Path, kind: str) -> None:
 
 
 @contextmanager
-def writing(folder: Path, kind: str, **details: Any) -> Iterator[Path]:
+def writing(folder: Path, kind: str, also: Collection[str] = (), **details: Any) -> Iterator[Path]:
     """A draft folder to fill. It takes the place of `folder` only once it is whole and on disk."""
-    require_replaceable(folder, kind)
-    with _explained(folder):
+    require_replaceable(folder, kind, also)
+    with explained(folder):
         place = folder.resolve()
         draft = place.with_name(f".{place.name}.draft-{secrets.token_hex(4)}")
         draft.mkdir(parents=True)
         try:
             yield draft
             seal(draft, kind, **details)
-            require_replaceable(folder, kind)
+            require_replaceable(folder, kind, also)
             _swap(draft, place)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
@@ -145,7 +145,7 @@ def _swap(draft: Path, place: Path) -> None:
 
 
 @contextmanager
-def _explained(folder: Path) -> Iterator[None]:
+def explained(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -1,0 +1,51 @@
+"""The report on a study, in the terminal."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from msrlab.report.study_words import Section, Summary, overview, sections
+from msrlab.report.text import add_row, heading, note, printable, table
+
+WIDTH = 80
+NARROWEST_COLUMN = 9  # Headings fold to this.
+
+
+def render(summary: Summary) -> Iterator[RenderableType]:
+    if summary["title"]:
+        yield Text(printable(summary["title"]), style="bold")
+    if summary["description"]:
+        yield note(" ".join(summary["description"].split()))
+    yield note(f"\n{overview(summary)}")
+    for section in sections(summary):
+        yield heading(section.title)
+        for part, columns in enumerate(_side_by_side(section)):
+            if part:
+                yield note("")
+            words = tuple(place for place, at in enumerate(columns) if at in section.words)
+            grid = table(*(section.head[at] for at in columns), words=words)
+            for place, at in enumerate(columns):
+                if at not in section.words[1:]:
+                    grid.columns[place].max_width = _width(section, at)
+            for row in section.rows:
+                add_row(grid, *(row[at] for at in columns))
+            yield grid
+        if section.notes:
+            yield note("\n" + "\n".join(section.notes))
+
+
+def _side_by_side(section: Section) -> list[list[int]]:
+    """The columns, in as many tables as the width needs. Each starts with the labels."""
+    tables = [[0]]
+    for column in range(1, len(section.head)):
+        needed = sum(_width(section, at) + 2 for at in (*tables[-1], column)) - 2
+        if needed > WIDTH and len(tables[-1]) > 1 and column not in section.words:
+            tables.append([0])
+        tables[-1].append(column)
+    return tables
+
+
+def _width(section: Section, column: int) -> int:
+    texts = [*section.head[column].split(), *(row[column] for row in section.rows)]
+    return min(max(NARROWEST_COLUMN, *map(len, texts)), WIDTH // 2)

@@ -1,0 +1,89 @@
+"""The report on a study as one HTML file, with no scripts and nothing to fetch."""
+
+from collections.abc import Iterable, Iterator
+from html import escape
+from importlib.resources import files
+
+from msrlab import __version__
+from msrlab.report import study_charts as charts
+from msrlab.report import study_words as words
+from msrlab.report.study_words import Section, Summary
+from msrlab.report.text import printable
+from msrlab.studies.catalogue import describe
+
+POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+MOST_CHARTED = 40  # Cells. Past this a chart with a row for each is no use.
+
+
+def page(summary: Summary, scenario: str) -> str:
+    title = summary["title"] or "A study"
+    style = (files("msrlab.report") / "study.css").read_text("utf-8")
+    return "\n".join(
+        [
+            '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
+            '<meta name="viewport" content="width=device-width, initial-scale=1">',
+            f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">',
+            _tag("title", title),
+            f"<style>\n{style}</style>\n<main>",
+            _tag("h1", title),
+            *_body(summary),
+            _tag("h2", "The scenario"),
+            f"<details><summary>scenario.toml</summary>{_tag('pre', scenario)}</details>",
+            _tag("footer", f"Made by msrlab {__version__}."),
+            "</main>\n</html>\n",
+        ]
+    )
+
+
+def _body(summary: Summary) -> Iterator[str]:
+    yield _tag("p", summary["description"])
+    yield _tag("p", words.overview(summary))
+    if failures := words.failure_notes(summary):
+        yield f'<div class="failures">{_each("p", failures)}</div>'
+    if summary["frontier"] and len(summary["cells"]) > 1:
+        yield _tag("h2", "The frontier")
+        yield _figure(charts.frontier(summary), charts.FRONTIER_CAPTION)
+    yield from _section(words.choice(summary))
+    for key, found in summary["uncertain"].items():
+        if found["curve"] and len(summary["cells"]) > 1:
+            yield _figure(charts.response(summary, key), charts.RESPONSE_CAPTION)
+    yield from _section(words.results(summary, summary["shown"]))
+    if len(summary["cells"]) <= MOST_CHARTED:
+        drawn = (charts.intervals(summary, name) for name in summary["shown"])
+        yield f'<div class="charts">{"".join(drawn)}</div>'
+    yield from _section(words.differences(summary, summary["shown"]))
+    yield from _section(words.attacks(summary))
+    yield from _section(words.error_split(summary))
+    yield _tag("h2", "Assumptions")
+    yield f"<ul>{_each('li', words.assumptions(summary))}</ul>"
+    yield _tag("h2", "Every metric")
+    for name in summary["cells"][0]["metrics"]:
+        about = _tag("summary", f"{describe(name).label} ({name}): {describe(name).meaning}")
+        yield f"<details>{about}{_table(words.results(summary, [name]))}</details>"
+
+
+def _section(section: Section) -> Iterator[str]:
+    if section.rows:
+        yield from (_tag("h2", section.title), _table(section), _each("p", section.notes))
+
+
+def _table(section: Section) -> str:
+    def row(tag: str, texts: list[str]) -> str:
+        sides = ("words" if at in section.words else "number" for at in range(len(texts)))
+        cells = (_tag(tag, text, f' class="{s}"') for text, s in zip(texts, sides, strict=True))
+        return f"<tr>{''.join(cells)}</tr>"
+
+    rows = "\n".join([row("th", section.head), *(row("td", texts) for texts in section.rows)])
+    return f'<div class="table"><table>{rows}</table></div>'
+
+
+def _figure(chart: str, caption: str) -> str:
+    return f"<figure>{chart}{_tag('figcaption', caption)}</figure>"
+
+
+def _each(tag: str, texts: Iterable[str]) -> str:
+    return "\n".join(_tag(tag, text) for text in texts)
+
+
+def _tag(name: str, text: str, attributes: str = "") -> str:
+    return f"<{name}{attributes}>{escape(printable(text))}</{name}>"

@@ -1,0 +1,124 @@
+"""The `[study]` table."""
+
+import math
+from statistics import NormalDist
+from typing import Annotated, Any, Self, TypeAlias
+
+from pydantic import BeforeValidator, Discriminator, Field, model_validator
+
+from msrlab.scenario.draws import Drawn, LognormalForm, Uniform, UniformForm, law_of
+from msrlab.scenario.fields import Count, Fraction, Name, Number, Table
+
+LAW_KEYS = {"low", "high", "median", "sigma"}
+WHOLE_NUMBERS = ("accounts", "count")
+
+
+def dotted(table: Any) -> Any:
+    """TOML reads an unquoted `a.b = 1` as nested tables. Under a quoted key, a table is a value."""
+    if not isinstance(table, dict):
+        return table
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        if isinstance(value, dict) and value and "." not in key and not value.keys() <= LAW_KEYS:
+            flat |= {f"{key}.{rest}": inner for rest, inner in dotted(value).items()}
+        else:
+            flat[key] = value
+    return flat
+
+
+def _as_law(value: Any) -> Any:
+    if isinstance(value, list) and len(value) == 2:
+        return {"low": value[0], "high": value[1]}
+    if not isinstance(value, dict | Table):
+        raise ValueError("must be a range, such as [100, 800]")
+    return value
+
+
+Settings: TypeAlias = Annotated[dict[str, Any], BeforeValidator(dotted)]
+Bounds: TypeAlias = Annotated[Uniform, BeforeValidator(_as_law)]
+Guess: TypeAlias = Annotated[
+    Annotated[UniformForm | LognormalForm, Discriminator(law_of)], BeforeValidator(_as_law)
+]
+
+
+def quantile(law: Drawn, share: float) -> float:
+    if isinstance(law, Uniform):
+        return law.low + share * (law.high - law.low)
+    return law.median * math.exp(law.sigma * NormalDist().inv_cdf(min(max(share, 1e-9), 1 - 1e-9)))
+
+
+def fitted_to(key: str, value: float) -> Any:
+    """A number from a range, in the form that `key` takes."""
+    last = key.rpartition(".")[2]
+    return round(value) if last in WHOLE_NUMBERS else [value] if last == "times" else value
+
+
+class Attack(Table):
+    """The attacker's settings to search in each cell, written as KEY = [low, high]."""
+
+    model_config = Table.model_config | {"extra": "allow"}
+    __pydantic_extra__: dict[str, Bounds]
+
+    agent: Name
+    """The manipulator or tamperer who adapts."""
+    replications: Annotated[Count, Field(le=10_000)] = 16
+    """How many seeds each attack is tried on. The study reports on other seeds."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys_only(cls, data: Any) -> Any:
+        return dotted(data)
+
+    @property
+    def bounds(self) -> dict[str, Uniform]:
+        return self.__pydantic_extra__
+
+
+class Study(Table):
+    """Many runs of the scenario, to compare rules."""
+
+    replications: Annotated[Count, Field(le=100_000_000)] = 100
+    """Runs in each cell. Every cell uses the same seeds."""
+    vary: Annotated[
+        dict[str, Annotated[list[Any], Field(min_length=1)]], BeforeValidator(dotted)
+    ] = {}  # noqa: RUF012
+    """KEY = a list of values. There is a cell for each combination."""
+    variants: dict[str, Settings] = {}  # noqa: RUF012
+    """Named sets of KEY = value. Each is crossed with `vary`."""
+    baseline: Annotated[Count | Name | Settings, Field(union_mode="left_to_right")] = 1
+    """The cell that others are compared with: a variant's name, settings, or a number from 1."""
+    attack: Attack | None = None
+    uncertain: Annotated[dict[str, Guess], BeforeValidator(dotted)] = {}  # noqa: RUF012
+    """KEY = [low, high] or { median, sigma }, drawn anew for each replication."""
+    market: Name | None = None
+    """Whose fixing is judged: by default the attacker's market, or else the first."""
+    metrics: Annotated[list[str], Field(min_length=1)] | None = None
+    """The metrics to show first. All are computed and saved."""
+    frontier: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
+    """The two metrics to trade off: by default distortion and honest traders' gain."""
+    objective: Annotated[dict[str, Number], BeforeValidator(dotted)] | None = None
+    """METRIC = weight. The rule with the highest weighted sum wins."""
+    distortion_above: Fraction = 0.05
+    """`large_distortion` is the chance that distortion passes this."""
+
+    @model_validator(mode="after")
+    def _one_role_each(self) -> Self:
+        roles = self.roles()
+        for index, (role, keys) in enumerate(roles.items()):
+            for other, other_keys in list(roles.items())[:index]:
+                for key in keys:
+                    if key in other_keys:
+                        raise ValueError(f"{key} is in both `{other}` and `{role}`: keep it in one")
+            for key in keys:
+                if key.partition(".")[0] in ("seed", "study"):
+                    raise ValueError(f"`{role}` cannot change {key}: every cell shares it")
+        return self
+
+    def roles(self) -> dict[str, list[str]]:
+        """The scenario keys that each part of the study sets."""
+        return {
+            "variants": list(dict.fromkeys(key for each in self.variants.values() for key in each)),
+            "vary": list(self.vary),
+            "uncertain": list(self.uncertain),
+            "attack": list(self.attack.bounds) if self.attack else [],
+        }

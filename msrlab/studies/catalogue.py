@@ -1,0 +1,158 @@
+"""What each metric of a study means."""
+
+from typing import Literal, NamedTuple
+
+LOWER, NEITHER, HIGHER = -1, 0, 1
+
+
+class Metric(NamedTuple):
+    label: str
+    # A price is shown in points and a share in percent. A chance is 0 or 1 in any one run.
+    unit: Literal["price", "share", "chance", "amount", "score"]
+    better: int
+    meaning: str
+
+
+METRICS = {
+    "distortion": Metric(
+        "Distortion", "price", LOWER, "The target's fixing less its fixing without the attack."
+    ),
+    "large_distortion": Metric(
+        "Chance of a large distortion",
+        "chance",
+        LOWER,
+        "Whether distortion passed `distortion_above`.",
+    ),
+    "peak_distortion": Metric(
+        "Peak distortion",
+        "price",
+        LOWER,
+        "The widest gap between the quotes with and without the attack.",
+    ),
+    "distortion_lasts": Metric(
+        "Distortion lasts", "amount", LOWER, "How long that gap was wider than one point."
+    ),
+    "attacker_gain": Metric(
+        "Attacker's gain", "amount", LOWER, "What the distortion earns the attacker, less its cost."
+    ),
+    "attacker_cost": Metric(
+        "Attacker's cost",
+        "amount",
+        HIGHER,
+        "Its expected trading loss under its own belief, with fees, fines and other costs.",
+    ),
+    "outside_loss": Metric(
+        "Outsiders' loss",
+        "amount",
+        LOWER,
+        "What the distortion costs those who pay the attacker on the fixing.",
+    ),
+    "honest_gain": Metric(
+        "Honest traders' gain",
+        "amount",
+        HIGHER,
+        "The certainty-equivalent gains of all honest traders who have a belief.",
+    ),
+    "hedger_gain": Metric(
+        "Hedgers' gain",
+        "amount",
+        HIGHER,
+        "The part of that which goes to traders with an exposure.",
+    ),
+    "informed_gain": Metric(
+        "Informed traders' gain",
+        "amount",
+        HIGHER,
+        "The part which goes to traders who have only a belief.",
+    ),
+    "at_limit": Metric(
+        "Traders at a limit",
+        "share",
+        LOWER,
+        "The share of honest accounts that end at a position, loss or cash limit.",
+    ),
+    "unhedged": Metric(
+        "Exposure unhedged",
+        "share",
+        LOWER,
+        "The hedgers' gaps from best to worst outcome, after trading, as a share of before.",
+    ),
+    "fixing": Metric(
+        "Fixing",
+        "price",
+        NEITHER,
+        "The fixing of the attacker's target, or else of the first outcome.",
+    ),
+    "abs_error": Metric(
+        "Size of the error", "price", LOWER, "How far that fixing is from the truth, either way."
+    ),
+    "error": Metric(
+        "Error", "price", NEITHER, "That fixing less the truth. The seven parts below add up to it."
+    ),
+    "error_pool": Metric(
+        "Error from beliefs", "price", NEITHER, "The traders' geometric pool less the truth."
+    ),
+    "error_hedging": Metric(
+        "Error from hedging", "price", NEITHER, "The pull of what traders need to insure."
+    ),
+    "error_maker": Metric(
+        "Error from the maker", "price", NEITHER, "The maker's pull to its opening quote."
+    ),
+    "error_other_flow": Metric(
+        "Error from other flow",
+        "price",
+        NEITHER,
+        "The pressure of manipulators, noise traders and other such accounts.",
+    ),
+    "error_lag": Metric(
+        "Error from lag", "price", NEITHER, "Trades that were still to come at the fixing."
+    ),
+    "error_rules": Metric("Error from rules", "price", NEITHER, "What limits and fees held back."),
+    "error_averaging": Metric(
+        "Error from averaging",
+        "price",
+        NEITHER,
+        "How an averaged fixing differs from the last quote.",
+    ),
+    "log_score": Metric("Log score", "score", LOWER, "The fixing's expected log score, in nats."),
+    "brier_score": Metric("Brier score", "score", LOWER, "The fixing's expected Brier score."),
+    "truth_divergence": Metric(
+        "Divergence from the truth", "score", LOWER, "D(truth ‖ fixing), in nats."
+    ),
+    "pool_divergence": Metric(
+        "Divergence from the pool", "score", LOWER, "D(geometric pool ‖ fixing), in nats."
+    ),
+    "maker_loss": Metric(
+        "Maker's loss", "amount", LOWER, "The makers' expected loss: the subsidy."
+    ),
+    "maker_worst_loss": Metric(
+        "Maker's worst loss", "amount", LOWER, "Their loss in the outcome that is worst for them."
+    ),
+    "volume": Metric("Volume", "amount", HIGHER, "The sum of all trades' sizes, in shares."),
+    "trades": Metric("Trades", "amount", NEITHER, "How many trades were made."),
+    "fees": Metric("Fees", "amount", NEITHER, "The exchange's income from fees and fines."),
+    "caught": Metric(
+        "Accounts caught", "amount", HIGHER, "Dishonest accounts that surveillance flagged."
+    ),
+    "false_alarms": Metric("False alarms", "amount", LOWER, "Honest accounts that it flagged."),
+    "objective": Metric(
+        "Objective", "amount", HIGHER, "The weighted sum of metrics that decides which rule wins."
+    ),
+}
+ERROR_PARTS = [name for name in METRICS if name.startswith("error_")]
+# Each group has these, under names such as `gain.farmers`.
+BY_GROUP = {
+    "gain": Metric(
+        "Gain of", "amount", HIGHER, "The group's certainty-equivalent gain, under its own beliefs."
+    ),
+    "payoff": Metric(
+        "Expected payoff of", "amount", HIGHER, "The group's payoff, expected under the truth."
+    ),
+}
+
+
+def describe(name: str) -> Metric:
+    if name in METRICS:
+        return METRICS[name]
+    kind, _, group = name.partition(".")
+    return BY_GROUP[kind]._replace(label=f"{BY_GROUP[kind].label} {group}")

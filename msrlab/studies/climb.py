@@ -1,0 +1,65 @@
+"""Maximising a function on the unit cube without derivatives.
+
+An attacker's gain has plateaus, where a limit binds, and cliffs, where a payment has a threshold.
+So a scan of the whole cube comes first, then compass search (Hooke and Jeeves 1961) from its best.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+Point: TypeAlias = tuple[float, ...]
+Height: TypeAlias = Callable[[Point], float]
+
+PRIMES = (2, 3, 5, 7, 11, 13, 17, 19)
+SCANNED = 12  # For each dimension.
+MOST_CORNERS = 16
+FIRST_STEP, LAST_STEP = 1 / 4, 1 / 1024
+ROUGH_STEP = 1 / 16  # Rival starts are followed only this far.
+NOISE = 1e-9  # A smaller rise is rounding.
+
+
+def climb(height: Height, dimensions: int) -> Point:
+    """`height` is asked about some points more than once, so it should remember its answers."""
+    corners = itertools.product((1.0, 0.0), repeat=dimensions)
+    scan = [*_halton(dimensions), *itertools.islice(corners, MOST_CORNERS)]
+    starts = sorted(scan, key=lambda point: -height(point))[: min(dimensions, 3) or 1]
+    best = max((_compass(height, start, FIRST_STEP, ROUGH_STEP) for start in starts), key=height)
+    return _compass(height, best, ROUGH_STEP / 2, LAST_STEP)
+
+
+def _halton(dimensions: int) -> Iterator[Point]:
+    """Points that fill the cube evenly (Halton 1960)."""
+    for index in range(1, SCANNED * dimensions + 1):
+        yield tuple(_mirrored(index, base) for base in PRIMES[:dimensions])
+
+
+def _mirrored(index: int, base: int) -> float:
+    return (index % base + _mirrored(index // base, base)) / base if index else 0.0
+
+
+def _compass(height: Height, point: Point, step: float, last: float) -> Point:
+    while step >= last:
+        start = point
+        for axis in range(len(point)):
+            for move in (step, -step):
+                trial = _inside([x + move * (i == axis) for i, x in enumerate(point)])
+                if _rises(height, point, trial):
+                    point = trial
+                    break
+        if point == start:
+            step /= 2
+        # Repeating a move that paid follows a ridge that no single axis does.
+        elif _rises(
+            height, point, trial := _inside([2 * x - s for x, s in zip(point, start, strict=True)])
+        ):
+            point = trial
+    return point
+
+
+def _inside(point: list[float]) -> Point:
+    return tuple(min(max(x, 0.0), 1.0) for x in point)
+
+
+def _rises(height: Height, point: Point, trial: Point) -> bool:
+    return height(trial) - height(point) > NOISE * max(1.0, abs(height(trial)))

@@ -1,0 +1,173 @@
+"""A study's results, and the two ways to get them."""
+
+import json
+import os
+import shlex
+import shutil
+import tempfile
+import weakref
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msrlab.exchange.errors import InputError
+from msrlab.runs import Run, plan_run, run_plan
+from msrlab.scenario.overrides import as_text
+from msrlab.scenario.source import Given, Source
+from msrlab.scenario.study import Study as StudyTable
+from msrlab.scenario.study import fitted_to
+from msrlab.storage import folders
+from msrlab.storage.checkpoint import CHECKPOINT_FILES, Checkpoint
+from msrlab.storage.scenarios import read_scenario, write_scenario
+from msrlab.studies.design import Design, Settings, combinations, design_study
+from msrlab.studies.engine import Execution, Progress, fingerprint, pool_for, unseen
+from msrlab.studies.summary import Tally
+from msrlab.studies.tactics import staying_out
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+STUDY = "study"
+SUMMARY, RUNS, CELLS, REPORT = "summary.json", "runs.parquet", "cells.csv", "report.html"
+MOST_WORKERS = 1024
+
+
+class Study:
+    """The results of many runs. The tables are read on first use."""
+
+    def __init__(self, source: Source, summary: dict[str, Any], runs_file: Path) -> None:
+        self.source, self.summary, self._runs_file = source, summary, runs_file
+
+    def __repr__(self) -> str:
+        cells, each = len(self.summary["cells"]), self.summary["replications"]
+        return f"<Study of {self.source.name}: {cells:,} cells of {each:,} runs>"
+
+    @cached_property
+    def runs(self) -> "pd.DataFrame":
+        """One row for each run: its cell, seed, settings and metrics."""
+        import pandas as pd
+
+        return pd.read_parquet(self._runs_file)
+
+    @cached_property
+    def cells(self) -> "pd.DataFrame":
+        """One row for each cell: means, differences from the baseline, and their intervals."""
+        from msrlab.studies.tables import cells_frame
+
+        return cells_frame(self.summary)
+
+    def settings_of(self, row: int) -> tuple[int, Settings]:
+        """The seed and the overrides with which `msrlab.run` repeats this row of `runs`."""
+        if row not in range(len(self.runs)):
+            raise InputError(f"there is no row {row!r}: give one from 0 to {len(self.runs) - 1}")
+        spec, found = StudyTable.model_validate(self.source.data["study"]), self.runs.iloc[row]
+        *_, settings = list(combinations(spec))[found["cell"]]
+        settings |= {key: fitted_to(key, float(found[key])) for key in spec.uncertain}
+        if spec.attack is not None and found["stays_out"]:
+            settings |= staying_out(spec.attack.agent)
+        elif spec.attack is not None:
+            settings |= {key: fitted_to(key, float(found[key])) for key in spec.attack.bounds}
+        return int(found["seed"]), settings
+
+    def run(self, row: int) -> Run:
+        """This row of `runs`, run again with its whole tape."""
+        return run_plan(plan_run(self.source, *self.settings_of(row)))
+
+    def command(self, row: int) -> str:
+        """The command that repeats this row of `runs`."""
+        return run_command(self.source.name, *self.settings_of(row))
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the study to a new or empty folder, or over an earlier study. All or nothing."""
+        self._write(Path(folder))
+
+    def _write(self, folder: Path, replacing: tuple[str, ...] = ()) -> None:
+        from msrlab.report.study_page import page
+        from msrlab.tables.export import to_csv
+
+        data = list(self.source.files)
+        with folders.writing(folder, STUDY, also=replacing, data_files=data) as draft:
+            write_scenario(draft, self.source)
+            shutil.copyfile(self._runs_file, draft / RUNS)
+            (draft / SUMMARY).write_text(json.dumps(self.summary, indent=2), encoding="utf-8")
+            (draft / CELLS).write_text(to_csv(self.cells), encoding="utf-8", newline="")
+            (draft / REPORT).write_text(page(self.summary, self.source.to_toml()), encoding="utf-8")
+
+
+def run_command(scenario: str, seed: int, settings: Mapping[str, Any]) -> str:
+    options = [f"{key}={as_text(value, quoted=True)}" for key, value in settings.items()]
+    words = ["msrlab", "run", scenario, "--seed", str(seed)]
+    return shlex.join(words + [word for option in options for word in ("--set", option)])
+
+
+def study(
+    path: Given,
+    workers: int | None = None,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    scheduler: str | None = None,
+) -> Study:
+    """Run a scenario's `[study]` on `workers` cores (all by default) or on a Dask `scheduler`.
+
+    With `out`, results go to that folder as they come, and the same call resumes after a kill.
+    """
+    design = design_study(Source.open(path), overrides)
+    return run_study(design, workers, scheduler, None if out is None else Path(out))
+
+
+def run_study(
+    design: Design,
+    workers: int | None,
+    scheduler: str | None,
+    out: Path | None,
+    progress: Progress = unseen,
+) -> Study:
+    _check_workers(workers, scheduler)
+    if out is not None:
+        folders.require_replaceable(out, STUDY, also=CHECKPOINT_FILES)
+    scratch = Path(tempfile.mkdtemp(prefix="msrlab-"))
+    made = Study(design.source, {}, scratch / RUNS)
+    weakref.finalize(made, shutil.rmtree, scratch, ignore_errors=True)
+    with closing(Checkpoint(out or scratch, fingerprint(design))) as saved:
+        execution = Execution(design, saved)
+        with pool_for(design, workers, scheduler) as pool:
+            execution.finish(pool, progress)
+        made.summary = _collect(execution, scratch / RUNS)
+    if out is not None:
+        made._write(out, replacing=CHECKPOINT_FILES)
+    return made
+
+
+def _collect(execution: Execution, runs_file: Path) -> dict[str, Any]:
+    from msrlab.studies.tables import write_runs
+
+    tally, cells = Tally(execution.design, execution.tactics), range(len(execution.design.cells))
+    for seeds in execution.blocks():
+        tally.add(seeds, [execution.batch(cell, seeds) for cell in cells])
+    with folders.explained(runs_file.parent):
+        write_runs(runs_file, execution, tally.defined())
+    return tally.summary()
+
+
+def _check_workers(workers: int | None, scheduler: str | None) -> None:
+    if workers is not None and scheduler is not None:
+        raise InputError("a cluster has its own workers: give --workers or --scheduler, not both")
+    if workers is not None and not (isinstance(workers, int) and 1 <= workers <= MOST_WORKERS):
+        raise InputError(f"workers is {workers!r}: give a whole number from 1 to {MOST_WORKERS}")
+
+
+def load_study(folder: Path) -> Study:
+    manifest = folders.read_manifest(folder, STUDY)
+    folders.require_unaltered(folder, manifest)
+    source = read_scenario(folder, manifest)
+    # A cell's settings may name a data file by the path that it had.
+    copies = sorted(source.files, key=lambda name: int(Path(name).name.partition("-")[0]))
+    named = {
+        old: source.files[new] for old, new in zip(manifest["data_files"], copies, strict=True)
+    }
+    summary = json.loads((folder / SUMMARY).read_bytes())
+    return Study(replace(source, files=named | source.files), summary, folder.resolve() / RUNS)

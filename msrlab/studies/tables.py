@@ -1,0 +1,106 @@
+"""A study's two tables: one row for each run, and one for each cell."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from msrlab.scenario.overrides import as_text
+from msrlab.studies.batches import shares_drawn
+from msrlab.studies.design import at_quantiles
+from msrlab.studies.engine import Execution
+from msrlab.studies.tactics import STAYS_OUT
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ROWS_IN_A_GROUP = 10_000
+
+
+def write_runs(path: Path, execution: Execution, metrics: dict[str, int]) -> None:
+    """`metrics` gives the name of each column to keep, and its place in a batch."""
+    parts = _batch_tables(execution, metrics)
+    held = [next(parts)]
+    rows = len(held[0])
+    with pq.ParquetWriter(path, held[0].schema) as writer:
+        for part in parts:
+            if rows >= ROWS_IN_A_GROUP:
+                writer.write_table(pa.concat_tables(held))
+                held, rows = [], 0
+            held.append(part)
+            rows += len(part)
+        writer.write_table(pa.concat_tables(held))
+
+
+def _batch_tables(execution: Execution, metrics: dict[str, int]) -> Iterator[Any]:
+    design, spec = execution.design, execution.design.spec
+    settings = {
+        key: pa.array(column)
+        for key, column in setting_columns([cell.settings for cell in design.cells]).items()
+    }
+    for index, (cell, tactics) in enumerate(zip(design.cells, execution.tactics, strict=True)):
+        for seeds in execution.blocks():
+            batch, count = execution.batch(index, seeds), len(seeds)
+            columns = {
+                "cell": pa.repeat(index, count),
+                "label": pa.repeat(cell.label, count),
+                "replication": pa.array([seed - design.first_seed for seed in seeds]),
+                "seed": pa.array(seeds),
+                **{key: pa.repeat(column[index], count) for key, column in settings.items()},
+            }
+            drawn = [at_quantiles(spec.uncertain, shares_drawn(spec.uncertain, s)) for s in seeds]
+            columns |= {key: _numbers([each[key] for each in drawn]) for key in spec.uncertain}
+            if spec.attack is not None:
+                made = [{} if at == STAYS_OUT else tactics.attacks[at] for at in batch.attacks]
+                columns |= {key: _numbers([m.get(key) for m in made]) for key in spec.attack.bounds}
+                columns["stays_out"] = pa.array([at == STAYS_OUT for at in batch.attacks])
+            columns |= {name: pa.array(batch.values[:, at]) for name, at in metrics.items()}
+            yield pa.table(columns | {"failure": pa.array(batch.failures, pa.string())})
+
+
+def _numbers(values: Sequence[Any]) -> Any:
+    """A searched or drawn `times` is a list of one number."""
+    return pa.array([v[0] if isinstance(v, list) else v for v in values], pa.float64())
+
+
+def setting_columns(settings: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
+    """For each key, every cell's value: numbers or switches if all are, or else text."""
+    columns = {}
+    for key in dict.fromkeys(key for each in settings for key in each):
+        values = [each.get(key) for each in settings]
+        values = [float(value) if value in ("inf", "-inf") else value for value in values]
+        kinds = {type(value) for value in values if value is not None}
+        if not (kinds <= {int, float} or kinds == {bool}):
+            values = [None if value is None else as_text(value) for value in values]
+        columns[key] = values
+    return columns
+
+
+def cells_frame(summary: dict[str, Any]) -> "pd.DataFrame":
+    import pandas as pd
+
+    cells = summary["cells"]
+    return pd.DataFrame(
+        {
+            "cell": range(len(cells)),
+            "label": [cell["label"] for cell in cells],
+            **setting_columns([cell["settings"] for cell in cells]),
+            **setting_columns([cell.get("attack", {}) for cell in cells]),
+            "replications": [cell["replications"] for cell in cells],
+            "failed": [cell["failed"] for cell in cells],
+            "baseline": [index == summary["baseline"] for index in range(len(cells))],
+            "dominated": [bool(cell["dominated_by"]) for cell in cells],
+        }
+    ).join(pd.DataFrame([_estimates(cell) for cell in cells], dtype=float))
+
+
+def _estimates(cell: dict[str, Any]) -> dict[str, float | None]:
+    named = {"wins": cell["wins"], **cell["metrics"]}
+    named |= {f"{name}_difference": each for name, each in cell["differences"].items()}
+    row = {"stays_out": cell["search"]["stays_out"]} if "search" in cell else {}
+    for name, estimate in named.items():
+        for end, ending in (("mean", ""), ("low", "_low"), ("high", "_high")):
+            row[name + ending] = None if estimate[end] is None else float(estimate[end])
+    return row

@@ -1,0 +1,71 @@
+"""Where a study's tasks run: on this computer's cores, or on a Dask cluster."""
+
+import os
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeAlias
+
+from msrlab.exchange.errors import InputError
+
+
+class Task(NamedTuple):
+    name: str
+    work: Callable[..., bytes]
+    arguments: tuple[Any, ...]
+
+    def run(self) -> tuple[str, bytes]:
+        return self.name, self.work(*self.arguments)
+
+
+# Runs tasks, taking only a few ahead, and yields their names and results as they finish.
+Pool: TypeAlias = Callable[[Iterable[Task]], Generator[tuple[str, bytes]]]
+
+
+def in_this_process(tasks: Iterable[Task]) -> Generator[tuple[str, bytes]]:
+    yield from (task.run() for task in tasks)
+
+
+@contextmanager
+def cores(workers: int) -> Iterator[Pool]:
+    from joblib import Parallel, delayed
+
+    parallel = Parallel(
+        workers,
+        return_as="generator_unordered",
+        batch_size=1,
+        max_nbytes=None,
+        initializer=_serve,
+        initargs=(os.getpid(),),
+    )
+
+    def run(tasks: Iterable[Task]) -> Generator[tuple[str, bytes]]:
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", module="joblib")  # About an early stop.
+                yield from parallel(delayed(Task.run)(task) for task in tasks)
+        except BrokenProcessPool:
+            raise InputError(
+                "a worker died, perhaps for lack of memory: try again with fewer --workers"
+            ) from None
+
+    yield run
+
+
+def _serve(parent: int) -> None:
+    """A worker leaves Ctrl-C and standard output to its parent, and does not outlive it."""
+
+    def follow() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.stdout = sys.stderr
+    if os.getppid() == parent:  # A launcher stands between them on some systems.
+        threading.Thread(target=follow, daemon=True).start()
