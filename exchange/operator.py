@@ -72,6 +72,23 @@ class Operator:
         self.make_room(deals=1)
         _book_deal(self.exchange, float(time), buyer, seller, source, np.array(payoff, float))
 
+    def pledge(self, time: float, source: int, account: int, amount: float) -> None:
+        """Lock collateral beyond a deal's worst loss, as a note or an early payment can need."""
+        self.exchange.ledger.accounts["locked"][account] += amount
+        self.journal.append("pledges", time=time, source=source, account=account, amount=amount)
+
+    def restate(self, time: float, buyer: int, seller: int, source: int, change: Vector) -> None:
+        """Add `change` to a deal's payoff, as its terms require when the result cannot be used."""
+        self.exchange.ledger.deals[[buyer, seller]] += change, -change
+        self.journal.append(
+            "restatements",
+            time=time,
+            buyer=buyer,
+            seller=seller,
+            source=source,
+            change=change[None],
+        )
+
     def make_room(self, trades: int = 0, deals: int = 0) -> None:
         old = self.exchange
         more_trades = with_room(old.trades, trades) if trades else old.trades

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from msrlab.agents.view import Order as Order
     from msrlab.agents.view import Strategy as Strategy
     from msrlab.agents.view import View as View
+    from msrlab.analysis.contract_reading import read_contract as read_contract
     from msrlab.exchange.errors import InputError as InputError
     from msrlab.loading import load as load
     from msrlab.records.sceptics import Sceptics as Sceptics
@@ -34,6 +35,7 @@ _HOMES = {
     "View": "agents.view",
     "load": "loading",
     "load_plugin": "scenario.plugins",
+    "read_contract": "analysis.contract_reading",
     "register": "scenario.plugins",
     "run": "runs",
     "sceptics": "records.sceptics",

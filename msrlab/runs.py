@@ -67,6 +67,20 @@ class Run:
 
         return agents_frame(self.world)
 
+    @cached_property
+    def deals(self) -> "pd.DataFrame":
+        """One row for each bilateral deal, with the buyer's payoff net of the fee."""
+        from msrlab.analysis.deal_frames import deals_frame
+
+        return deals_frame(self.plan, self.tape.deals)
+
+    @cached_property
+    def offers(self) -> "pd.DataFrame":
+        """One row for each offer made in bargaining over a contract."""
+        from msrlab.analysis.deal_frames import offers_frame
+
+        return offers_frame(self.tape.journal)
+
     def at(self, time: float) -> "Run":
         """The run as it stood after every event up to and including `time`."""
         if not (isinstance(time, Real) and 0 <= time <= self.time):

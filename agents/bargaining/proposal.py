@@ -2,22 +2,18 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
+from msrlab.agents.bargaining.obstacles import NO_SURPLUS, Obstacle, barred, shortfalls
 from msrlab.agents.bargaining.reservation import Interval, Party, reservation_fees
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.contracts.bisection import last_true
 from msrlab.exchange.contracts.terms import LARGEST_PAYMENT, Terms
 from msrlab.exchange.errors import InputError
 
-Obstacle: TypeAlias = Literal[
-    "buyer_mandate", "seller_mandate", "no_surplus", "buyer_cash", "seller_cash"
-]
-
-# Cash that covers the collateral but for rounding is enough.
-CASH_ROUNDING = 1e-12
 SMALLEST_SIZE = 1e-30
 
 
@@ -52,16 +48,12 @@ class Talks:
         interval = reservation_fees(self.buyer, self.seller, payments)
         fee = interval.fee(buyer_share)
         collateral = self.terms.collateral(self.stage_payments, fee, size)
-        needed = collateral * (1 - CASH_ROUNDING)
-        checks: dict[Obstacle, bool] = {
-            "buyer_mandate": self.terms.form not in self.buyer.mandate,
-            "seller_mandate": self.terms.form not in self.seller.mandate,
-            "no_surplus": interval.is_empty(payments),
-            "buyer_cash": needed[0] > self.buyer.free_cash,
-            "seller_cash": needed[1] > self.seller.free_cash,
-        }
-        obstacle = next((name for name, stands in checks.items() if stands), None)
-        return Proposal(size, interval, fee, collateral, obstacle)
+        obstacles = chain(
+            barred(self.buyer, self.seller, self.terms.form),
+            [NO_SURPLUS] if interval.is_empty(payments) else [],
+            shortfalls(self.buyer, self.seller, payments, collateral),
+        )
+        return Proposal(size, interval, fee, collateral, next(obstacles, None))
 
     def propose_best_size(self, buyer_share: float, max_size: float = math.inf) -> Proposal:
         """The size with the largest surplus, cut back to what both can secure.
@@ -80,9 +72,8 @@ class Talks:
             )
             if gap @ payments <= 0:
                 return False
-            proposal = self.propose(buyer_share, size)
-            cash = (self.buyer.free_cash, self.seller.free_cash)
-            return bool((proposal.collateral <= cash).all())
+            collateral = self.propose(buyer_share, size).collateral
+            return not any(shortfalls(self.buyer, self.seller, size * payments, collateral, 0.0))
 
         low, high = np.log(np.array(SMALLEST_SIZE)), np.log(np.array(largest))
         size = largest if can_grow(high) else math.exp(last_true(can_grow, low, high))
@@ -95,4 +86,4 @@ class Talks:
         if proposal.obstacle is None and can_grow(low):
             return proposal
         single = self.propose(buyer_share)
-        return single._replace(obstacle=single.obstacle or "no_surplus")
+        return single._replace(obstacle=single.obstacle or NO_SURPLUS)

@@ -1,7 +1,6 @@
 """What a payment is worth to each of two parties, given all else that they hold."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,8 +8,9 @@ import numpy as np
 
 from msrlab.agents.utility import certainty_equivalent
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.contracts.terms import Form
+from msrlab.exchange.contracts.terms import FORMS, Form
 from msrlab.exchange.forecasts.pools import normalised, probabilities
+from msrlab.exchange.rules.deal_room import DealRoom
 
 # A surplus below this share of the largest payment is rounding, and no reason to deal.
 NEGLIGIBLE = 1e-12
@@ -20,13 +20,14 @@ NEGLIGIBLE = 1e-12
 class Party:
     """One side of a deal at one moment."""
 
-    name: str
     belief: Vector
     tolerance: float
     wealth: Vector
     """By outcome: the exposure, market holdings and earlier deals."""
-    free_cash: float = math.inf
-    mandate: tuple[Form, ...] = ("swap", "option", "note")
+    room: DealRoom = field(default_factory=DealRoom)
+    dealt: Vector | float = 0.0
+    """The part of its wealth that comes from earlier deals."""
+    mandate: tuple[Form, ...] = FORMS
 
     @cached_property
     def log_prices(self) -> Vector:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msrlab.agents.bargaining.reservation import Party
+from msrlab.agents.bargaining.reservation import Party, reservation_fees
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.contracts.bisection import last_true
 from msrlab.exchange.contracts.observation import Observation
@@ -31,6 +31,15 @@ def efficient_claim(first: Party, second: Party, observation: Observation) -> Ve
     """h ln(r₀/r₁) to the first party in each band, which leaves their marginal prices equal."""
     gap = observation.log_total(first.log_prices) - observation.log_total(second.log_prices)
     return joint_tolerance(first.tolerance, second.tolerance) * gap
+
+
+def largest_surplus(first: Party, second: Party, observation: Observation) -> float:
+    """What the best claim on these bands is worth to the two together, given enough collateral."""
+    if math.isinf(first.tolerance) and math.isinf(second.tolerance):
+        agree = np.allclose(observation.total(first.belief - second.belief), 0, atol=1e-15)
+        return 0.0 if agree else math.inf
+    claim = efficient_claim(first, second, observation)[observation.band_of]
+    return max(0.0, reservation_fees(first, second, claim).surplus)
 
 
 def share_honestly(first: Party, second: Party, observation: Observation) -> Sharing:

@@ -55,8 +55,8 @@ def best_misreport(terms: Terms, side: Side, belief: Vector, other: Vector) -> M
 
     def expects(declared: Vector) -> float:
         if side == "buyer":
-            return _mean(belief, terms.payments(declared, other))
-        return _mean(belief, -terms.payments(other, declared))
+            return mean_of(belief, terms.payments(declared, other))
+        return mean_of(belief, -terms.payments(other, declared))
 
     honest, report = terms.declare(belief), terms.declare(report)
     if expects(report) > expects(honest) + NEGLIGIBLE_UNITS * terms.unit:
@@ -64,7 +64,8 @@ def best_misreport(terms: Terms, side: Side, belief: Vector, other: Vector) -> M
     return Misreport(honest, expects(honest), expects(honest), exact)
 
 
-def _mean(belief: Vector, payments: Vector) -> float:
+def mean_of(belief: Vector, payments: Vector) -> float:
+    """The expected payment. One that the belief rules out may be infinite."""
     return float(belief[belief > 0] @ payments[belief > 0])
 
 

@@ -1,14 +1,12 @@
 """What a contract settles on: bands of outcomes, made known at once or in stages."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from msrlab.exchange.arrays import Indices, Vector
-
-Bands = Mapping[str, Sequence[int]]
 
 
 class Step(NamedTuple):
@@ -38,15 +36,19 @@ class Observation:
     """For each stage before the result, a number for all that is known by then, by band."""
 
     @classmethod
-    def of(cls, *stages: Bands) -> Self:
-        """From each stage's partition of the outcomes, the result's last.
+    def in_stages(cls, *stages: "Observation") -> Self:
+        """From what each stage makes known, the result's last.
 
-        With early stages, a band is one possible sequence of answers.
+        With early stages, a band is one possible sequence of answers. Where the result says
+        what the earlier answers were, its own bands serve.
         """
-        answers = np.column_stack([_band_of(bands) for bands in stages])
+        answers = np.column_stack([stage.band_of for stage in stages])
         paths, band_of = np.unique(answers, axis=0, return_inverse=True)
-        labels = [list(bands) for bands in stages]
-        names = (", ".join(labels[stage][i] for stage, i in enumerate(path)) for path in paths)
+        labels = [list(stage.names) for stage in stages]
+        names = [", ".join(labels[stage][i] for stage, i in enumerate(path)) for path in paths]
+        if len(paths) == len(labels[-1]):
+            paths, names = paths[paths[:, -1].argsort()], labels[-1]
+            band_of = answers[:, -1].astype(np.intp)
         early = (
             np.unique(paths[:, :known], axis=0, return_inverse=True)[1]
             for known in range(1, len(stages))
@@ -56,6 +58,10 @@ class Observation:
     @classmethod
     def of_outcomes(cls, names: Sequence[str]) -> Self:
         return cls(tuple(names), np.arange(len(names)))
+
+    def splits(self, coarser: "Observation") -> bool:
+        """Whether each of these bands lies within one of the other's."""
+        return len(set(zip(self.band_of, coarser.band_of, strict=True))) == len(self.names)
 
     def total(self, by_outcome: Vector) -> Vector:
         """Probabilities of the outcomes, summed over each band."""
@@ -75,10 +81,3 @@ class Observation:
                 bands = np.flatnonzero(known == history)
                 yield Step(stage, bands, np.unique(learnt[bands], return_inverse=True)[1])
             known = learnt
-
-
-def _band_of(bands: Bands) -> Indices:
-    band_of = np.empty(sum(len(members) for members in bands.values()), dtype=np.intp)
-    for band, members in enumerate(bands.values()):
-        band_of[list(members)] = band
-    return band_of

@@ -1,20 +1,21 @@
 """A contract's terms, and the payments and collateral that follow from two forecasts."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.contracts.observation import Observation
-from msrlab.exchange.contracts.rules import LOG, Rule
+from msrlab.exchange.contracts.rules import LOG, Brier, RatioRule, Rule
 from msrlab.exchange.errors import InputError
 from msrlab.exchange.forecasts.pools import apply_floor
 
 Form: TypeAlias = Literal["swap", "option", "note"]
 Side: TypeAlias = Literal["buyer", "seller"]
 
+FORMS: tuple[Form, ...] = ("swap", "option", "note")
 SIDES: tuple[Side, Side] = ("buyer", "seller")
 LARGEST_PAYMENT = 1e18
 
@@ -45,6 +46,31 @@ class Terms:
         if self.form == "option":
             return max(self.strike, -self.cap)
         return -min(self.cap, self.principal or math.inf)
+
+    @property
+    def is_log(self) -> bool:
+        """Whether the rule is relative surprise, without weights."""
+        return isinstance(self.rule, RatioRule) and np.ndim(self.rule.scale) == 0 == self.rule.power
+
+    def times(self, size: float) -> "Terms":
+        """The terms that pay `size` times as much."""
+        return replace(
+            self,
+            unit=size * self.unit,
+            cap=size * self.cap,
+            strike=size * self.strike,
+            principal=self.principal and size * self.principal,
+        )
+
+    def on(self, other: Observation) -> "Terms | None":
+        """The same terms on other bands, unless they hold something that is given by band."""
+        rule = self.rule
+        portable = isinstance(rule, Brier) or (
+            isinstance(rule, RatioRule) and np.ndim(rule.scale) == 0
+        )
+        if not portable or self.observation.early or self.floor * len(other.names) >= 1:
+            return None
+        return replace(self, observation=other)
 
     def declare(self, forecast: Vector) -> Vector:
         """A forecast over the bands as it enters the contract."""

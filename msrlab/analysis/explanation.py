@@ -76,6 +76,17 @@ def explain(world: World, market: int) -> Explanation:
     return Explanation(pools, probabilities(pool + hedging + maker), terms)
 
 
+def unhedged_quote(world: World, market: int) -> Vector | None:
+    """The quote with exp(-e/(b+T)) divided out: at rest, what it would be if nobody hedged."""
+    listing = world.plan.listings[market]
+    sums = Sums(*np.zeros((len(Sums._fields), len(listing.bands))))
+    _, total = _sum_market(world.traders, world.exchange, world.time, market, sums)
+    if listing.kind != "lmsr" or total == math.inf:
+        return None
+    hedging = -sums.exposure / (listing.liquidity + total)
+    return probabilities(world.operator.log_quote(market) - hedging)
+
+
 def _pools(sums: Sums, count: int, total: float) -> Pools:
     mean = sums.belief / count if count else None
     if not 0 < total < math.inf:

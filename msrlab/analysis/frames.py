@@ -19,15 +19,15 @@ RULE_NAMES = [
 ]
 
 
-def _labels(codes: Indices, names: Sequence[str]) -> Any:
+def labels(codes: Indices, names: Sequence[str]) -> Any:
     return pd.Categorical.from_codes(codes, pd.Index(names, dtype="str"), validate=False)  # type: ignore[arg-type]
 
 
-def _who(plan: Plan, accounts: Indices) -> dict[str, Any]:
+def who(plan: Plan, accounts: Indices) -> dict[str, Any]:
     """The agent's name, and the member's where a file gave one."""
     sizes = [group.members * group.accounts_each for group in plan.groups]
     groups = np.repeat(np.arange(len(sizes), dtype=np.int16), sizes)[accounts]
-    columns = {"agent": _labels(groups, [group.name for group in plan.groups]), "account": accounts}
+    columns = {"agent": labels(groups, [group.name for group in plan.groups]), "account": accounts}
     if any(group.member_names for group in plan.groups):
         names = np.full(plan.accounts, None)
         for group in plan.groups:
@@ -60,12 +60,12 @@ def trades_frame(plan: Plan, trades: Trades) -> pd.DataFrame:
         sizes[rows] = np.ptp(shares[rows, : len(listing.bands)], axis=1)
     columns = {
         "time": trades.time,
-        "market": _labels(trades.market, [listing.name for listing in plan.listings]),
-        **_who(plan, trades.account),
+        "market": labels(trades.market, [listing.name for listing in plan.listings]),
+        **who(plan, trades.account),
         "cost": trades.cost,
         "fee": trades.fee,
         "size": sizes,
-        "cut_by": _labels(trades.cut, RULE_NAMES),
+        "cut_by": labels(trades.cut, RULE_NAMES),
     }
     return pd.concat(
         [pd.DataFrame(columns), _by_band(plan, trades.market, shares, "shares")], axis=1
@@ -74,7 +74,7 @@ def trades_frame(plan: Plan, trades: Trades) -> pd.DataFrame:
 
 def quotes_frame(plan: Plan, paths: Sequence[QuotePath], trades: int) -> pd.DataFrame:
     time, market, quotes = in_tape_order(paths, trades)
-    columns = {"time": time, "market": _labels(market, [listing.name for listing in plan.listings])}
+    columns = {"time": time, "market": labels(market, [listing.name for listing in plan.listings])}
     return pd.concat([pd.DataFrame(columns), _by_band(plan, market, quotes, "quote")], axis=1)
 
 
@@ -87,11 +87,11 @@ def agents_frame(world: World, accounts: Indices | None = None) -> pd.DataFrame:
     no_belief = world.traders.groups["has_belief"][ledger.accounts["group"][accounts]] == 0
     beliefs[no_belief] = prices[no_belief] = np.nan
     columns = {
-        **_who(plan, accounts),
+        **who(plan, accounts),
         "risk_tolerance": world.traders.members["tolerance"][accounts],
         "cash": ledger.accounts["cash"][accounts],
         "gain": stands.gain[accounts],
-        "at_limit": _labels(stands.bound[accounts], RULE_NAMES[: sum(LIMITS.values()) + 1]),
+        "at_limit": labels(stands.bound[accounts], RULE_NAMES[: sum(LIMITS.values()) + 1]),
     }
     for index, (listing, bands) in enumerate(zip(plan.listings, operator.columns, strict=True)):
         columns[f"position_{listing.name}"] = ledger.shares[accounts, bands].max(axis=1)

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from msrlab.analysis.accounts import LIMITS, Standing, standing
+from msrlab.analysis.bilateral import bilateral_summary
 from msrlab.analysis.conduct import conduct, orders_cut
+from msrlab.analysis.counts import counts_summary
 from msrlab.analysis.explanation import TERMS, economy, explain
 from msrlab.analysis.renewals import summarise_renewals
 from msrlab.analysis.strict_json import strict
@@ -17,20 +19,21 @@ from msrlab.simulation.world import World
 
 def summarise(world: World) -> dict[str, Any]:
     plan, stands, cuts = world.plan, standing(world), orders_cut(world)
-    results = world.operator.journal.rows("result")
+    results, pools = world.operator.journal.rows("result"), economy(world)
     summary = {
         "title": plan.scenario.title,
         "seed": world.seed,
         "time": world.time,
         "outcomes": plan.outcomes.names,
         "outcome": plan.outcomes.names[results[0]["outcome"]] if results else None,
-        "economy": economy(world)._asdict(),
+        "economy": pools._asdict(),
         "markets": {m.name: market_summary(world, i) for i, m in enumerate(plan.listings)},
         "agents": {
             group.name: _agent(world, index, stands) | {"orders_cut": cuts[index]}
             for index, group in enumerate(plan.groups)
         },
-        "contracts": {},
+        **bilateral_summary(world),
+        **counts_summary(world, pools),
         "fees": fees_collected(world),
         **conduct(world),
     }

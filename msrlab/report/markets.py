@@ -19,7 +19,7 @@ POOLS = {
 
 
 def market_section(name: str, market: dict[str, Any]) -> Iterator[RenderableType]:
-    shown, steps = _likeliest(market["quote"]), ladder(market)
+    shown, steps = likeliest(market["quote"]), ladder(market)
     names = [market["bands"][j] for j in shown]
     beside = bool(steps) and sum(max(len(band), 5) + 2 for band in names) <= ROOM_BESIDE_REASONS
     grid = table("", *names, *(["Why"] if beside else []), words=(0, len(shown) + 1))
@@ -38,7 +38,7 @@ def market_section(name: str, market: dict[str, Any]) -> Iterator[RenderableType
     if steps and not beside:
         yield note("\n".join(f"  {step.name}: {step.reason}" for step in steps))
     legend = "Steps are in percentage points." if steps else why_no_ladder(market)
-    yield note(f"{legend}{_left_out(shown, market['bands'])} {_activity(market)}")
+    yield note(f"{legend}{left_out(shown, market['bands'])} {_activity(market)}")
 
 
 def economy_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
@@ -46,22 +46,22 @@ def economy_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
     pools = {label: summary["economy"][key] for key, label in POOLS.items()}
     if summary["economy"]["linear_pool"] is None:
         return
-    shown = _likeliest(summary["economy"]["linear_pool"])
+    shown = likeliest(summary["economy"]["linear_pool"])
     grid = table("", *(summary["outcomes"][k] for k in shown))
     for label, prices in pools.items():
         if prices is not None:
             add_row(grid, label, *_percents(prices, shown))
     yield heading("What the agents believe")
     yield grid
-    if left_out := _left_out(shown, summary["outcomes"]):
-        yield note(left_out.strip())
+    if hidden := left_out(shown, summary["outcomes"]):
+        yield note(hidden.strip())
 
 
-def _likeliest(prices: Sequence[float]) -> list[int]:
+def likeliest(prices: Sequence[float]) -> list[int]:
     return sorted(np.argsort(np.negative(prices), kind="stable")[:MOST_BANDS].tolist())
 
 
-def _left_out(shown: Sequence[int], names: Sequence[str]) -> str:
+def left_out(shown: Sequence[int], names: Sequence[str]) -> str:
     if len(shown) == len(names):
         return ""
     return f" These are the {len(shown)} likeliest of {len(names):,} outcomes; --json has all."

@@ -8,6 +8,8 @@ from rich.text import Text
 
 from msrlab.report.agents import gains_section, limits_section
 from msrlab.report.attack import attack_section, conduct_section
+from msrlab.report.bilateral import bilateral_section
+from msrlab.report.counts import counts_section
 from msrlab.report.markets import economy_section, market_section
 from msrlab.report.renewals import renewals_section
 from msrlab.report.text import counted, note, printable
@@ -27,6 +29,9 @@ def render(summary: dict[str, Any], description: str) -> Iterator[RenderableType
         yield from market_section(name, market)
     if not summary["markets"]:
         yield from economy_section(summary)
+    if "counts" in summary:
+        yield from counts_section(summary["counts"])
+    yield from bilateral_section(summary)
     yield from gains_section(summary)
     if summary["markets"]:
         yield from limits_section(summary)

@@ -50,6 +50,13 @@ def percent(probability: float) -> str:
     return f"{100 * probability:.1f}%"
 
 
+def chance(probability: float) -> str:
+    """Like `percent`, but a small probability keeps two digits, since a payment may turn on it."""
+    if 0 < probability < 1e-6:
+        return "<0.0001%"
+    return f"{100 * probability:.2g}%" if 0 < probability < 0.01 else percent(probability)
+
+
 def points(change: float) -> str:
     """A change of probability in percentage points."""
     return f"{100 * change:+.1f}" if round(100 * change, 1) else "0.0"

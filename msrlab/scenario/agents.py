@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Tag, model_validator
 
+from msrlab.exchange.contracts.terms import FORMS, Form
 from msrlab.scenario.counts import Law, PerUnit
 from msrlab.scenario.draws import Around, Drawn, Lognormal, PerMember, extremes
 from msrlab.scenario.fields import (
@@ -120,6 +121,8 @@ class Agent(Table):
     """Multiplies the exposure."""
     cash: Allowance = math.inf
     """The most that it can lock up as worst losses."""
+    mandate: list[Form] = list(FORMS)  # noqa: RUF012
+    """The forms of bilateral contract that it may hold; all by default."""
     markets: list[Name] | None = None
     """The markets that it visits; all by default."""
     rate: Amount = 1.0

@@ -3,35 +3,38 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from typing import Annotated, TypeAlias, TypeVar
 
 import numpy as np
-from pydantic import Tag
+from pydantic import Field, Tag
 
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.errors import suggest
 from msrlab.scenario.counts import Law, PerUnit, Range
 from msrlab.scenario.draws import Chances
-from msrlab.scenario.fields import Name, Table, one_of
+from msrlab.scenario.fields import Name, Number, Table, one_of
 
 # Wide enough for floating point and for thirds typed to seven digits, too narrow for a typo.
 SUM_TOLERANCE = 1e-6
 
 Item = TypeVar("Item")
+OutcomeList: TypeAlias = Annotated[
+    Annotated[list[Name], Tag("(list)")] | Annotated[Range, Tag("(table)")],
+    one_of('a list such as ["yes", "no"], or a range such as { from = 0, to = 100 }'),
+]
 
 
 class Event(Table):
     """What the markets trade on."""
 
-    outcomes: Annotated[
-        Annotated[list[Name], Tag("(list)")] | Annotated[Range, Tag("(table)")],
-        one_of('a list such as ["yes", "no"], or a range such as { from = 0, to = 100 }'),
-    ]
+    outcomes: OutcomeList
     """Their names, or a range of whole numbers."""
     truth: Chances | None = None
     """The law that the outcome is drawn from."""
     outcome: Name | None = None
     """Fixes the outcome. With neither this nor `truth`, the run ends unsettled."""
+    tails: Annotated[list[Number], Field(max_length=100)] | None = None
+    """For a count: report the chance of reaching each of these."""
 
 
 @dataclass(frozen=True)

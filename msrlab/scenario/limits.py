@@ -20,6 +20,9 @@ MOST_CELLS = 200_000_000  # Accounts x (outcomes + bands), and likewise for news
 MOST_VISITS = 200_000_000  # Expected arrivals x markets.
 MOST_PYTHON_EVENTS = 5_000_000
 MOST_TAPE_BYTES = 8 * 2**30
+MOST_CONTRACT_BANDS = 20_000  # Over all contracts.
+MOST_ROUNDS = 50_000  # Of offers, over all contracts.
+ROUNDS_PER_SIZED_OFFER = 50  # Choosing a size takes as long as this many plain offers.
 
 
 class Workload(NamedTuple):
@@ -84,6 +87,20 @@ def check_workload(
     require_at_most("duration", "expected events in Python", events, MOST_PYTHON_EVENTS, shorter)
     require_at_most("signals", "rows of news x outcomes", news * outcomes, MOST_CELLS // 4, shorter)
     return Workload(visits, row_bytes)
+
+
+def check_deals(
+    outcomes: int, bands: int, rounds: Sequence[tuple[int, bool]], meetings: float
+) -> None:
+    """`rounds` has each contract's most offers, and whether each offer chooses a size."""
+    require_at_most("contracts", "bands in all", bands, MOST_CONTRACT_BANDS, "merge some")
+    offers = sum(count * (ROUNDS_PER_SIZED_OFFER if sized else 1) for count, sized in rounds)
+    what = f"rounds of offers (one with a size counts as {ROUNDS_PER_SIZED_OFFER})"
+    fewer = "raise `round_time`, or set an earlier `deadline`"
+    require_at_most("contracts", what, offers, MOST_ROUNDS, fewer)
+    fewer, row_bytes = "lower `rate`, `duration` or `count`", 20 + 8 * outcomes
+    require_at_most("meetings", "expected meetings", meetings, MOST_VISITS, fewer)
+    require_at_most("meetings", "bytes of tape", meetings * row_bytes, MOST_TAPE_BYTES, fewer)
 
 
 def _arrivals(group: Group, duration: float) -> float:

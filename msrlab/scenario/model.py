@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field, model_validator
 
 from msrlab.scenario.agents import AnyAgent
+from msrlab.scenario.contracts import Amendment, Contract, Meetings, Sharing
 from msrlab.scenario.event import Event
 from msrlab.scenario.fields import Positive, Table
 from msrlab.scenario.markets import Market
@@ -30,6 +31,14 @@ class Scenario(Table):
     signals: list[Signal] = Field(default_factory=list)
     joint_laws: list[JointLaw] = Field(default_factory=list)
     shocks: list[Shock] = Field(default_factory=list)
+    contracts: list[Contract] = Field(default_factory=list, max_length=1000)
+    """Comparisons of two agents' forecasts, and the bargaining over their fees."""
+    amendments: list[Amendment] = Field(default_factory=list, max_length=100)
+    """Changes to the terms of contracts whose talks have not yet opened."""
+    meetings: list[Meetings] = Field(default_factory=list, max_length=100)
+    """Bilateral markets, in which agents meet at random."""
+    sharing: list[Sharing] = Field(default_factory=list, max_length=100)
+    """Pairs who share risk on the beliefs that they declare."""
     renewals: Renewals | None = None
     study: Study | None = None
 

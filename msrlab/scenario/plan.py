@@ -12,6 +12,7 @@ from msrlab.exchange.opening import Charter, market_rows
 from msrlab.exchange.venues.seam import Listing
 from msrlab.scenario import limits
 from msrlab.scenario.agents import Tamperer
+from msrlab.scenario.bilateral import Bilateral, plan_bilateral
 from msrlab.scenario.event import SUM_TOLERANCE, Outcomes, require_distinct
 from msrlab.scenario.groups import Group, plan_group
 from msrlab.scenario.markets import list_market
@@ -38,6 +39,7 @@ class Plan:
     term_changes: list[TermChange]
     signals: list[SignalPlan]
     shocks: list[ShockPlan]
+    bilateral: Bilateral
     plugins: dict[str, type[Strategy]]
     expected_trades: int
 
@@ -98,6 +100,7 @@ def _resolve(source: Source, scenario: Scenario, plugins: dict[str, type[Strateg
         term_changes=term_changes(scenario.rules, names, duration),
         signals=signals,
         shocks=[plan_shock(shock, outcomes, names, duration) for shock in scenario.shocks],
+        bilateral=plan_bilateral(scenario, source.data, outcomes, listings, groups),
         plugins=plugins,
         expected_trades=int(
             min(
@@ -123,6 +126,9 @@ def _result(
     event = scenario.event
     with at_key("event.outcome"):
         outcome = None if event.outcome is None else outcomes.index(event.outcome)
+    with at_key("event.tails"):
+        if event.tails:
+            outcomes.numbers()
     with at_key("event.truth"):
         truth = None if event.truth is None else outcomes.probabilities(event.truth)
         for table in joints.values():
@@ -155,5 +161,5 @@ def _charter(
         opening=np.concatenate([np.zeros(0), *(listing.opening for listing in listings)]),
         terms=opening_terms(rules, [group.name for group in groups]),
         exposure=np.array([group.exposure for group in groups]).reshape(-1, len(outcomes)),
-        has_deals=False,
+        has_deals=bool(scenario.contracts or scenario.sharing or scenario.meetings),
     )

@@ -26,7 +26,8 @@ class Phase(IntEnum):
     FIXING = 7
     UNWINDING = 8
     TAMPERING = 9
-    SETTLEMENT = 10
+    DISPUTES = 10
+    SETTLEMENT = 11
 
 
 class Clock(simpy.Environment):

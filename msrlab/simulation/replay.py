@@ -49,6 +49,11 @@ def _apply(world: World, events: Journal) -> None:
         np.add.at(ledger.exposure, events["shocks"]["group"], events["shocks"]["change"])
     if "flags" in events:
         np.add.at(ledger.accounts["fines"], events["flags"]["account"], events["flags"]["fine"])
+    for pledge in events.rows("pledges"):
+        ledger.accounts["locked"][pledge["account"]] += pledge["amount"]
+    for restated in events.rows("restatements"):
+        ledger.deals[restated["buyer"]] += restated["change"]
+        ledger.deals[restated["seller"]] -= restated["change"]
     if "beliefs" in events:
         beliefs = events["beliefs"]
         shared = beliefs["account"] == WHOLE_GROUP

@@ -10,6 +10,7 @@ from msrlab.agents.crowd.server import Crowd
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.scenario.plan import Plan
+from msrlab.simulation.bilateral import deal_processes, open_circles
 from msrlab.simulation.cast import poisson_arrivals, processes_of
 from msrlab.simulation.clock import Clock, Process
 from msrlab.simulation.markets import change_rules, life_of_market
@@ -36,11 +37,14 @@ def simulate(
     world = open_world(plan, seed, population or draw_population(plan, seed), plan.expected_trades)
     world.on_fixing = on_fixing
     present = [index for index, group in enumerate(plan.groups) if group.name not in without]
-    arrivals = poisson_arrivals(world, [plan.groups[index] for index in present])
-    clock, crowd = Clock(), Crowd(world.operator, world.traders, arrivals)
+    circles, meetings = open_circles(world, without)
+    arrivals = poisson_arrivals(world, [plan.groups[index] for index in present], meetings)
+    clock, crowd = Clock(), Crowd(world.operator, world.traders, arrivals, circles)
     outcome = draw_outcome(plan, seed)
     newsroom = Newsroom(world, outcome)
     for process in _processes(world, clock, crowd, newsroom, present):
+        clock.process(process)
+    for process in deal_processes(world, clock, outcome, without):
         clock.process(process)
     if outcome is not None:
         clock.process(resolve(world, clock, outcome, present))

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from msrlab.agents.bargaining.reservation import Party
 from msrlab.exchange.contracts.observation import Observation
 from msrlab.exchange.contracts.terms import Terms
+from msrlab.exchange.rules.deal_room import DealRoom
 
 STRESS = np.array([0.2, 0.4, 0.4])
 RESILIENCE = np.array([0.4, 0.4, 0.2])
@@ -19,13 +20,19 @@ def outcomes(count):
     return Observation.of_outcomes([f"band {k}" for k in range(count)])
 
 
+def banded(*band_of):
+    """An observation from the name of each outcome's band."""
+    names = list(dict.fromkeys(band_of))
+    return Observation(tuple(names), np.array([names.index(band) for band in band_of]))
+
+
 def terms(count=3, unit=10_000, **others):
     return Terms(outcomes(count), unit, **others)
 
 
-def party(belief, tolerance=math.inf, wealth=None, **others):
+def party(belief, tolerance=math.inf, wealth=None, free_cash=math.inf, **others):
     wealth = np.zeros(len(belief)) if wealth is None else np.array(wealth, dtype=float)
-    return Party("lender", np.array(belief), tolerance, wealth, **others)
+    return Party(np.array(belief), tolerance, wealth, DealRoom(free_cash), **others)
 
 
 def forecasts(count):

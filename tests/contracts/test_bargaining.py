@@ -12,9 +12,8 @@ from msrlab.agents.bargaining.offers import Bargainer, alternating_offers
 from msrlab.agents.bargaining.proposal import Talks
 from msrlab.agents.bargaining.reservation import reservation_fees
 from msrlab.agents.bargaining.sharing import efficient_claim, share_honestly, share_strategically
-from msrlab.exchange.contracts.observation import Observation
 from msrlab.exchange.errors import InputError
-from tests.contracts.lenders import RESILIENCE, STRESS, outcomes, parties, party, terms
+from tests.contracts.lenders import RESILIENCE, STRESS, banded, outcomes, parties, party, terms
 
 PAYMENTS = np.array([-10_000.0, 0, 10_000])
 HEDGER = party(STRESS, 20_000, [0, -10_000, -50_000])
@@ -94,7 +93,7 @@ def test_size_stops_at_the_limit_or_the_cash():
     short = talks(party(STRESS), party(RESILIENCE, free_cash=5_000)).propose_best_size(0.5)
     assert (short.size, short.obstacle) == (approx(0.5), None)
     penniless = talks(party(STRESS), party(RESILIENCE, free_cash=0)).propose_best_size(0.5)
-    assert penniless.obstacle == "seller_cash"
+    assert penniless.obstacle[:2] == ("cash", "seller")
     with pytest.raises(InputError, match="max_size"):
         talks(party(STRESS), party(RESILIENCE)).propose_best_size(0.5)
 
@@ -103,16 +102,17 @@ def test_size_stops_at_the_limit_or_the_cash():
     ("buyer", "seller", "obstacle"),
     [
         (party(STRESS, free_cash=10_000), party(RESILIENCE, free_cash=10_000), None),
-        (party(STRESS, free_cash=9_999), party(RESILIENCE), "buyer_cash"),
-        (party(STRESS), party(RESILIENCE, free_cash=9_999), "seller_cash"),
-        (party(STRESS, mandate=("note",)), party(RESILIENCE), "buyer_mandate"),
-        (party(STRESS), party(RESILIENCE, mandate=()), "seller_mandate"),
-        (party(STRESS), party(STRESS), "no_surplus"),
-        (party(STRESS, 1_000), party(RESILIENCE, 1_000), "no_surplus"),
+        (party(STRESS, free_cash=9_999), party(RESILIENCE), ("cash", "buyer")),
+        (party(STRESS), party(RESILIENCE, free_cash=9_999), ("cash", "seller")),
+        (party(STRESS, mandate=("note",)), party(RESILIENCE), ("mandate", "buyer")),
+        (party(STRESS), party(RESILIENCE, mandate=()), ("mandate", "seller")),
+        (party(STRESS), party(STRESS), ("no_surplus", "both")),
+        (party(STRESS, 1_000), party(RESILIENCE, 1_000), ("no_surplus", "both")),
     ],
 )
 def test_what_stops_a_deal(buyer, seller, obstacle):
-    assert talks(buyer, seller).propose(0.5).obstacle == obstacle
+    found = talks(buyer, seller).propose(0.5).obstacle
+    assert (found and found[:2]) == obstacle
 
 
 @settings(max_examples=20)
@@ -124,14 +124,14 @@ def test_those_who_share_risk_efficiently_do_not_trade(first, second, payments):
         for side, sign in ((first, 1), (second, -1))
     ]
     on_the_table = talks(*after, np.array(payments, dtype=float))
-    assert on_the_table.propose(0.5).obstacle == "no_surplus"
-    assert on_the_table.propose_best_size(0.5).obstacle == "no_surplus"
+    assert on_the_table.propose(0.5).obstacle.reason == "no_surplus"
+    assert on_the_table.propose_best_size(0.5).obstacle.reason == "no_surplus"
 
 
 @settings(max_examples=10)
 @given(parties(4), parties(4))
 def test_the_efficient_claim_on_bands_matches_a_convex_solver(first, second):
-    bands = Observation.of({"low": [0], "middle": [2], "high": [1, 3]})
+    bands = banded("low", "high", "middle", "high")
     free = cp.Variable(3)
 
     def loss(side, payoff):

@@ -17,6 +17,7 @@ from tests.contracts.lenders import (
     FINE_STRESS,
     RESILIENCE,
     STRESS,
+    banded,
     forecasts,
     terms,
 )
@@ -110,7 +111,7 @@ def test_many_bands_are_searched_and_the_answer_says_so():
 
 
 def test_a_cap_on_each_stage_is_gamed_stage_by_stage():
-    stages = Observation.of({"easy": [0, 1], "tight": [2, 3]}, {"low": [0, 2], "high": [1, 3]})
+    stages = Observation.in_stages(banded(*"eett"), banded(*"lhlh"))
     written = Terms(stages, 1, cap=1.0)
     lie = best_misreport(written, "buyer", FINE_STRESS, FINE_RESILIENCE)
     tried = np.random.default_rng(0).dirichlet(np.full(4, 0.5), 1000)

@@ -17,14 +17,15 @@ from tests.contracts.lenders import (
     FINE_STRESS,
     RESILIENCE,
     STRESS,
+    banded,
     forecast_pairs,
     forecasts,
     terms,
 )
 
-EARLY = {"easy": [0, 1, 2], "tight": [3, 4, 5]}
-RESULT = {"low": [0, 3], "middle": [1, 4], "high": [2, 5]}
-IN_STAGES = Observation.of(EARLY, RESULT)
+EARLY = banded(*["easy"] * 3, *["tight"] * 3)
+RESULT = banded(*["low", "middle", "high"] * 2)
+IN_STAGES = Observation.in_stages(EARLY, RESULT)
 
 
 def test_the_log_rule_pays_a_unit_for_each_doubling():
@@ -37,7 +38,7 @@ def test_detail_that_both_agree_on_changes_no_payment():
 
 
 def test_bands_pay_on_summed_forecasts():
-    coarse = Observation.of({"low": [0], "middle": [1], "high": [2, 3]})
+    coarse = banded("low", "middle", "high", "high")
     paid = Terms(coarse, 10_000).payments(coarse.total(FINE_STRESS), coarse.total(FINE_RESILIENCE))
     assert paid[coarse.band_of] == approx([-10_000, 0, 10_000, 10_000])
 
