@@ -81,7 +81,11 @@ Fraction: TypeAlias = Annotated[float, Strict(), Field(allow_inf_nan=False, ge=0
 Limit: TypeAlias = Annotated[float, Field(strict=True, ge=0)]
 Count: TypeAlias = Annotated[int, Field(strict=True, ge=1), BeforeValidator(_whole)]
 Switch: TypeAlias = Annotated[bool, Strict()]
-Name: TypeAlias = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(_as_text)]
+Name: TypeAlias = Annotated[
+    str,
+    Field(min_length=1, max_length=200),
+    BeforeValidator(_as_text, json_schema_input_type=str | int),
+]
 # A vector over outcomes or bands: a list in order, or a table by name.
 InOrder: TypeAlias = Annotated[list[Number], Tag("(list)")]
 ByName: TypeAlias = Annotated[dict[str, Number], Tag("(table)")]
