@@ -21,6 +21,12 @@ BREACHES = (
     "pays the wrong fee",
 )
 NETTING, POSITION, LOSS, CASH, SIZE, FEE = range(len(BREACHES))
+DEAL_BREACHES = (
+    "locks more than a party's cash",
+    "breaks a party's position limit",
+    "breaks a party's loss limit",
+)
+DEAL_CASH, DEAL_POSITION, DEAL_LOSS = range(len(BREACHES), len(BREACHES) + len(DEAL_BREACHES))
 NONE = -1
 
 
@@ -31,7 +37,7 @@ class Books(NamedTuple):
     collateral: Vector
     turnover: Vector  # By account: the scale of the rounding in its balances.
     position: Vector  # By trade: the larger of its account's positions before and after.
-    breach: Indices  # The first trade with each of BREACHES, then the first deal past its cash.
+    breach: Indices  # The first trade with each of BREACHES, then the first deal with each of its own.
 
 
 class Law(NamedTuple):
@@ -40,6 +46,7 @@ class Law(NamedTuple):
     exposure: Matrix
     band_of: Indices
     starts: Indices  # Each market's first column, and then the number of columns.
+    pledged: Matrix  # By deal and side: collateral beyond the worst loss.
 
 
 def rebuild(evidence: Evidence) -> Books:
@@ -47,7 +54,7 @@ def rebuild(evidence: Evidence) -> Books:
     starts = np.cumsum([0, *(len(listing.bands) for listing in plan.listings)])
     charter, count = plan.charter, plan.accounts
     law = Law(
-        evidence.accounts, charter.terms.copy(), charter.exposure.copy(), charter.band_of, starts
+        evidence.accounts, charter.terms.copy(), charter.exposure.copy(), charter.band_of, starts, _pledged(evidence)
     )
     books = Books(
         np.zeros((count, starts[-1])),
@@ -56,7 +63,7 @@ def rebuild(evidence: Evidence) -> Books:
         np.zeros(count),
         np.zeros(count),
         np.zeros(len(trades.time)),
-        np.full(len(BREACHES) + 1, NONE),
+        np.full(len(BREACHES) + len(DEAL_BREACHES), NONE),
     )
     # The terms come from the scenario, so a rule change forged on the tape excuses nothing.
     changes, shocks = defaultdict(list), defaultdict(list)
@@ -71,24 +78,36 @@ def rebuild(evidence: Evidence) -> Books:
             law.terms[change.rule][change.groups] = change.value
         for shock in shocks[time]:
             law.exposure[shock["group"]] += shock["change"]
+    for restated in journal.rows("restatements") if len(deals.time) else ():
+        books.claims[restated["buyer"]] += restated["change"]
+        books.claims[restated["seller"]] -= restated["change"]
     return books
 
 
+def _pledged(evidence: Evidence) -> Matrix:
+    deals = evidence.tape.deals
+    pledged = np.zeros((len(deals.time), 2))
+    for pledge in evidence.tape.journal.rows("pledges"):
+        for row in np.flatnonzero(deals.source == pledge["source"])[:1]:
+            pledged[row, int(pledge["account"] == deals.seller[row])] += pledge["amount"]
+    return pledged
+
+
 def breaches(evidence: Evidence, books: Books) -> list[str]:
-    *trades, deal = books.breach.tolist()
+    trades, deals = books.breach[: len(BREACHES)].tolist(), books.breach[len(BREACHES) :].tolist()
     found = [f"{evidence.trade(r)} {BREACHES[kind]}" for kind, r in enumerate(trades) if r != NONE]
-    return found + ([] if deal == NONE else [f"deal {deal + 1:,} locks more than a party's cash"])
+    return found + [f"deal {r + 1:,} {DEAL_BREACHES[k]}" for k, r in enumerate(deals) if r != NONE]
 
 
 @entry
 def _enter(
     books: Books, law: Law, trades: Trades, deals: Deals, trade: int, deal: int, before: float
 ) -> tuple[int, int]:
-    """Enter all that comes `before` a time. At a tie trades go first, which can accuse nobody."""
+    """Enter all that comes `before` a time. At a tie deals go first, as they do in a run."""
     while True:
         trade_time = trades.time[trade] if trade < len(trades.time) else math.inf
         deal_time = deals.time[deal] if deal < len(deals.time) else math.inf
-        if trade_time <= deal_time and trade_time < before:
+        if trade_time < deal_time and trade_time < before:
             soon = trades.account[min(trade + 8, len(trades.time) - 1)]
             prefetch(books.shares, soon, 0)
             prefetch(law.accounts, soon, 0)
@@ -167,13 +186,26 @@ def _sure_loss(law: Law, account: int, market: int, band: int) -> float:
 
 @kernel
 def _enter_deal(books: Books, law: Law, deals: Deals, row: int, account: int, side: float) -> None:
-    worst = 0.0
+    worst, before = 0.0, _range_of(books.claims[account])
     for outcome in range(deals.payoff.shape[1]):
         books.claims[account, outcome] += side * deals.payoff[row, outcome]
         books.turnover[account] += abs(deals.payoff[row, outcome])
         worst = max(worst, -side * deals.payoff[row, outcome])
-    books.collateral[account] += worst
-    _require(books, len(BREACHES), row, _has_cash(books, law, account))
+    locks = worst + law.pledged[row, int(side < 0)]
+    books.collateral[account] += locks
+    _require(books, DEAL_CASH, row, _has_cash(books, law, account))
+    terms = law.terms[law.accounts[account].group]
+    if terms.count_deals:
+        dealt, held, lost = _range_of(books.claims[account]), 0.0, 0.0
+        for column in range(books.shares.shape[1]):
+            held = max(held, books.shares[account, column])
+        for market in range(books.paid.shape[1]):
+            lost = max(lost, books.paid[account, market])
+        lost += books.collateral[account]
+        slack = TOLERANCE * (dealt + held + lost) + 1e-12 * books.turnover[account]
+        excess = min(dealt - before, dealt + held - terms.position_limit)
+        _require(books, DEAL_POSITION, row, excess <= slack)
+        _require(books, DEAL_LOSS, row, min(locks, lost - terms.loss_limit) <= slack)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The audit as a list of claims, each with whatever speaks against it."""
 
 from msrlab.audit.books import breaches, rebuild
+from msrlab.audit.deals import wrong_deals
 from msrlab.audit.evidence import Evidence
 from msrlab.audit.money import balances, lost_money, past_loss_bounds, wrong_payments, wrong_summary
 from msrlab.audit.prices import reprice
@@ -21,6 +22,7 @@ def audit(evidence: Evidence) -> dict[str, list[str]]:
         "Limits, cash and fees were kept to": breaches(evidence, books),
         "Price bands and halts were kept to": outside_bands(evidence, prices),
         "Fixings follow from the quotes": wrong_fixings(evidence, prices),
+        "Each deal follows from its terms": wrong_deals(evidence),
         "Each account was paid what it is due": wrong_payments(evidence, books),
         "The summary's balances follow from the tape": wrong_summary(
             evidence, books, prices, rebuilt
