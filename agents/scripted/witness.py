@@ -8,6 +8,7 @@ import numpy as np
 from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
 from msrlab.exchange.forecasts.pools import normalised
 from msrlab.exchange.operator import Operator
+from msrlab.exchange.tape.columns import between
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.exchange.venues.seam import Listing
 
@@ -40,7 +41,7 @@ class Witness:
         quotes = self._quotes_around(rows)
         bought = trades.shares[rows[:, None], operator.exchange.markets.band_of[markets]]
         wealth = operator.exposures(accounts) + operator.payoffs(accounts)
-        wealth -= _later_sums(accounts, bought)
+        wealth -= self._gained_later(trades.time[rows], accounts, bought)
         for row, account, market, after in zip(
             rows.tolist(), accounts.tolist(), markets.tolist(), wealth, strict=True
         ):
@@ -48,6 +49,16 @@ class Witness:
             step = place.searchsorted(row)
             shares, cut = trades.shares[row, : path.shape[1]], bool(trades.cut[row])
             yield SeenTrade(account, market, cut, shares, after, path[step], path[step + 1])
+
+    def _gained_later(self, times: Vector, accounts: Indices, bought: Matrix) -> Matrix:
+        """For each of these trades, what its account has since bought or dealt."""
+        deals = between(self._operator.exchange.deals, times[0], np.inf)
+        # At a tie a deal comes before a trade.
+        order = np.concatenate((deals.time, deals.time, times)).argsort(kind="stable")
+        holders = np.concatenate((deals.buyer, deals.seller, accounts))
+        gained = np.concatenate((deals.payoff, -deals.payoff, bought))
+        gained[order] = _later_sums(holders[order], gained[order])
+        return gained[-len(times) :]
 
     def _quotes_around(self, rows: Indices) -> list[tuple[Indices, Matrix]]:
         """By market: its rows up to the last of `rows`, and its log quote before and after each."""

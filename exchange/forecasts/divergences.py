@@ -38,4 +38,5 @@ def observations_to_tell_apart(forecast: Vector, other: Vector) -> float:
     """4/d² with d² = Σ (q-p)²/p: the sample in which the gap is two standard errors under p."""
     differ = forecast != other
     with np.errstate(divide="ignore", over="ignore"):
-        return float(4 / np.sum((other - forecast)[differ] ** 2 / forecast[differ]))
+        gaps = (other - forecast)[differ]
+        return float(4 / np.sum(gaps * (gaps / forecast[differ])))

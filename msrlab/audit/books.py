@@ -37,7 +37,9 @@ class Books(NamedTuple):
     collateral: Vector
     turnover: Vector  # By account: the scale of the rounding in its balances.
     position: Vector  # By trade: the larger of its account's positions before and after.
-    breach: Indices  # The first trade with each of BREACHES, then the first deal with each of its own.
+    breach: (
+        Indices  # The first trade with each of BREACHES, then the first deal with each of its own.
+    )
 
 
 class Law(NamedTuple):
@@ -54,7 +56,12 @@ def rebuild(evidence: Evidence) -> Books:
     starts = np.cumsum([0, *(len(listing.bands) for listing in plan.listings)])
     charter, count = plan.charter, plan.accounts
     law = Law(
-        evidence.accounts, charter.terms.copy(), charter.exposure.copy(), charter.band_of, starts, _pledged(evidence)
+        evidence.accounts,
+        charter.terms.copy(),
+        charter.exposure.copy(),
+        charter.band_of,
+        starts,
+        _pledged(evidence),
     )
     books = Books(
         np.zeros((count, starts[-1])),

@@ -3,6 +3,8 @@
 import math
 import random
 
+from tests.soak.deals import with_deals
+
 DURATION = 10
 # Few distinct times, so that events of every kind tie.
 TIMES = [0, 0, 2.5, 5, 5, 7.5, 10, 10]
@@ -49,7 +51,7 @@ def random_scenario(seed):
     agents = [_agent(dice, f"a{i}", outcomes, markets) for i in range(dice.randint(1, 5))]
     names = [agent["name"] for agent in agents]
     believers = [agent["name"] for agent in agents if "belief" in agent]
-    return {
+    tables = {
         "seed": seed,
         "duration": DURATION,
         "event": {"outcomes": outcomes, "truth": dice.law(len(outcomes))},
@@ -65,6 +67,7 @@ def random_scenario(seed):
             for i in range(dice.choice([0, 0, 0, 1]))
         ],
     }
+    return with_deals(dice, tables) if dice.chance(0.3) else tables
 
 
 def _market(dice, name, outcomes):
