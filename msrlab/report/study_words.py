@@ -55,6 +55,11 @@ def estimate(name: str, found: dict[str, Any], *, signed: bool = False) -> str:
 
 def overview(summary: Summary) -> str:
     cells, runs = counted(len(summary["cells"]), "cell"), counted(summary["replications"], "run")
+    if panel := summary["panel"]:
+        lost = panel["without_result"]
+        return f"{cells} of {runs}, one for each question. ± gives a 95% interval over them." + (
+            f" Left out (no result): {counted(lost, 'question')}." if lost else ""
+        )
     guesses = " and the uncertain values" if summary["uncertain"] else ""
     return f"{cells} of {runs}, all on the same seeds. ± gives a 95% interval over seeds{guesses}."
 
@@ -83,6 +88,31 @@ def differences(summary: Summary, names: Sequence[str]) -> Section:
     ]
     title = f"Change from {cells[base]['label']}, paired by seed"
     return Section(title, ["Cell", *map(titled, names)], rows, [])
+
+
+def against_pools(summary: Summary) -> Section:
+    rows = [
+        [
+            f"{cell['label']}: {pool}",
+            *(
+                number(name, found[name]["mean"])
+                for name in (f"{pool}_pool_log", f"{pool}_pool_brier")
+            ),
+            *(
+                estimate(name, found[name], signed=True)
+                for name in (f"log_less_{pool}", f"brier_less_{pool}")
+            ),
+        ]
+        for cell in summary["cells"]
+        for pool in ("linear", "geometric")
+        if f"{pool}_pool_log" in (found := cell["metrics"])
+    ]
+    head = ["Cell and pool", "Its log score", "Its Brier score", "Log gap", "Brier gap"]
+    notes = [
+        "A gap is the fixing's score less the pool's, so below 0 the market did better.",
+        "Intervals take the questions as independent. Related ones make them too narrow.",
+    ]
+    return Section("The fixing beside the pools", head, rows, notes)
 
 
 def attacks(summary: Summary) -> Section:
@@ -163,6 +193,7 @@ def sections(summary: Summary) -> list[Section]:
     found = (
         results(summary, shown),
         differences(summary, shown),
+        against_pools(summary),
         attacks(summary),
         error_split(summary),
         choice(summary),

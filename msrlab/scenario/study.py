@@ -35,6 +35,9 @@ def _as_law(value: Any) -> Any:
 
 
 Settings: TypeAlias = Annotated[dict[str, Any], BeforeValidator(dotted)]
+Texts: TypeAlias = Annotated[
+    list[Name], BeforeValidator(lambda v: v if isinstance(v, list) else [v])
+]
 Bounds: TypeAlias = Annotated[Uniform, BeforeValidator(_as_law)]
 Guess: TypeAlias = Annotated[
     Annotated[UniformForm | LognormalForm, Discriminator(law_of)], BeforeValidator(_as_law)
@@ -74,6 +77,27 @@ class Attack(Table):
         return self.__pydantic_extra__
 
 
+class Panel(Table):
+    """One replication for each question in the file of [agents.forecasts]."""
+
+    question: Annotated[Texts, Field(min_length=1)]
+    """The columns that tell questions apart."""
+    result: Name
+    """The column that says what happened: 1 for the first of two outcomes, or an outcome's name."""
+    file: str | None = None
+    """A second CSV file that holds `result`."""
+    on: Texts = Field(default_factory=list)
+    """The columns that join the two files; by default `question`."""
+    missing: Texts = Field(default_factory=list)
+    """Texts in `result` that mean that there is none yet."""
+
+    @model_validator(mode="after")
+    def _joins_a_file(self) -> Self:
+        if self.on and not self.file:
+            raise ValueError("`on` joins a second file: add `file`, or remove `on`")
+        return self
+
+
 class Study(Table):
     """Many runs of the scenario, to compare rules."""
 
@@ -88,6 +112,7 @@ class Study(Table):
     baseline: Annotated[Count | Name | Settings, Field(union_mode="left_to_right")] = 1
     """The cell that others are compared with: a variant's name, settings, or a number from 1."""
     attack: Attack | None = None
+    panel: Panel | None = None
     uncertain: Annotated[dict[str, Guess], BeforeValidator(dotted)] = {}  # noqa: RUF012
     """KEY = [low, high] or { median, sigma }, drawn anew for each replication."""
     market: Name | None = None

@@ -12,6 +12,7 @@ from msrlab.exchange.arrays import Matrix
 from msrlab.scenario.draws import Drawn
 from msrlab.studies.design import Cell, Design, at_quantiles
 from msrlab.studies.metrics import measure
+from msrlab.studies.panel import Question
 from msrlab.studies.tactics import Tactics
 
 ARRIVALS_IN_A_BATCH = 800_000  # About a fifth of a second.
@@ -53,6 +54,7 @@ def run_batch(
     seeds: range,
     uncertain: Mapping[str, Drawn],
     metrics: Sequence[str],
+    questions: Sequence[Question],
 ) -> bytes:
     batch = Batch(np.full((len(seeds), len(metrics)), np.nan), [], [])
     plan = None
@@ -60,8 +62,9 @@ def run_batch(
         drawn = at_quantiles(uncertain, shares := shares_drawn(uncertain, seed))
         batch.attacks.append(choice := tactics.choose(shares))
         try:
-            if plan is None or uncertain:
-                plan = cell.plan_with(drawn | tactics.attacks[choice])
+            if plan is None or uncertain or questions:
+                asked = questions[row].settings if questions else {}
+                plan = cell.plan_with(drawn | asked | tactics.attacks[choice])
             found = measure(plan, seed, cell.focus)
         except Exception as error:
             batch.failures.append(failure_message(error))

@@ -83,6 +83,9 @@ METRICS = {
         NEITHER,
         "The fixing of the attacker's target, or else of the first outcome.",
     ),
+    "happened": Metric(
+        "Result", "chance", NEITHER, "Whether the outcome of that fixing was the result."
+    ),
     "abs_error": Metric(
         "Size of the error", "price", LOWER, "How far that fixing is from the truth, either way."
     ),
@@ -116,6 +119,23 @@ METRICS = {
     ),
     "log_score": Metric("Log score", "score", LOWER, "The fixing's expected log score, in nats."),
     "brier_score": Metric("Brier score", "score", LOWER, "The fixing's expected Brier score."),
+    **{
+        key: Metric(label, "score", LOWER, f"{meaning}, in a study of a panel.")
+        for pool in ("linear", "geometric")
+        for score in ("log", "Brier")
+        for key, label, meaning in (
+            (
+                f"{pool}_pool_{score.lower()}",
+                f"{pool.title()} pool's {score} score",
+                f"The {score} score of the traders' {pool} pool",
+            ),
+            (
+                f"{score.lower()}_less_{pool}",
+                f"{score.title()} score less the {pool} pool's",
+                f"The fixing's {score} score less that pool's",
+            ),
+        )
+    },
     "truth_divergence": Metric(
         "Divergence from the truth", "score", LOWER, "D(truth ‖ fixing), in nats."
     ),

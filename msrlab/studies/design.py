@@ -20,6 +20,7 @@ from msrlab.scenario.source import Source
 from msrlab.scenario.study import Study, fitted_to, quantile
 from msrlab.studies.catalogue import BY_GROUP, METRICS, describe
 from msrlab.studies.metrics import Focus
+from msrlab.studies.panel import Agenda, Question, panel_agenda
 
 Settings = dict[str, Any]
 
@@ -66,6 +67,7 @@ class Design:
     baseline: int
     metrics: list[str]  # All that any cell may define.
     objective: dict[str, float]
+    panel: Agenda  # A question for each replication, or none.
 
     @property
     def first_seed(self) -> int:
@@ -75,16 +77,22 @@ class Design:
         """
         return 10**6 + keyed(self.seed, "study") % 10**10
 
+    def asked(self, seeds: range) -> list[Question]:
+        return self.panel.questions[seeds.start - self.first_seed : seeds.stop - self.first_seed]
+
 
 def design_study(source: Source, overrides: Mapping[str, Any] | None = None) -> Design:
     source = source.changed(overrides)
-    scenario = build_plan(source).scenario
+    scenario = (plan := build_plan(source)).scenario
     with in_file(source.name):
         if (spec := scenario.study) is None:
             raise KeyProblem(
                 "has no [study] table: add one, as `msrlab examples position_limit` shows, "
                 "or run it once with `msrlab run`"
             )
+        if questions := (panel := panel_agenda(plan)).questions:
+            objective = spec.objective or {"log_score": -1.0}
+            spec = spec.model_copy(update={"replications": len(questions), "objective": objective})
         _check_size(spec)
         _check_overrides(spec, overrides or {})
         cells = [_cell(source, spec, *each) for each in combinations(spec)]
@@ -105,6 +113,7 @@ def design_study(source: Source, overrides: Mapping[str, Any] | None = None) -> 
             _baseline(spec, cells),
             metrics,
             objective,
+            panel,
         )
 
 
@@ -160,7 +169,7 @@ def _focus(spec: Study, plan: Plan) -> Focus:
         with at_key("study.market"):
             chosen = position_of(spec.market, [m.name for m in plan.listings], "market")
         market, band = chosen, band if chosen == market else 0
-    return Focus(market, band, attacker, spec.distortion_above)
+    return Focus(market, band, attacker, spec.distortion_above, spec.panel is not None)
 
 
 def _searcher(agent: str, keys: list[str], by_name: dict[str, int]) -> int:

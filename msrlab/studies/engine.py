@@ -102,7 +102,7 @@ class Execution:
         for seeds in self.blocks():
             for index, cell in enumerate(design.cells):
                 given = (cell, self.tactics[index], seeds, design.spec.uncertain, design.metrics)
-                yield Task(_batch_name(index, seeds), run_batch, given)
+                yield Task(_batch_name(index, seeds), run_batch, (*given, design.asked(seeds)))
 
     def _tactics(self, name: str) -> Tactics:
         return Tactics(*json.loads(self._saved[name]))

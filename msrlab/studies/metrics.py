@@ -29,6 +29,7 @@ class Focus(NamedTuple):
     band: int
     attacker: int | None
     distortion_above: float
+    pools: bool = False  # Whether to score the pools beside the fixing.
 
 
 def measure(plan: Plan, seed: int, focus: Focus) -> Metrics:
@@ -44,6 +45,11 @@ def measure(plan: Plan, seed: int, focus: Focus) -> Metrics:
     metrics = _welfare(world, standing(world), law) | _activity(world, law)
     if focus.market is not None:
         metrics |= _accuracy(world, focus.market, focus.band, law, *at_fixing[0])
+        band_of = plan.listings[focus.market].band_of
+        for result in world.operator.journal.rows("result"):
+            metrics["happened"] = band_of[result["outcome"]] == focus.band
+        if focus.pools and law is not None:
+            metrics |= _pools(at_fixing[0][0], np.bincount(band_of, law).astype(float), metrics)
     if focus.attacker is not None:
         calm = simulate(plan, seed, without=attack.attackers(plan), population=world.population)
         metrics |= _attack(world, calm, focus.attacker, focus.distortion_above)
@@ -87,6 +93,17 @@ def _accuracy(
         }
         if pool is not None:
             metrics["error_pool"] = pool[band] - truth[band]
+    return metrics
+
+
+def _pools(why: Explanation, truth: Vector, fixing: Metrics) -> Metrics:
+    """Each pool's scores, and by how much the fixing's are higher."""
+    metrics = {}
+    for kind, pool in (("linear", why.pools.linear_pool), ("geometric", why.pools.geometric_pool)):
+        for name, score in (("log", expected_log_score), ("brier", expected_brier_score)):
+            if pool is not None:
+                metrics[f"{kind}_pool_{name}"] = own = score(pool, truth)
+                metrics[f"{name}_less_{kind}"] = fixing[f"{name}_score"] - own
     return metrics
 
 

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from msrlab.exchange.errors import InputError
 from msrlab.runs import Run, plan_run, run_plan
 from msrlab.scenario.overrides import as_text
+from msrlab.scenario.plan import build_plan
 from msrlab.scenario.source import Given, Source
 from msrlab.scenario.study import Study as StudyTable
 from msrlab.scenario.study import fitted_to
@@ -24,6 +25,7 @@ from msrlab.storage.checkpoint import CHECKPOINT_FILES, Checkpoint
 from msrlab.storage.scenarios import read_scenario, write_scenario
 from msrlab.studies.design import Design, Settings, combinations, design_study
 from msrlab.studies.engine import Execution, Progress, fingerprint, pool_for, unseen
+from msrlab.studies.panel import panel_agenda
 from msrlab.studies.summary import Tally
 from msrlab.studies.tactics import staying_out
 
@@ -66,6 +68,9 @@ class Study:
         spec, found = StudyTable.model_validate(self.source.data["study"]), self.runs.iloc[row]
         *_, settings = list(combinations(spec))[found["cell"]]
         settings |= {key: fitted_to(key, float(found[key])) for key in spec.uncertain}
+        if spec.panel is not None:
+            questions = panel_agenda(build_plan(self.source, to_run=False)).questions
+            settings |= questions[found["replication"]].settings
         if spec.attack is not None and found["stays_out"]:
             settings |= staying_out(spec.attack.agent)
         elif spec.attack is not None:

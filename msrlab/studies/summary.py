@@ -83,14 +83,16 @@ class Tally:
             }
             for index, cell in enumerate(design.cells)
         ]
+        usual = ("log_score", "brier_score", "at_limit") if spec.panel else SHOWN
         summary = {
             "title": design.title,
             "description": design.description,
             "seed": design.seed,
             "first_seed": design.first_seed,
             "replications": spec.replications,
+            "panel": spec.panel and {"without_result": design.panel.without_result},
             "baseline": design.baseline,
-            "shown": [name for name in spec.metrics or SHOWN if name in defined],
+            "shown": [name for name in spec.metrics or usual if name in defined],
             "frontier": frontier,
             "objective": design.objective,
             "distortion_above": spec.distortion_above,

@@ -50,6 +50,8 @@ def _batch_tables(execution: Execution, metrics: dict[str, int]) -> Iterator[Any
                 "seed": pa.array(seeds),
                 **{key: pa.repeat(column[index], count) for key, column in settings.items()},
             }
+            if spec.panel is not None:
+                columns["question"] = pa.array([each.name for each in design.asked(seeds)])
             drawn = [at_quantiles(spec.uncertain, shares_drawn(spec.uncertain, s)) for s in seeds]
             columns |= {key: _numbers([each[key] for each in drawn]) for key in spec.uncertain}
             if spec.attack is not None:

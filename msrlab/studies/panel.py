@@ -1,0 +1,108 @@
+"""`[study.panel]`: each replication is the market on one question of a file of forecasts."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from msrlab.exchange.errors import InputError
+from msrlab.scenario.agents import Forecasts
+from msrlab.scenario.limits import require_at_most
+from msrlab.scenario.plan import Plan
+from msrlab.scenario.problems import KeyProblem, at_key
+from msrlab.scenario.study import Panel, Study
+
+MOST_QUESTIONS = 10_000
+
+
+class Question(NamedTuple):
+    name: str
+    settings: dict[str, Any]
+    """The overrides that turn the scenario into this question's."""
+
+
+class Agenda(NamedTuple):
+    questions: list[Question]
+    without_result: int
+
+
+def panel_agenda(plan: Plan) -> Agenda:
+    """The questions with a result, in the file's order; none if the study has no panel."""
+    spec = plan.scenario.study
+    if spec is None or spec.panel is None:
+        return Agenda([], 0)
+    agent, forecasts = _forecasts(plan)
+    where = f"agents.{agent}.forecasts.where"
+    _check_roles(spec, where)
+    with at_key("study.panel"):
+        try:
+            found, without_result = _read(plan, spec.panel, forecasts, where)
+        except InputError as error:  # The reader names options, which are keys here.
+            raise ValueError(re.sub(r"(?<= )--([a-z]+)", r"`\1`", str(error))) from None
+    if "replications" in spec.model_fields_set:
+        if spec.replications > len(found):
+            raise KeyProblem(
+                f"study.replications: the panel has {len(found):,} questions with a result, and "
+                "each runs once: remove the key, or lower it to run only the first"
+            )
+        found = found[: spec.replications]
+    fewer = "narrow the forecasts' `where`"
+    require_at_most("study.panel", "questions", len(found), MOST_QUESTIONS, fewer)
+    return Agenda(found, without_result)
+
+
+def _forecasts(plan: Plan) -> tuple[str, Forecasts]:
+    readers = {agent.name: agent.forecasts for agent in plan.scenario.agents if agent.forecasts}
+    if not readers or not plan.listings:
+        raise KeyProblem("study.panel: needs a market, and an agent with [agents.forecasts]")
+    if len(readers) > 1:
+        raise KeyProblem(
+            f"study.panel: {' and '.join(readers)} each read forecasts, and only one panel can "
+            "follow the questions: merge them"
+        )
+    return next(iter(readers.items()))
+
+
+def _check_roles(spec: Study, where: str) -> None:
+    if spec.attack is not None:
+        raise KeyProblem("study.attack: cannot search over a panel: fix the attacker's settings")
+    columns = where.removesuffix("where")
+    for role, keys in spec.roles().items():
+        for key in keys:
+            if key.startswith(("event.", columns)):
+                raise KeyProblem(f"study.{role}: {key} decides the panel's questions: remove it")
+
+
+def _read(plan: Plan, panel: Panel, forecasts: Forecasts, where_key: str) -> Agenda:
+    from msrlab.records.layout import Layout, Upload, open_sheet
+    from msrlab.records.questions import distinct
+    from msrlab.records.results import read_questions
+    from msrlab.tables.sheet import fold
+
+    asked = {fold(column) for column in panel.question}
+    kept = {column: text for column, text in forecasts.where.items() if fold(column) not in asked}
+    layout = Layout(
+        result=panel.result,
+        question=panel.question,
+        outcome=forecasts.outcome,
+        result_file=Upload(panel.file, plan.source.read(panel.file)) if panel.file else None,
+        on=panel.on,
+        where=kept,
+        missing=panel.missing,
+    )
+    upload = Upload(forecasts.file, plan.source.read(forecasts.file))
+    sheet = open_sheet(upload, layout.needs, forecasts.file).where(kept)
+    questions = read_questions(sheet, distinct(sheet, layout.key), plan.outcomes.names, layout)
+    settled = np.flatnonzero(questions.results >= 0)
+    texts = (sheet.text(c, questions.first_row[settled]).to_pylist() for c in panel.question)
+    found = [
+        Question(
+            ", ".join(values),
+            {
+                where_key: kept | dict(zip(panel.question, values, strict=True)),
+                "event.outcome": plan.outcomes.names[result],
+            },
+        )
+        for result, *values in zip(questions.results[settled], *texts, strict=True)
+    ]
+    return Agenda(found, len(questions) - len(found))
