@@ -56,4 +56,4 @@ def figures() -> Iterator[Figure]:
             table.to_csv(path, index=False)
             scoring = cpu_seconds(partial(msrlab.score, path, "result", **layout))
             ratio = scoring / cpu_seconds(partial(pd.read_csv, path))
-            yield Figure(f"A million forecasts, {name}", ratio, "x pandas' read", at_most=3)
+            yield Figure(f"A million forecasts, {name}", ratio, "x pandas", at_most=3)
