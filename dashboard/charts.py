@@ -1,6 +1,6 @@
 """What all charts share. Users' names go in a chart's data, never in its field names."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import altair as alt
@@ -56,6 +56,17 @@ def percent_axis(field: str, title: str, span: tuple[float, float] | None = None
     scale = alt.Scale(domain=list(span), nice=False) if span else alt.Scale(zero=False)
     axis = alt.Axis(format=".2~%", tickCount=6)
     return alt.Y(f"{field}:Q", title=f"{title} (%)", scale=scale, axis=axis)
+
+
+def points_axis(field: str, title: str) -> alt.Y:
+    """For differences of probabilities."""
+    axis = alt.Axis(labelExpr="datum.value ? format(100 * datum.value, '+.3~g') : 0", tickCount=5)
+    return alt.Y(f"{field}:Q", title=f"{title} (points)", axis=axis)
+
+
+def outcome_axis(names: Sequence[str]) -> alt.X:
+    axis = alt.Axis(labelAngle=0, labelOverlap="greedy", labelSeparation=10, labelLimit=140)
+    return alt.X("outcome:N", title="Outcome", scale=alt.Scale(domain=list(names)), axis=axis)
 
 
 def _styled(chart: Chart, height: int) -> Chart:

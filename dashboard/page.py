@@ -31,8 +31,12 @@ def _show_view(subject: Subject) -> None:
     if st.session_state.get("subject") is not subject:
         _start_afresh(subject)
     views = {view.title: view for view in VIEWS}
-    chosen = st.segmented_control(
+    row = st.container(horizontal=True, vertical_alignment="center")
+    chosen = row.segmented_control(
         "View", list(views), key="view", required=True, label_visibility="collapsed"
+    )
+    st.session_state["toolbar"] = row.container(
+        key="menus", horizontal=True, horizontal_alignment="right", vertical_alignment="center"
     )
     view = views[chosen or VIEWS[0].title]
     if lacking := view.lacks(subject):

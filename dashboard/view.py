@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
 from msrlab.subjects import Subject
 
 
@@ -13,6 +16,12 @@ class View(NamedTuple):
     lacks: Callable[[Subject], str | None]
     # Whether such a subject opens on it, and not on the first view that it fills.
     leads: Callable[[Subject], bool] = lambda _: False
+
+
+def toolbar() -> DeltaGenerator:
+    """The place beside the list of views, for a view's menus."""
+    place: DeltaGenerator = st.session_state["toolbar"]
+    return place
 
 
 def lacks_agents(subject: Subject) -> str | None:

@@ -1,8 +1,11 @@
 """The views, in the order in which the page offers them."""
 
-from msrlab.dashboard.views import forecasters, replay
+from msrlab.dashboard.views import forecasters, replay, traders, what_if, why
 
 VIEWS = [
     replay.VIEW,
+    why.VIEW,
+    traders.VIEW,
+    what_if.VIEW,
     forecasters.VIEW,
 ]

@@ -1,22 +1,172 @@
-"""Replay: the quotes over time."""
+"""Replay: the quotes over time, and the market as it stood at the cursor."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import altair as alt
+import pandas as pd
+import streamlit as st
 
-from msrlab.dashboard.charts import draw, percent_axis, time_axis
-from msrlab.dashboard.colours import colour_by, outcome_colours
+from msrlab.analysis.attack import attackers
+from msrlab.analysis.history import MEAN, POOL, QUOTE, STATE_PRICE, TRUTH, History, reading
+from msrlab.analysis.ladder import why_no_ladder
+from msrlab.analysis.moment import MOST_ACROSS, across, likeliest, positions
+from msrlab.dashboard.activity import show_activity
+from msrlab.dashboard.charts import (
+    Spec,
+    outcome_axis,
+    percent_axis,
+    redraw,
+    slot,
+    template,
+    time_axis,
+)
+from msrlab.dashboard.choices import choose_bands, choose_market
+from msrlab.dashboard.colours import GREY, INK, PALETTE, colour_by, outcome_colours
+from msrlab.dashboard.cursor import follow_cursor
 from msrlab.dashboard.tables import download_csv
-from msrlab.dashboard.view import View, lacks_market
+from msrlab.dashboard.timeline import (
+    LANE,
+    SOLID,
+    cursor_at,
+    cursor_rule,
+    dash_by_line,
+    event_lanes,
+    events_in_lanes,
+    in_steps,
+)
+from msrlab.dashboard.view import View, lacks_market, toolbar
+from msrlab.dashboard.words import caption, figures
+from msrlab.report.text import amount, percent, points
+from msrlab.runs import Run
 from msrlab.subjects import Subject
+
+HEIGHT = 350
+CALM = "Without the attacker"
+DASHES = {MEAN: [12, 4, 2, 4], POOL: [9, 6], STATE_PRICE: [4, 3], TRUTH: [1, 4]}
+
+
+class Scene(NamedTuple):
+    """What stays the same while the cursor moves."""
+
+    history: History
+    bands: list[int]
+    chart: Spec
+    data: dict[str, pd.DataFrame]
+    shown_across: list[int]
+    chart_across: Spec | None
 
 
 def show(subject: Subject) -> None:
     run = subject.run
-    quotes = run.quotes.drop(columns="market").melt("time", var_name="outcome", value_name="quote")
-    quotes["outcome"] = quotes["outcome"].str.removeprefix("quote_")
-    lines = alt.Chart(quotes).mark_line(interpolate="step-after")
-    colour = colour_by("outcome", "Outcome", outcome_colours(run))
-    draw(lines.encode(time_axis(run.time), percent_axis("quote", "Quote"), colour))
-    download_csv("quotes", lambda: run.quotes)
+    with toolbar():
+        overlay = bool(attackers(run.plan)) and st.toggle(CALM, key="calm")
+        history = choose_market(subject)
+        bands = choose_bands(subject, history)
+    if not bands:
+        st.info("Choose an outcome to draw.")
+        return
+    key = ("replay", history.market, *bands, overlay)
+    scene = subject.keep(key, lambda: _scene(run, history, bands, overlay))
+    if overlay:
+        _say_what_attacks_did(run)
+    cursor = follow_cursor(run, history, partial(_frame, scene))
+    with st.container(horizontal=True):
+        download_csv("trades", lambda: run.trades)
+        download_csv("quotes", lambda: run.quotes)
+        download_csv("events", lambda: history.events)
+        download_csv("positions", lambda: positions(cursor.cut(run).world, history.market))
+
+
+def _frame(scene: Scene, run: Run) -> None:
+    history, band = scene.history, scene.bands[0]
+    now = reading(run.world, history.market)
+    prices, fixing = history.prices(now), run.world.operator.fixings.get(history.market)
+    named = {f"{QUOTE} for {history.listing.bands[band]}": prices[QUOTE]}
+    named |= {name: price for name, price in prices.items() if name != QUOTE}
+    named |= {} if fixing is None else {"Fixing": fixing}
+    figures({name: percent(price[band]) for name, price in named.items()})
+    past = history.quotes_until(scene.data["quotes"], scene.bands, run.time)
+    over_time, beside = st.columns([5, 3]) if scene.chart_across else (st.container(), None)
+    with over_time:
+        redraw(scene.chart, scene.data | {"past": past} | cursor_at(run.time))
+    if beside and scene.chart_across:
+        with beside:
+            lines = {name: price for name, price in prices.items() if name != MEAN}
+            redraw(
+                scene.chart_across,
+                {"now": across(history.listing.bands, lines, scene.shown_across)},
+            )
+    if now["geometric_pool"] is None:
+        caption(why_no_ladder(now))
+    show_activity(run.world, history)
+
+
+def _scene(run: Run, history: History, bands: list[int], overlay: bool) -> Scene:
+    names, colours = history.listing.bands, outcome_colours(run)
+    # The mean is there for the lesson of one outcome. With several it would only crowd the chart.
+    lines = [line for line in DASHES if history.defined(line) and (len(bands) == 1 or line != MEAN)]
+    data = {"quotes": history.quotes(bands), "references": history.references(bands, lines)}
+    if overlay and run.without_attackers:
+        data["calm"] = History(run.without_attackers, history.market).quotes(bands, CALM)
+    data |= events_in_lanes(history.events)
+    colour = colour_by("outcome", "Quote for", colours, [names[band] for band in bands])
+    chart = _over_time(run.time, colour, lines, several=len(bands) > 1, overlay=overlay)
+    height = HEIGHT + LANE * len(data["lanes"])
+    shown = sorted(likeliest(run.world.operator.quote(history.market), MOST_ACROSS))
+    profile = None
+    if len(names) > len(PALETTE):
+        chosen = {names[band]: colours[names[band]] for band in bands}
+        profile = template(_across([names[k] for k in shown], chosen, lines), height)
+    return Scene(history, bands, template(chart, height), data, shown, profile)
+
+
+def _over_time(
+    duration: float, colour: alt.Color, lines: Sequence[str], *, several: bool, overlay: bool
+) -> alt.LayerChart:
+    place = time_axis(duration), percent_axis("value", "Probability")
+    dashes = {line: DASHES[line] for line in lines} | ({CALM: SOLID} if overlay else {})
+    # Beside a single quote, plain ink stands out better than the quote's own colour.
+    others = [*place, dash_by_line(dashes, "Against"), *([colour] if several else [])]
+    layers = [
+        *event_lanes(duration),
+        in_steps(slot("quotes"), 1.5, opacity=0.2).encode(*place, colour),
+        in_steps(slot("past"), 1.8).encode(*place, colour),
+        *([in_steps(slot("calm"), 1.5, opacity=0.55).encode(*others)] if overlay else []),
+        *([in_steps(slot("references"), 1.6).encode(*others)] if lines else []),
+        cursor_rule(duration),
+    ]
+    return alt.LayerChart(layer=layers)
+
+
+def _across(names: list[str], chosen: Mapping[str, str], lines: Sequence[str]) -> alt.LayerChart:
+    """All outcomes at the cursor, for a market with too many to draw over time."""
+    place = outcome_axis(names), percent_axis("value", "At the cursor")
+    fill = alt.Color("outcome:N", legend=None).scale(
+        domain=names, range=[chosen.get(name, GREY) for name in names]
+    )
+    dashes = {line: DASHES[line] for line in lines if line != MEAN}
+    quoted = alt.FieldEqualPredicate(field="line", equal=QUOTE)
+    bars = slot("now").transform_filter(quoted).mark_bar(opacity=0.75)
+    others = slot("now").transform_filter(~quoted).mark_line(color=INK, strokeWidth=1.5)
+    tooltip = ["outcome:N", alt.Tooltip("value:Q", title=QUOTE, format=".2%")]
+    return alt.LayerChart(
+        layer=[
+            bars.encode(*place, fill, tooltip=tooltip),
+            others.encode(*place, dash_by_line(dashes, "")),
+        ]
+    )
+
+
+def _say_what_attacks_did(run: Run) -> None:
+    for name, attack in (run.attack or {})["attackers"].items():
+        caption(
+            f"Against the same run without it, {name} moved the quote for {attack['target']} by "
+            f"{points(attack['peak_distortion'])} points at most and the fixing by "
+            f"{points(attack['distortion'])}. It expects to net "
+            f"{amount(attack['gain'], signed=True)} from the attack."
+        )
 
 
 VIEW = View("Replay", show, lacks_market)

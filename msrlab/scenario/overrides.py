@@ -46,6 +46,14 @@ def with_overrides(data: dict[str, Any], overrides: Mapping[str, Any]) -> dict[s
     return changed
 
 
+def value_at(holder: Any, path: str) -> Any:
+    """What a dotted key is set to; None if it is not."""
+    while path and holder is not None:
+        step, path = _first_step(holder, path)
+        holder = holder.get(step) if isinstance(holder, dict) else holder[step]
+    return holder
+
+
 def plain(value: Any) -> Any:
     """`value` in the types that TOML gives. It has no None, so a key set to None is left out."""
     if isinstance(value, Mapping):

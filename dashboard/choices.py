@@ -1,0 +1,57 @@
+"""Choosing a market and its outcomes. The choice of market holds from view to view."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from msrlab.analysis.history import History
+from msrlab.analysis.moment import likeliest
+from msrlab.dashboard.colours import PALETTE
+from msrlab.subjects import Subject
+
+SHOWN_AT_FIRST = 3
+
+
+def choose(label: str, names: Sequence[str], key: str, first: int = 0) -> int:
+    """The place of the name chosen. With one name there is nothing to ask."""
+    if len(names) == 1:
+        return 0
+    return names.index(
+        st.selectbox(label, names, first, key=key, width=200, persist_state="session")
+    )
+
+
+def choose_market(subject: Subject) -> History:
+    run = subject.run
+    market = choose("Market", [listing.name for listing in run.plan.listings], "market")
+    return subject.keep(("history", market), lambda: History(run, market))
+
+
+def choose_band(subject: Subject, history: History) -> int:
+    first = _of_interest(subject, history)[0]
+    return choose("Outcome", history.listing.bands, f"band {history.market}", first)
+
+
+def choose_bands(subject: Subject, history: History) -> list[int]:
+    names = history.listing.bands
+    chosen = st.multiselect(
+        "Outcomes",
+        names,
+        [names[band] for band in _of_interest(subject, history)],
+        key=f"bands {history.market}",
+        max_selections=len(PALETTE),
+        width=340,
+        persist_state="session",
+    )
+    return [names.index(name) for name in chosen]
+
+
+def _of_interest(subject: Subject, history: History) -> list[int]:
+    """What is attacked; or one of two outcomes, since the other mirrors it; or the likeliest."""
+    run = subject.run
+    for group in run.plan.groups:
+        if group.target is not None and group.markets[0] == history.market:
+            return [group.target]
+    if len(history.listing.bands) == 2:
+        return [0]
+    return likeliest(run.summary["markets"][history.listing.name]["quote"], SHOWN_AT_FIRST)

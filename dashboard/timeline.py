@@ -1,0 +1,71 @@
+"""The layers that charts over time share: lines in steps, events and the cursor."""
+
+from collections.abc import Mapping, Sequence
+
+import altair as alt
+import pandas as pd
+
+from msrlab.dashboard.charts import slot, time_axis
+from msrlab.dashboard.colours import GREY, INK
+
+LANE = 17  # Pixels for each kind of event, above the plot.
+MOST_RULES = 24  # Beyond this, lines through the plot would hide it.
+SOLID = [1, 0]
+TOOLTIP = [
+    alt.Tooltip("line:N", title="Line"),
+    alt.Tooltip("outcome:N", title="Outcome"),
+    alt.Tooltip("time:Q", title="Time", format=".5~g"),
+    alt.Tooltip("value:Q", title="Value", format=".2%"),
+]
+
+
+def in_steps(chart: alt.Chart, width: float = 2, opacity: float = 1) -> alt.Chart:
+    line: alt.Chart = chart.mark_line(
+        interpolate="step-after", strokeWidth=width, opacity=opacity, color=INK, strokeJoin="round"
+    )
+    return line.encode(tooltip=TOOLTIP)
+
+
+def dash_by_line(dashes: Mapping[str, Sequence[int]], title: str = "Line") -> alt.StrokeDash:
+    scale = alt.Scale(domain=list(dashes), range=[list(dash) for dash in dashes.values()])
+    legend = alt.Legend(symbolSize=900, symbolStrokeColor=INK, symbolType="stroke")
+    return alt.StrokeDash("line:N", title=title, scale=scale, legend=legend)
+
+
+def cursor_rule(duration: float) -> alt.Chart:
+    """Its slot is "cursor"."""
+    rule: alt.Chart = slot("cursor").mark_rule(color=INK, strokeWidth=1.5, opacity=0.7)
+    return rule.encode(time_axis(duration))
+
+
+def cursor_at(time: float) -> dict[str, pd.DataFrame]:
+    return {"cursor": pd.DataFrame({"time": [time]})}
+
+
+def event_lanes(duration: float) -> list[alt.Chart]:
+    """A named lane for each kind of event. `events_in_lanes` fills its slots."""
+    x, y = time_axis(duration), alt.Y("lane:Q", scale=None)
+    tooltip = [
+        alt.Tooltip("what:N", title="Event"),
+        alt.Tooltip("time:Q", title="From", format=".5~g"),
+        alt.Tooltip("end:Q", title="To", format=".5~g"),
+    ]
+    lanes, events = slot("lanes"), slot("events")
+    return [
+        slot("few events").mark_rule(color=GREY, opacity=0.45).encode(x),
+        lanes.mark_rule(color=GREY, opacity=0.25).encode(y=y),
+        lanes.mark_text(align="right", x=0, dx=-10, color=INK, fontSize=13).encode(
+            y, text="kind:N"
+        ),
+        events.mark_rule(color=GREY, strokeWidth=8).encode(x, y, x2="end:Q", tooltip=tooltip),
+        events.mark_point(shape="diamond", filled=True, color=INK, size=90, opacity=1).encode(
+            x, y, tooltip=tooltip
+        ),
+    ]
+
+
+def events_in_lanes(events: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    kinds = list(dict.fromkeys(events["kind"]))
+    lanes = pd.DataFrame({"kind": kinds, "lane": [LANE * (n + 0.3) for n in range(-len(kinds), 0)]})
+    rare = events.groupby("kind")["kind"].transform("size") <= MOST_RULES
+    return {"lanes": lanes, "events": events.merge(lanes), "few events": events[rare][["time"]]}

@@ -1,0 +1,109 @@
+"""The probability triangle of a market with three outcomes."""
+
+from collections.abc import Mapping
+
+import altair as alt
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from msrlab.analysis.history import MEAN, POOL, QUOTE, STATE_PRICE, TRUTH, History
+from msrlab.analysis.triangle import CORNERS, beliefs, grid, placed, quote_trail
+from msrlab.dashboard.charts import Spec, redraw, slot, template
+from msrlab.dashboard.colours import GREY, INK
+from msrlab.dashboard.words import caption, heading
+from msrlab.exchange.arrays import Vector
+from msrlab.simulation.world import World
+
+BELIEF = "A belief"
+SHAPES = {
+    BELIEF: "circle",
+    MEAN: "triangle-down",
+    POOL: "square",
+    STATE_PRICE: "triangle-up",
+    TRUTH: "cross",
+    QUOTE: "diamond",
+}
+FILLS = {BELIEF: GREY, QUOTE: "#D55E00"}
+MOST_NAMED = 6
+# The two spans stand as the plot's width to its height, so that the sides come out equal.
+WIDTH, HEIGHT = 480, 500
+X = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[-0.08, 1.08], nice=False))
+Y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[-0.13, 0.95], nice=False))
+# Where each outcome's scale stands from its side, and its name from its corner, in pixels.
+SCALE_OFFSETS = ((0, 12), (20, -4), (-20, -4))
+NAME_PLACES = (("left", -20, 32), ("right", 20, 32), ("center", 0, -14))
+
+
+class Triangle:
+    def __init__(self, history: History, colours: Mapping[str, str]) -> None:
+        self._market, self._trail, names = (
+            history.market,
+            quote_trail(history),
+            history.listing.bands,
+        )
+        self._chart = _chart([colours[name] for name in names])
+        corners = pd.DataFrame(CORNERS, columns=["x", "y"]).assign(band=range(3), name=names)
+        self._frame = {"grid": grid(), "corners": corners}
+
+    def show(self, world: World, prices: Mapping[str, Vector]) -> None:
+        marks = placed(np.array(list(prices.values()))).assign(name=list(prices), line=list(prices))
+        held = beliefs(world, self._market).assign(line=BELIEF)
+        trail = pd.concat([self._trail[self._trail["time"] <= world.time], marks.head(1)])
+        data = {
+            "beliefs": held,
+            "named": held if len(held) <= MOST_NAMED else held.head(0),
+            "prices": marks.iloc[::-1],
+            "trail": trail[["x", "y"]].assign(order=range(len(trail))),
+        }
+        heading("The probability triangle")
+        with st.container(width=WIDTH):
+            redraw(self._chart, self._frame | data)
+        caption("Each corner is certainty of one outcome. The line is the quote's path so far.")
+
+
+def _chart(colours: list[str]) -> Spec:
+    # A tooltip's title cannot be data, so these say where the corners are.
+    sides = {"first": "Left corner", "second": "Right corner", "third": "Top corner"}
+    tooltip = ["name:N", *(alt.Tooltip(f"{k}:Q", title=v, format=".1%") for k, v in sides.items())]
+    legend = alt.Legend(columns=3, symbolStrokeColor=INK, symbolStrokeWidth=1.2, symbolSize=110)
+    shape = alt.Shape("line:N", title="", legend=legend).scale(
+        domain=list(SHAPES), range=list(SHAPES.values())
+    )
+    fill = alt.Fill("line:N", title="", legend=legend).scale(
+        domain=list(SHAPES), range=[FILLS.get(name, "transparent") for name in SHAPES]
+    )
+    layers = [
+        *(layer for band, colour in enumerate(colours) for layer in _scale(band, colour)),
+        slot("trail")
+        .mark_line(color=FILLS[QUOTE], strokeWidth=1.3, opacity=0.8)
+        .encode(X, Y, order="order:Q"),
+        slot("beliefs")
+        .mark_point(size=45, strokeWidth=0, opacity=0.7)
+        .encode(X, Y, shape, fill, tooltip=tooltip),
+        slot("named")
+        .mark_text(align="right", dx=-9, color=INK, limit=120)
+        .encode(X, Y, text="name:N"),
+        slot("prices")
+        .mark_point(size=120, stroke=INK, strokeWidth=1.3, opacity=1)
+        .encode(X, Y, shape, fill, tooltip=tooltip),
+    ]
+    return template(alt.LayerChart(layer=layers), HEIGHT)
+
+
+def _scale(band: int, colour: str) -> list[alt.Chart]:
+    """One outcome's grid lines, percentages and name, in its colour."""
+    own = alt.FieldEqualPredicate(field="band", equal=band)
+    lines, corner = slot("grid").transform_filter(own), slot("corners").transform_filter(own)
+    (dx, dy), (align, across, down) = SCALE_OFFSETS[band], NAME_PLACES[band]
+    levels = lines.transform_filter("datum.level > 0")
+    return [
+        lines.transform_filter("!datum.level").mark_rule(color=GREY).encode(X, Y, x2="x2", y2="y2"),
+        levels.mark_rule(color=colour, opacity=0.3).encode(X, Y, x2="x2", y2="y2"),
+        levels.mark_text(color=colour, dx=dx, dy=dy, fontSize=12).encode(
+            X, Y, text=alt.Text("level:Q", format=".0%")
+        ),
+        corner.mark_text(
+            align=align, dx=across, dy=down, color=colour, fontSize=15, fontWeight="bold", limit=200
+        ).encode(X, Y, text="name:N"),
+    ]

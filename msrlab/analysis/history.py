@@ -1,0 +1,149 @@
+"""One market over time: its quotes, the prices to compare them with, and the explanation."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from msrlab.analysis.events import events
+from msrlab.analysis.explanation import TERMS, explain
+from msrlab.analysis.ladder import WORDS, ladder
+from msrlab.analysis.thinning import SLICES, spread_out, thin
+from msrlab.exchange.arrays import Matrix, Vector
+from msrlab.simulation.world import World
+
+if TYPE_CHECKING:
+    from msrlab.runs import Run
+
+QUOTE, MEAN, POOL, STATE_PRICE = "Quote", "Mean belief", "Geometric pool", "State price"
+TRUTH = "Truth"
+POOLS = {MEAN: "linear_pool", POOL: "geometric_pool", STATE_PRICE: "state_prices"}
+STEPS = tuple(WORDS[term][0] for term in TERMS)
+
+# Each sample visits every account and outcome, so a large run gets fewer.
+WORK = 4_000_000
+FEWEST_SAMPLES, MOST_SAMPLES = 12, 300
+
+
+def reading(world: World, market: int) -> dict[str, Any]:
+    """The part of a market's summary that a ladder needs."""
+    why = explain(world, market)
+    terms = None if why.terms is None else dict(zip(TERMS, why.terms, strict=True))
+    return {"quote": world.operator.quote(market), **why.pools._asdict(), "explanation": terms}
+
+
+class History:
+    """Tables are long: `time`, `outcome`, `line` and `value`, which is NaN where undefined."""
+
+    def __init__(self, run: "Run", market: int) -> None:
+        self._run, self.market = run, market
+        self.listing, self.path, self.duration = (
+            run.plan.listings[market],
+            run.paths[market],
+            run.time,
+        )
+
+    @cached_property
+    def events(self) -> pd.DataFrame:
+        return events(self._run.world, self.market)
+
+    @cached_property
+    def truth(self) -> Vector | None:
+        truth = self._run.plan.truth
+        return None if truth is None else np.bincount(self.listing.band_of, truth).astype(float)
+
+    def prices(self, now: dict[str, Any]) -> dict[str, Vector]:
+        """Those of a `reading` that are defined, and the truth, by name."""
+        named = {QUOTE: now["quote"], **{n: now[key] for n, key in POOLS.items()}}
+        return {n: p for n, p in (named | {TRUTH: self.truth}).items() if p is not None}
+
+    def quotes(self, bands: Sequence[int], line: str = QUOTE) -> pd.DataFrame:
+        """Thinned, and held to the end of the run."""
+        parts = []
+        for band in bands:
+            logs = self.path.log_quote[:, band]
+            kept = thin(self.path.time, logs, SLICES // min(len(bands), 2))
+            parts.append(self.held(self.path.time[kept], np.exp(logs[kept]), band, line))
+        return pd.concat(parts, ignore_index=True)
+
+    def quotes_until(self, quotes: pd.DataFrame, bands: Sequence[int], time: float) -> pd.DataFrame:
+        """The part of `quotes(bands)` before `time`, ending on the exact quote then."""
+        now = np.exp(self.path.log_quote[int(self.path.index_at(time))])
+        ends = [self._rows(np.array([time]), now[[band]], band, QUOTE) for band in bands]
+        return pd.concat([quotes[quotes["time"] <= time], *ends], ignore_index=True)
+
+    def references(self, bands: Sequence[int], lines: Sequence[str]) -> pd.DataFrame:
+        """The pools and the truth."""
+        return self._sampled(bands, {line: self._series[line] for line in lines})
+
+    def steps(self, band: int) -> pd.DataFrame:
+        """The six steps of the ladder, in probability."""
+        return self._sampled([band], {step: self._series[step] for step in STEPS})
+
+    def defined(self, line: str) -> bool:
+        return bool(np.isfinite(self._series[line]).any())
+
+    def held(self, time: Vector, values: Vector, band: int, line: str) -> pd.DataFrame:
+        """A line whose last value holds to the end of the run."""
+        return self._rows(np.append(time, self.duration), np.append(values, values[-1]), band, line)
+
+    def next_trade(self, time: float, direction: int) -> float:
+        return self._neighbour(self.path.time, time, direction)
+
+    def next_event(self, time: float, direction: int) -> float:
+        return self._neighbour(self._event_times, time, direction)
+
+    def _neighbour(self, times: Vector, time: float, direction: int) -> float:
+        if direction > 0:
+            later = times[np.searchsorted(times, time, side="right") :]
+            return float(later[0]) if len(later) else self.duration
+        earlier = times[: np.searchsorted(times, time)]
+        return float(earlier[-1]) if len(earlier) else 0.0
+
+    @cached_property
+    def _event_times(self) -> Vector:
+        return np.unique(self.events[["time", "end"]].to_numpy(float))
+
+    @cached_property
+    def _times(self) -> Vector:
+        """Every trade and event if they are few; otherwise an even grid, and events."""
+        plan = self._run.plan
+        work = max(1, plan.accounts) * len(plan.outcomes)
+        most = int(np.clip(WORK // work, FEWEST_SAMPLES, MOST_SAMPLES))
+        marked = self._event_times[spread_out(len(self._event_times), most)]
+        few = len(self.path.time) <= most
+        grid = self.path.time if few else np.linspace(0, self.duration, most)
+        # Whoever leaves at a time still counts just then.
+        leaving = [g.spec.leaves for g in plan.groups if g.spec.leaves < self.duration][:most]
+        after = np.nextafter(leaving, np.inf)
+        return np.unique(np.concatenate((grid, marked, after, [self.duration])))
+
+    @cached_property
+    def _series(self) -> dict[str, Matrix]:
+        shape = len(self._times), len(self.listing.bands)
+        series = {line: np.full(shape, np.nan) for line in (QUOTE, *POOLS, TRUTH, *STEPS)}
+        replay = self._run.replay()
+        for row, time in enumerate(self._times.tolist()):
+            now = reading(replay.advance(time), self.market)
+            for line, values in (
+                self.prices(now) | {s.name: s.change for s in ladder(now)}
+            ).items():
+                series[line][row] = values
+        return series
+
+    def _sampled(self, bands: Sequence[int], series: dict[str, Matrix]) -> pd.DataFrame:
+        parts = [self._rows(np.zeros(0), np.zeros(0), 0, QUOTE)]
+        for line, values in series.items():
+            for band in bands:
+                changes = ~np.isclose(values[1:, band], values[:-1, band], 0, 1e-12, equal_nan=True)
+                kept = np.flatnonzero(np.append(True, changes))
+                # A line that breaks off needs its last point too.
+                kept = np.union1d(kept, kept[1:][np.isnan(values[kept[1:], band])] - 1)
+                parts.append(self.held(self._times[kept], values[kept, band], band, line))
+        return pd.concat(parts, ignore_index=True)
+
+    def _rows(self, time: Vector, values: Vector, band: int, line: str) -> pd.DataFrame:
+        name = self.listing.bands[band]
+        return pd.DataFrame({"time": time, "outcome": name, "line": line, "value": values})

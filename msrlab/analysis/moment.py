@@ -1,0 +1,61 @@
+"""One market at one time: its latest trades, its positions, and its prices across outcomes."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from msrlab.analysis.accounts import standing
+from msrlab.analysis.frames import trades_frame
+from msrlab.analysis.history import History
+from msrlab.exchange.arrays import Vector
+from msrlab.exchange.tape.columns import as_dict, from_dict
+from msrlab.simulation.world import World
+
+MOST_ACROSS = 120  # Outcomes along one axis.
+
+
+def latest_trades(world: World, history: History, most: int) -> pd.DataFrame:
+    """Newest first, with the outcome that each trade `backs`, and that outcome's `quote` after."""
+    path, bands, tape = history.path, history.listing.bands, world.tape.trades
+    made = int(path.index_at(world.time))
+    places = np.arange(made, max(0, made - most), -1)
+    picked = from_dict(
+        tape, {k: column[path.rows[places - 1]] for k, column in as_dict(tape).items()}
+    )
+    backed = picked.shares[:, : len(bands)].argmax(axis=1)
+    return trades_frame(world.plan, picked).assign(
+        backs=[bands[band] for band in backed], quote=np.exp(path.log_quote[places, backed])
+    )
+
+
+def positions(world: World, market: int) -> pd.DataFrame:
+    """One row for each group in the market, the largest position first."""
+    stands, terms, groups = standing(world), world.exchange.rulebook.terms, world.plan.groups
+    frame = pd.DataFrame(
+        {
+            "agent": [group.name for group in groups],
+            "position": stands.position[:, market],
+            "position_limit": terms["position_limit"],
+            "accounts": stands.bound_counts.sum(axis=1),
+            "at_a_limit": stands.bound_counts[:, 1:].sum(axis=1),
+        }
+    )
+    here = frame[world.traders.visits[:, market]]
+    return here.sort_values("position", ascending=False, kind="stable", ignore_index=True)
+
+
+def likeliest(chances: Sequence[float] | Vector, most: int) -> list[int]:
+    """The places of the largest chances, the largest first."""
+    places: list[int] = np.argsort(np.negative(chances), kind="stable")[:most].tolist()
+    return places
+
+
+def across(names: Sequence[str], lines: Mapping[str, Vector], shown: Sequence[int]) -> pd.DataFrame:
+    """Vectors over outcomes as a long table: `outcome`, `line` and `value`."""
+    columns = {
+        "outcome": [names[k] for k in shown] * len(lines),
+        "line": [line for line in lines for _ in shown],
+        "value": np.ravel([values[list(shown)] for values in lines.values()]),
+    }
+    return pd.DataFrame(columns)

@@ -1,0 +1,88 @@
+"""One agent or group at one time: what it believes, has to insure and holds."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from msrlab.analysis.accounts import beliefs_and_marginal_prices, standing
+from msrlab.analysis.thinning import spread_out
+from msrlab.exchange.arrays import Indices, Matrix, Vector
+from msrlab.scenario.groups import Group
+from msrlab.simulation.world import World
+
+MOST_MINDS = 2000  # A larger group's beliefs are read from an even sample.
+MIDDLE = (0.1, 0.9)
+BINS = 30
+
+
+class Portrait(NamedTuple):
+    """Money is summed over the members, and probabilities are their mean. Vectors are by outcome."""
+
+    members: int
+    belief: Vector | None
+    marginal_price: Vector | None
+    belief_range: Matrix | None  # The two quantiles of MIDDLE.
+    risk_tolerance: float
+    exposure: Vector
+    payoff: Vector
+    gains: Vector  # By member; NaN without a belief.
+
+    @property
+    def hedged(self) -> Vector:
+        return self.exposure + self.payoff
+
+    @property
+    def gain(self) -> float:
+        return float(self.gains.sum())
+
+    @property
+    def swings(self) -> tuple[float, float]:
+        """The gap between its best and worst outcome, before and after its trades."""
+        return float(np.ptp(self.exposure)), float(np.ptp(self.hedged))
+
+
+def portrait(world: World, index: int, member: int | None = None) -> Portrait:
+    group, stands, ledger = world.plan.groups[index], standing(world), world.exchange.ledger
+    owners = first_accounts(group) if member is None else first_accounts(group)[[member]]
+    accounts = np.arange(owners[0], owners[-1] + group.accounts_each)
+    payoff = stands.payoff[index] if member is None else world.operator.payoffs(accounts).sum(0)
+    belief = price = middle = None
+    if group.beliefs is not None:
+        sample = owners[spread_out(len(owners), MOST_MINDS)]
+        beliefs, prices = beliefs_and_marginal_prices(world, sample)
+        belief, price, middle = beliefs.mean(0), prices.mean(0), np.quantile(beliefs, MIDDLE, 0)
+    return Portrait(
+        members=len(owners),
+        belief=belief,
+        marginal_price=price,
+        belief_range=middle,
+        risk_tolerance=float(world.traders.members["tolerance"][owners].mean()),
+        exposure=ledger.exposure[index] * ledger.accounts["exposure_scale"][accounts].sum(),
+        payoff=payoff,
+        gains=stands.gain[owners],
+    )
+
+
+def first_accounts(group: Group) -> Indices:
+    """One for each member."""
+    return np.arange(group.accounts.start, group.accounts.stop, group.accounts_each)
+
+
+def gain_histogram(gains: Vector) -> pd.DataFrame:
+    # Gains that differ only by rounding leave no room for bins.
+    margin = 1e-6 * max(1e-6, float(np.abs(gains).max()))
+    counts, edges = np.histogram(gains, BINS, (gains.min() - margin, gains.max() + margin))
+    return pd.DataFrame({"low": edges[:-1], "high": edges[1:], "members": counts})
+
+
+def by_outcome(names: tuple[str, ...], who: Portrait) -> pd.DataFrame:
+    columns = {
+        "outcome": names,
+        "belief": who.belief,
+        "marginal_price": who.marginal_price,
+        "exposure": who.exposure,
+        "payoff": who.payoff,
+        "hedged": who.hedged,
+    }
+    return pd.DataFrame(columns)
