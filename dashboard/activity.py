@@ -71,9 +71,7 @@ def _positions(held: pd.DataFrame) -> None:
 @cache
 def _chart(limited: bool) -> Spec:
     def x(field: str) -> alt.X:
-        return alt.X(
-            f"{field}:Q", title="Position (shares)", axis=alt.Axis(tickCount=6, format="~s")
-        )
+        return alt.X(f"{field}:Q", title="Position (shares)", axis=alt.Axis(tickCount=6))
 
     def marked(what: str) -> alt.Chart:
         colour = colour_by("what", "", {POSITION: GREY} | ({LIMIT: INK} if limited else {}))
@@ -84,8 +82,11 @@ def _chart(limited: bool) -> Spec:
     tooltip = ["agent:N", alt.Tooltip("position:Q", format=",.2f"), "position_limit:Q"]
     layers = [
         marked(POSITION).mark_bar(height=13).encode(x("position"), tooltip=tooltip),
-        marked(LIMIT).mark_tick(thickness=3, size=20, opacity=1).encode(x("position_limit")),
         held.mark_text(align="left", dx=8, color=INK).encode(x("reach"), text="note:N"),
         held.mark_point(opacity=0).encode(x("room")),  # Stretches the axis to hold the notes.
     ]
-    return template(alt.LayerChart(layer=layers), 190)
+    if limited:
+        layers.append(
+            marked(LIMIT).mark_tick(thickness=3, size=20, opacity=1).encode(x("position_limit"))
+        )
+    return template(alt.LayerChart(layer=layers), 200)

@@ -8,9 +8,11 @@ from typing import Any
 
 import streamlit as st
 import tomli_w
-from pydantic import BaseModel
 
+from msrlab.dashboard.view import own
+from msrlab.scenario.fields import Table
 from msrlab.scenario.overrides import parse_setting, value_at
+from msrlab.scenario.schema import help_texts
 from msrlab.scenario.source import Source
 
 
@@ -42,7 +44,7 @@ class Changes:
 
     def wired(self, key: str, to_value: Callable[[Any], Any], part: object = "") -> dict[str, Any]:
         """The arguments that make a control set `key`."""
-        name = f"set {key} {part} {self.resets}"
+        name = own(f"set {key} {part} {self.resets}")
         return {"key": name, "on_change": lambda: self.set(key, to_value(st.session_state[name]))}
 
 
@@ -52,7 +54,7 @@ class Form:
 
     changes: Changes
     path: str
-    model: type[BaseModel]
+    model: type[Table]
 
     def __post_init__(self) -> None:
         self._table = value_at(self.changes.data, self.path) or {}
@@ -83,7 +85,7 @@ class Form:
         st.selectbox(label, options, options.index(now), **wired)
 
     def _wired(self, key: str, to_value: Callable[[Any], Any]) -> dict[str, Any]:
-        described = self.model.model_fields[key].description
+        described = help_texts(self.model).get(key)
         return self.changes.wired(f"{self.path}.{key}", to_value) | {"help": described}
 
 

@@ -13,7 +13,13 @@ Spec: TypeAlias = dict[str, Any]
 TIME_TITLE = "Time (scenario units)"
 # Large enough for a projector.
 STYLE = {
-    "axis": {"labelFontSize": 13, "titleFontSize": 13, "titlePadding": 8, "labelLimit": 220},
+    "axis": {
+        "labelFontSize": 13,
+        "titleFontSize": 13,
+        "titlePadding": 8,
+        "labelLimit": 220,
+        "labelFlush": False,
+    },
     "legend": {
         "orient": "top",
         "titleOrient": "left",
@@ -21,7 +27,9 @@ STYLE = {
         "titleFontSize": 13,
         "labelLimit": 220,
         "offset": 8,
-        "symbolOpacity": 1,
+        "symbolStrokeWidth": 2,
+        "symbolSize": 150,
+        "titlePadding": 8,
     },
 }
 
@@ -35,9 +43,13 @@ def slot(name: str) -> alt.Chart:
     return alt.Chart(alt.NamedData(name))
 
 
-def template(chart: Chart, height: int = 320) -> Spec:
-    """For a chart of `slot`s that follows the cursor: Altair is too slow to run for each frame."""
-    spec = _styled(chart, height).to_dict(validate=False)
+def template(chart: Chart, height: int = 320, headroom: int = 0) -> Spec:
+    """For a chart of `slot`s that follows the cursor: Altair is too slow to run for each frame.
+
+    `headroom` is added between the plot and its legend.
+    """
+    spec = _styled(chart, height + headroom).to_dict(validate=False)
+    spec["config"]["legend"]["offset"] += headroom
     spec["config"].pop("view", None)
     return spec
 
@@ -65,7 +77,9 @@ def points_axis(field: str, title: str) -> alt.Y:
 
 
 def outcome_axis(names: Sequence[str]) -> alt.X:
-    axis = alt.Axis(labelAngle=0, labelOverlap="greedy", labelSeparation=10, labelLimit=140)
+    axis = alt.Axis(
+        labelAngle=0, labelOverlap="greedy", labelSeparation=14, labelBound=20, labelLimit=140
+    )
     return alt.X("outcome:N", title="Outcome", scale=alt.Scale(domain=list(names)), axis=axis)
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import streamlit as st
 
 from msrlab.analysis.history import History
-from msrlab.analysis.moment import likeliest
+from msrlab.analysis.thinning import largest
 from msrlab.dashboard.colours import PALETTE
+from msrlab.dashboard.view import own
 from msrlab.subjects import Subject
 
 SHOWN_AT_FIRST = 3
@@ -17,7 +19,7 @@ def choose(label: str, names: Sequence[str], key: str, first: int = 0) -> int:
     if len(names) == 1:
         return 0
     return names.index(
-        st.selectbox(label, names, first, key=key, width=200, persist_state="session")
+        st.selectbox(label, names, first, key=own(key), width=200, persist_state="session")
     )
 
 
@@ -38,20 +40,22 @@ def choose_bands(subject: Subject, history: History) -> list[int]:
         "Outcomes",
         names,
         [names[band] for band in _of_interest(subject, history)],
-        key=f"bands {history.market}",
+        key=own(f"bands {history.market}"),
         max_selections=len(PALETTE),
-        width=340,
+        width=360,
         persist_state="session",
     )
     return [names.index(name) for name in chosen]
 
 
 def _of_interest(subject: Subject, history: History) -> list[int]:
-    """What is attacked; or one of two outcomes, since the other mirrors it; or the likeliest."""
+    """What is attacked, or else where the quote is farthest from the mean belief."""
     run = subject.run
     for group in run.plan.groups:
         if group.target is not None and group.markets[0] == history.market:
             return [group.target]
     if len(history.listing.bands) == 2:
-        return [0]
-    return likeliest(run.summary["markets"][history.listing.name]["quote"], SHOWN_AT_FIRST)
+        return [0]  # The other mirrors it.
+    market = run.summary["markets"][history.listing.name]
+    gaps = np.abs(np.subtract(market["quote"], market["linear_pool"] or 0))
+    return largest(gaps, SHOWN_AT_FIRST if len(gaps) <= len(PALETTE) else 1)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 
 import altair as alt
-import numpy as np
 
+from msrlab.analysis.thinning import largest
 from msrlab.runs import Run
 
 # Okabe and Ito's, without the black and the yellow, which each vanish on one of the themes.
@@ -28,7 +28,7 @@ def outcome_colours(run: Run) -> dict[str, str]:
         if len(names) > len(PALETTE):
             if chances is None:
                 continue
-            names = [names[k] for k in np.argsort(np.negative(chances), kind="stable")]
+            names = [names[k] for k in largest(chances)]
         colours = colours_for(names) | colours
     return colours_for(summary["outcomes"]) | colours
 

@@ -9,6 +9,7 @@ from time import monotonic
 import streamlit as st
 
 from msrlab.analysis.history import History
+from msrlab.dashboard.view import own
 from msrlab.dashboard.words import refusals
 from msrlab.runs import Run
 
@@ -54,7 +55,7 @@ class Cursor:
 
 def follow_cursor(run: Run, history: History | None, frame: Callable[[Run], None]) -> Cursor:
     """Draw the controls, and `frame` of the run at the cursor. Only they redraw as it moves."""
-    cursor: Cursor = st.session_state.setdefault("cursor", Cursor(run.time, run.time))
+    cursor: Cursor = st.session_state.setdefault(own("cursor"), Cursor(run.time, run.time))
     ticking = cursor.playing
 
     @st.fragment(run_every=SECONDS_A_FRAME if ticking else None)

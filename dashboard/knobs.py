@@ -7,6 +7,7 @@ import streamlit as st
 
 from msrlab.dashboard.changes import Changes, Form
 from msrlab.dashboard.choices import choose
+from msrlab.dashboard.view import own
 from msrlab.dashboard.words import caption
 from msrlab.scenario.agents import Attacker, Tamperer
 from msrlab.scenario.edits import (
@@ -61,7 +62,7 @@ def _agent(changes: Changes, plan: Plan) -> None:
     left, right = st.columns(2)
     with left:
         names = [group.name for group in plan.groups]
-        group = plan.groups[names.index(st.selectbox("Agent", names, key="changed agent"))]
+        group = plan.groups[names.index(st.selectbox("Agent", names, key=own("changed agent")))]
     with right:
         outcome = choose("In outcome", plan.outcomes.names, "changed outcome")
     _belief_and_exposure(changes, group, outcome)

@@ -6,6 +6,7 @@ import streamlit as st
 
 from msrlab import __version__
 from msrlab.dashboard.opening import choose_subject
+from msrlab.dashboard.view import own
 from msrlab.dashboard.views import VIEWS
 from msrlab.dashboard.words import caption, refusals, title
 from msrlab.subjects import Subject
@@ -51,9 +52,10 @@ def _show_view(subject: Subject) -> None:
 
 def _start_afresh(subject: Subject) -> None:
     """Forget what was chosen for another subject, and turn to the view that suits this one."""
-    for key in list(st.session_state):
-        if not str(key).startswith("open"):
-            del st.session_state[key]
+    openings = st.session_state.setdefault("openings", 0)
+    for key in [key for key in st.session_state if str(key).startswith(own(""))]:
+        del st.session_state[key]
+    st.session_state["openings"] = openings + 1
     filled = [view for view in VIEWS if not view.lacks(subject)]
     leading = [view for view in filled if view.leads(subject)]
     st.session_state.update(subject=subject, view=[*leading, *filled, *VIEWS][0].title)

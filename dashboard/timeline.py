@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
 from msrlab.dashboard.charts import slot, time_axis
@@ -11,6 +12,8 @@ from msrlab.dashboard.colours import GREY, INK
 LANE = 17  # Pixels for each kind of event, above the plot.
 MOST_RULES = 24  # Beyond this, lines through the plot would hide it.
 SOLID = [1, 0]
+LONG_SYMBOL = 700  # Enough of a line in a legend to show its dashes.
+LABEL_GAP = 0.06  # Of the height of a plot.
 TOOLTIP = [
     alt.Tooltip("line:N", title="Line"),
     alt.Tooltip("outcome:N", title="Outcome"),
@@ -26,10 +29,21 @@ def in_steps(chart: alt.Chart, width: float = 2, opacity: float = 1) -> alt.Char
     return line.encode(tooltip=TOOLTIP)
 
 
-def dash_by_line(dashes: Mapping[str, Sequence[int]], title: str = "Line") -> alt.StrokeDash:
+def dash_by_line(dashes: Mapping[str, Sequence[int]]) -> alt.StrokeDash:
     scale = alt.Scale(domain=list(dashes), range=[list(dash) for dash in dashes.values()])
-    legend = alt.Legend(symbolSize=900, symbolStrokeColor=INK, symbolType="stroke")
-    return alt.StrokeDash("line:N", title=title, scale=scale, legend=legend)
+    legend = alt.Legend(
+        symbolSize=LONG_SYMBOL, symbolStrokeColor=INK, symbolType="stroke", symbolOpacity=1
+    )
+    return alt.StrokeDash("line:N", title=None, scale=scale, legend=legend)
+
+
+def end_labels(lines: pd.DataFrame, span: float) -> pd.DataFrame:
+    """The name of each line at its last value, moved apart where two would overlap."""
+    ends = lines.groupby("line", as_index=False).last().sort_values("value", ignore_index=True)
+    steps = np.arange(len(ends)) * LABEL_GAP * span
+    raised = np.maximum.accumulate(ends["value"] - steps)
+    lowered = np.minimum.accumulate((ends["value"] - steps)[::-1])[::-1]
+    return ends.assign(value=(raised + lowered) / 2 + steps)
 
 
 def cursor_rule(duration: float) -> alt.Chart:
@@ -66,6 +80,6 @@ def event_lanes(duration: float) -> list[alt.Chart]:
 
 def events_in_lanes(events: pd.DataFrame) -> dict[str, pd.DataFrame]:
     kinds = list(dict.fromkeys(events["kind"]))
-    lanes = pd.DataFrame({"kind": kinds, "lane": [LANE * (n + 0.3) for n in range(-len(kinds), 0)]})
+    lanes = pd.DataFrame({"kind": kinds, "lane": [LANE * (n + 0.2) for n in range(-len(kinds), 0)]})
     rare = events.groupby("kind")["kind"].transform("size") <= MOST_RULES
     return {"lanes": lanes, "events": events.merge(lanes), "few events": events[rare][["time"]]}

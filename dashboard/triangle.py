@@ -1,6 +1,7 @@
 """The probability triangle of a market with three outcomes."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import altair as alt
 import numpy as np
@@ -24,15 +25,19 @@ SHAPES = {
     TRUTH: "cross",
     QUOTE: "diamond",
 }
-FILLS = {BELIEF: GREY, QUOTE: "#D55E00"}
+FILLS = dict(zip(SHAPES, (GREY, "#999933", "#8172D5", "#CC6677", "#AA4499", INK), strict=True))
 MOST_NAMED = 6
 # The two spans stand as the plot's width to its height, so that the sides come out equal.
-WIDTH, HEIGHT = 480, 500
-X = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[-0.08, 1.08], nice=False))
-Y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[-0.13, 0.95], nice=False))
+WIDTH, HEIGHT = 510, 530
+X = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[-0.03, 1.03], nice=False))
+Y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[-0.09, 0.93], nice=False))
 # Where each outcome's scale stands from its side, and its name from its corner, in pixels.
 SCALE_OFFSETS = ((0, 12), (20, -4), (-20, -4))
-NAME_PLACES = (("left", -20, 32), ("right", 20, 32), ("center", 0, -14))
+NAME_PLACES: tuple[tuple[Any, int, int], ...] = (
+    ("left", -8, 32),
+    ("right", 8, 32),
+    ("center", 0, -14),
+)
 
 
 class Triangle:
@@ -49,6 +54,7 @@ class Triangle:
     def show(self, world: World, prices: Mapping[str, Vector]) -> None:
         marks = placed(np.array(list(prices.values()))).assign(name=list(prices), line=list(prices))
         held = beliefs(world, self._market).assign(line=BELIEF)
+        held["left"] = held["x"] < held["x"].mean()
         trail = pd.concat([self._trail[self._trail["time"] <= world.time], marks.head(1)])
         data = {
             "beliefs": held,
@@ -66,26 +72,27 @@ def _chart(colours: list[str]) -> Spec:
     # A tooltip's title cannot be data, so these say where the corners are.
     sides = {"first": "Left corner", "second": "Right corner", "third": "Top corner"}
     tooltip = ["name:N", *(alt.Tooltip(f"{k}:Q", title=v, format=".1%") for k, v in sides.items())]
-    legend = alt.Legend(columns=3, symbolStrokeColor=INK, symbolStrokeWidth=1.2, symbolSize=110)
+    legend = alt.Legend(columns=3, symbolStrokeWidth=0, symbolOpacity=1)
     shape = alt.Shape("line:N", title="", legend=legend).scale(
         domain=list(SHAPES), range=list(SHAPES.values())
     )
     fill = alt.Fill("line:N", title="", legend=legend).scale(
-        domain=list(SHAPES), range=[FILLS.get(name, "transparent") for name in SHAPES]
+        domain=list(SHAPES), range=list(FILLS.values())
     )
+    outwards = alt.ExprRef("datum.left ? 'right' : 'left'")
     layers = [
         *(layer for band, colour in enumerate(colours) for layer in _scale(band, colour)),
         slot("trail")
-        .mark_line(color=FILLS[QUOTE], strokeWidth=1.3, opacity=0.8)
+        .mark_line(color=FILLS[QUOTE], strokeWidth=1.2, opacity=0.55)
         .encode(X, Y, order="order:Q"),
         slot("beliefs")
-        .mark_point(size=45, strokeWidth=0, opacity=0.7)
+        .mark_point(size=55, strokeWidth=0, opacity=0.7)
         .encode(X, Y, shape, fill, tooltip=tooltip),
         slot("named")
-        .mark_text(align="right", dx=-9, color=INK, limit=120)
+        .mark_text(align=outwards, dx=alt.ExprRef("datum.left ? -9 : 9"), color=INK, limit=120)
         .encode(X, Y, text="name:N"),
         slot("prices")
-        .mark_point(size=120, stroke=INK, strokeWidth=1.3, opacity=1)
+        .mark_point(size=130, strokeWidth=0, opacity=0.9)
         .encode(X, Y, shape, fill, tooltip=tooltip),
     ]
     return template(alt.LayerChart(layer=layers), HEIGHT)

@@ -18,6 +18,14 @@ class View(NamedTuple):
     leads: Callable[[Subject], bool] = lambda _: False
 
 
+def own(key: str) -> str:
+    """A session key that lasts only while this subject is open.
+
+    A browser remembers a control's value under its key, and would show it for the next subject.
+    """
+    return f"{st.session_state['openings']}: {key}"
+
+
 def toolbar() -> DeltaGenerator:
     """The place beside the list of views, for a view's menus."""
     place: DeltaGenerator = st.session_state["toolbar"]

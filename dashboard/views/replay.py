@@ -11,7 +11,8 @@ import streamlit as st
 from msrlab.analysis.attack import attackers
 from msrlab.analysis.history import MEAN, POOL, QUOTE, STATE_PRICE, TRUTH, History, reading
 from msrlab.analysis.ladder import why_no_ladder
-from msrlab.analysis.moment import MOST_ACROSS, across, likeliest, positions
+from msrlab.analysis.moment import MOST_ACROSS, across, positions
+from msrlab.analysis.thinning import largest
 from msrlab.dashboard.activity import show_activity
 from msrlab.dashboard.charts import (
     Spec,
@@ -28,21 +29,22 @@ from msrlab.dashboard.cursor import follow_cursor
 from msrlab.dashboard.tables import download_csv
 from msrlab.dashboard.timeline import (
     LANE,
-    SOLID,
+    LONG_SYMBOL,
     cursor_at,
     cursor_rule,
     dash_by_line,
+    end_labels,
     event_lanes,
     events_in_lanes,
     in_steps,
 )
-from msrlab.dashboard.view import View, lacks_market, toolbar
+from msrlab.dashboard.view import View, lacks_market, own, toolbar
 from msrlab.dashboard.words import caption, figures
 from msrlab.report.text import amount, percent, points
 from msrlab.runs import Run
 from msrlab.subjects import Subject
 
-HEIGHT = 350
+HEIGHT = 330
 CALM = "Without the attacker"
 DASHES = {MEAN: [12, 4, 2, 4], POOL: [9, 6], STATE_PRICE: [4, 3], TRUTH: [1, 4]}
 
@@ -61,7 +63,7 @@ class Scene(NamedTuple):
 def show(subject: Subject) -> None:
     run = subject.run
     with toolbar():
-        overlay = bool(attackers(run.plan)) and st.toggle(CALM, key="calm")
+        overlay = bool(attackers(run.plan)) and st.toggle(CALM, key=own("calm"))
         history = choose_market(subject)
         bands = choose_bands(subject, history)
     if not bands:
@@ -89,7 +91,7 @@ def _frame(scene: Scene, run: Run) -> None:
     figures({name: percent(price[band]) for name, price in named.items()})
     past = history.quotes_until(scene.data["quotes"], scene.bands, run.time)
     over_time, beside = st.columns([5, 3]) if scene.chart_across else (st.container(), None)
-    with over_time:
+    with over_time, st.container(key="cursor-chart"):
         redraw(scene.chart, scene.data | {"past": past} | cursor_at(run.time))
     if beside and scene.chart_across:
         with beside:
@@ -111,38 +113,48 @@ def _scene(run: Run, history: History, bands: list[int], overlay: bool) -> Scene
     if overlay and run.without_attackers:
         data["calm"] = History(run.without_attackers, history.market).quotes(bands, CALM)
     data |= events_in_lanes(history.events)
-    colour = colour_by("outcome", "Quote for", colours, [names[band] for band in bands])
+    drawn = pd.concat([data[key] for key in ("quotes", "references", "calm") if key in data])
+    data["labels"] = end_labels(drawn, drawn["value"].max() - drawn["value"].min())
+    colour = colour_by("outcome", "", colours, [names[band] for band in bands])
+    colour = colour.legend(
+        symbolSize=LONG_SYMBOL, symbolOpacity=1, labelExpr="'Quote for ' + datum.label"
+    )
     chart = _over_time(run.time, colour, lines, several=len(bands) > 1, overlay=overlay)
-    height = HEIGHT + LANE * len(data["lanes"])
-    shown = sorted(likeliest(run.world.operator.quote(history.market), MOST_ACROSS))
+    lanes = LANE * len(data["lanes"])
+    shown = sorted(largest(run.world.operator.quote(history.market), MOST_ACROSS))
     profile = None
     if len(names) > len(PALETTE):
         chosen = {names[band]: colours[names[band]] for band in bands}
-        profile = template(_across([names[k] for k in shown], chosen, lines), height)
-    return Scene(history, bands, template(chart, height), data, shown, profile)
+        profile = template(_across([names[k] for k in shown], chosen, lines), HEIGHT, lanes)
+    return Scene(history, bands, template(chart, HEIGHT, lanes), data, shown, profile)
 
 
 def _over_time(
     duration: float, colour: alt.Color, lines: Sequence[str], *, several: bool, overlay: bool
 ) -> alt.LayerChart:
     place = time_axis(duration), percent_axis("value", "Probability")
-    dashes = {line: DASHES[line] for line in lines} | ({CALM: SOLID} if overlay else {})
+    dashes = {line: DASHES[line] for line in lines}
     # Beside a single quote, plain ink stands out better than the quote's own colour.
-    others = [*place, dash_by_line(dashes, "Against"), *([colour] if several else [])]
+    others = [*place, dash_by_line(dashes), *([colour] if several else [])]
+    wide = alt.StrokeWidth("line:N", title=None).scale(domain=[CALM], range=[7])
+    wide = wide.legend(symbolSize=LONG_SYMBOL, symbolStrokeColor=GREY, symbolStrokeWidth=7)
     layers = [
         *event_lanes(duration),
+        *([in_steps(slot("references"), 1.5).encode(*others)] if lines else []),
+        *([in_steps(slot("calm"), opacity=0.35).encode(*place, colour, wide)] if overlay else []),
         in_steps(slot("quotes"), 1.5, opacity=0.2).encode(*place, colour),
-        in_steps(slot("past"), 1.8).encode(*place, colour),
-        *([in_steps(slot("calm"), 1.5, opacity=0.55).encode(*others)] if overlay else []),
-        *([in_steps(slot("references"), 1.6).encode(*others)] if lines else []),
+        in_steps(slot("past"), 2).encode(*place, colour),
         cursor_rule(duration),
     ]
+    if not several:
+        labels = slot("labels").mark_text(align="left", x="width", dx=8, color=INK, fontSize=13)
+        layers.append(labels.encode(place[1], text="line:N"))
     return alt.LayerChart(layer=layers)
 
 
 def _across(names: list[str], chosen: Mapping[str, str], lines: Sequence[str]) -> alt.LayerChart:
     """All outcomes at the cursor, for a market with too many to draw over time."""
-    place = outcome_axis(names), percent_axis("value", "At the cursor")
+    place = outcome_axis(names), percent_axis("value", "Quote at the cursor")
     fill = alt.Color("outcome:N", legend=None).scale(
         domain=names, range=[chosen.get(name, GREY) for name in names]
     )
@@ -154,7 +166,7 @@ def _across(names: list[str], chosen: Mapping[str, str], lines: Sequence[str]) -
     return alt.LayerChart(
         layer=[
             bars.encode(*place, fill, tooltip=tooltip),
-            others.encode(*place, dash_by_line(dashes, "")),
+            others.encode(*place, dash_by_line(dashes)),
         ]
     )
 

@@ -10,21 +10,22 @@ import streamlit as st
 
 from msrlab.analysis.frames import agents_frame
 from msrlab.analysis.history import History
-from msrlab.analysis.moment import MOST_ACROSS, across, likeliest
+from msrlab.analysis.moment import MOST_ACROSS, across
 from msrlab.analysis.portrait import MOST_MINDS, Portrait, by_outcome, gain_histogram, portrait
+from msrlab.analysis.thinning import largest
 from msrlab.dashboard.charts import Spec, outcome_axis, percent_axis, redraw, slot, template
 from msrlab.dashboard.choices import choose, choose_market
 from msrlab.dashboard.colours import GREY, INK, PALETTE, colour_by, outcome_colours
 from msrlab.dashboard.cursor import follow_cursor
 from msrlab.dashboard.tables import download_csv, small_table
-from msrlab.dashboard.view import View, lacks_agents, toolbar
+from msrlab.dashboard.view import View, lacks_agents, own, toolbar
 from msrlab.dashboard.words import caption, figures, heading
 from msrlab.report.text import amount, percent
 from msrlab.runs import Run
 from msrlab.scenario.groups import Group
 from msrlab.subjects import Subject
 
-HEIGHT = 245
+HEIGHT = 255
 SHAPES = {"Belief": "circle", "Marginal price": "cross", "Quote": "diamond"}
 BEFORE, AFTER = "Before hedging", "After"
 MOST_LISTED = 1000  # Members' names in a menu.
@@ -43,7 +44,7 @@ def show(subject: Subject) -> None:
     with toolbar():
         history = choose_market(subject) if run.plan.listings else None
         group = choose("Agent", [group.name for group in groups], "agent")
-        member = _choose_member(groups[group], f"member {group}")
+        member = _choose_member(groups[group], own(f"member {group}"))
     scene = subject.keep("traders", lambda: _scene(run))
     cursor = follow_cursor(run, history, partial(_frame, scene, history, group, member))
     names = run.plan.outcomes.names
@@ -122,7 +123,7 @@ def _numbers(names: tuple[str, ...], who: Portrait, shown: list[int]) -> None:
     rows = by_outcome(names, who)
     if many := len(names) > len(PALETTE):
         rows = rows.iloc[
-            shown[: len(PALETTE)] if who.belief is None else likeliest(who.belief, len(PALETTE))
+            shown[: len(PALETTE)] if who.belief is None else largest(who.belief, len(PALETTE))
         ]
     heading(f"In numbers, for {len(rows)} of the outcomes" if many else "In numbers")
     columns = {"Outcome": rows["outcome"]}
@@ -139,7 +140,7 @@ def _numbers(names: tuple[str, ...], who: Portrait, shown: list[int]) -> None:
 
 def _scene(run: Run) -> Scene:
     everything, mean = run.plan.outcomes.names, run.summary["economy"]["linear_pool"]
-    shown = sorted(likeliest(mean or [0.0] * len(everything), MOST_ACROSS))
+    shown = sorted(largest(mean or [0.0] * len(everything), MOST_ACROSS))
     names = [everything[k] for k in shown]
     few = len(names) <= len(PALETTE)
     # The axis names the outcomes. Many colours would only be noise.
@@ -158,7 +159,7 @@ def _belief_chart(base: alt.Chart, few: bool) -> alt.LayerChart:
     shape = alt.Shape("line:N", title="").scale(domain=list(SHAPES), range=list(SHAPES.values()))
     shape = shape.legend(symbolFillColor=GREY, symbolStrokeWidth=0)
     apart = alt.XOffset("line:N").scale(domain=list(SHAPES), paddingOuter=2)
-    tooltip = ["outcome:N", "line:N", alt.Tooltip("value:Q", format=".2%")]
+    tooltip = _tooltip(".2%")
     middle = base.properties(data=alt.NamedData("middle")).mark_rule(strokeWidth=3, opacity=0.5)
     prices = base.properties(data=alt.NamedData("prices"))
     marks = prices.mark_point(filled=True, size=170 if few else 28, opacity=1)
@@ -173,8 +174,8 @@ def _belief_chart(base: alt.Chart, few: bool) -> alt.LayerChart:
 
 
 def _exposure_chart(base: alt.Chart) -> alt.Chart:
-    shade = alt.Opacity("line:N", title="").scale(domain=[BEFORE, AFTER], range=[0.35, 1])
-    shade = shade.legend(symbolFillColor=GREY, symbolType="square", symbolOpacity=alt.Undefined)
+    shade = alt.Opacity("line:O", title="").scale(domain=[BEFORE, AFTER], range=[0.35, 1])
+    shade = shade.legend(symbolFillColor=GREY, symbolType="square", symbolStrokeWidth=0)
     return _bars(base, "Wealth (money)").encode(shade, alt.XOffset("line:N", sort=[BEFORE, AFTER]))
 
 
@@ -184,8 +185,12 @@ def _payoff_chart(base: alt.Chart) -> alt.Chart:
 
 def _bars(base: alt.Chart, title: str) -> alt.Chart:
     bars: alt.Chart = base.properties(data=alt.NamedData("money")).mark_bar()
-    tooltip = ["outcome:N", "line:N", alt.Tooltip("value:Q", format=",.2f")]
+    tooltip = _tooltip(",.2f")
     return bars.encode(alt.Y("value:Q", title=title, stack=None).axis(tickCount=5), tooltip=tooltip)
+
+
+def _tooltip(form: str) -> list[alt.Tooltip]:
+    return [alt.Tooltip("outcome:N"), alt.Tooltip("line:N"), alt.Tooltip("value:Q", format=form)]
 
 
 def _gain_chart() -> alt.Chart:

@@ -17,7 +17,7 @@ from msrlab.dashboard.colours import GREY, colour_by, outcome_colours
 from msrlab.dashboard.knobs import show_knobs
 from msrlab.dashboard.tables import download, download_csv, small_table
 from msrlab.dashboard.timeline import in_steps
-from msrlab.dashboard.view import View, lacks_agents, toolbar
+from msrlab.dashboard.view import View, lacks_agents, own, toolbar
 from msrlab.dashboard.words import caption, heading, refusals, say
 from msrlab.exchange.errors import InputError
 from msrlab.report.text import amount, percent, points
@@ -38,14 +38,16 @@ class Trial(NamedTuple):
 
 def show(subject: Subject) -> None:
     original = subject.run
-    changes: Changes = st.session_state.setdefault("changes", Changes(original.plan.source))
+    changes: Changes = st.session_state.setdefault(own("changes"), Changes(original.plan.source))
     panel, results = st.columns([3, 7], gap="large")
     changed = None
     with results, refusals(), st.spinner("Running"):
         changed = _rerun(original, changes)
     plan = changed.plan if changed else _latest_valid(original, changes)
     with toolbar():
-        measure = bool(attackers(plan)) and st.toggle("Measure the attack", help=MEASURE_HELP)
+        measure = bool(attackers(plan)) and st.toggle(
+            "Measure the attack", key=own("measure"), help=MEASURE_HELP
+        )
         history = choose_market(subject) if plan.listings else None
         band = choose_band(subject, history) if history else 0
     with panel:
@@ -61,18 +63,19 @@ def show(subject: Subject) -> None:
 def _rerun(original: Run, changes: Changes) -> Run:
     """Only the latest changed run is kept, since each may be large."""
     if not changes.settings:
-        st.session_state.pop("trial", None)
+        st.session_state.pop(own("trial"), None)
         return original
-    trial: Trial | None = st.session_state.get("trial")
+    trial: Trial | None = st.session_state.get(own("trial"))
     if trial is None or trial.settings != repr(changes.settings):
         run = run_plan(plan_run(changes.original, original.seed, changes.settings))
-        trial = st.session_state["trial"] = Trial(repr(changes.settings), run)
+        trial = st.session_state[own("trial")] = Trial(repr(changes.settings), run)
     return trial.run
 
 
 def _latest_valid(original: Run, changes: Changes) -> Plan:
     """The plan with those changes that are valid in turn, so that the others can be mended."""
-    plan, valid = original.plan, {}
+    plan = original.plan
+    valid: dict[str, Any] = {}
     for key, value in changes.settings.items():
         try:
             plan = plan_run(changes.original, original.seed, valid | {key: value})
@@ -108,7 +111,7 @@ def _overlay(original: Run, changed: Run, before: History, band: int) -> None:
         in_steps(alt.Chart(before.quotes([band], ORIGINAL)), 2.5, 0.6).encode(x, y, runs),
         in_steps(alt.Chart(after.quotes([band], CHANGED)), 1.5).encode(x, y, runs),
     ]
-    draw(alt.LayerChart(layer=layers), 275)
+    draw(alt.LayerChart(layer=layers), 265)
     gap = in_steps(alt.Chart(comparison.quote_difference(before, after, band)), 1.5)
     legend = colour_by("outcome", "Changed less original, for", {name: colour})
     draw(gap.encode(x, points_axis("value", "Gap"), legend), 175)
@@ -129,7 +132,9 @@ def _differences(
             for run in runs
         )
     )
-    for column, (title, rows) in zip(st.columns(len(tables)), tables.items(), strict=True):
+    for column, (title, rows) in zip(
+        st.columns(len(tables), gap="medium"), tables.items(), strict=True
+    ):
         with column:
             shown = [_worded(title, row) for row in rows.head(MOST_ROWS).to_dict("records")]
             small_table(pd.DataFrame(shown).iloc[:, : 2 if changed is original else 4])

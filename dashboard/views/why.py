@@ -14,7 +14,7 @@ from msrlab.dashboard.choices import choose_band, choose_market
 from msrlab.dashboard.colours import INK, colour_by, outcome_colours
 from msrlab.dashboard.cursor import follow_cursor
 from msrlab.dashboard.tables import download_csv
-from msrlab.dashboard.timeline import SOLID, cursor_at, cursor_rule, in_steps
+from msrlab.dashboard.timeline import LONG_SYMBOL, SOLID, cursor_at, cursor_rule, in_steps
 from msrlab.dashboard.triangle import Triangle
 from msrlab.dashboard.view import View, lacks_market, toolbar
 from msrlab.dashboard.words import heading, say
@@ -77,7 +77,7 @@ def _frame(scene: Scene, run: Run) -> None:
 
 def _in_words(name: str, now: dict[str, Any], steps: list[Step], band: int) -> str:
     mean, quote = percent(now["linear_pool"][band]), percent(now["quote"][band])
-    opening = f"On average, traders give {name} {mean}. The quote is {quote}."
+    opening = f"On average, traders give “{name}” a chance of {mean}. Its quote is {quote}."
     largest = max(steps, key=lambda step: abs(step.change[band]))
     if abs(change := largest.change[band]) < NOTICEABLE:
         return f"{opening} Nothing pulls the two apart."
@@ -117,10 +117,12 @@ def _ladder_chart() -> Spec:
         )
 
     weight = alt.ExprRef("indexof(datum.value, ':') < 0 ? 'bold' : 'normal'")
-    names = alt.Axis(labelLimit=420, labelFontSize=14, labelFontWeight=weight, labelColor=INK)
+    names = alt.Axis(
+        labelLimit=420, labelOverlap=False, labelFontSize=14, labelFontWeight=weight, labelColor=INK
+    )
     rungs = slot("rungs").encode(alt.Y("rung:N", title=None, sort=None, axis=names))
     steps, prices = rungs.transform_filter("datum.line"), rungs.transform_filter("!datum.line")
-    colour = colour_by("line", "Step", COLOURS).legend(None)
+    colour = colour_by("line", "", COLOURS).legend(None)
     layers = [
         rungs.mark_text(align="left", dx=10, color=INK, fontSize=14).encode(
             x("right"), text="text:N"
@@ -133,8 +135,8 @@ def _ladder_chart() -> Spec:
 
 
 def _over_time(duration: float) -> Spec:
-    dash = alt.StrokeDash("line:N", title="Step").scale(domain=STEPS, range=list(DASHES))
-    colour = colour_by("line", "Step", COLOURS).legend(symbolSize=600)
+    dash = alt.StrokeDash("line:N", title="").scale(domain=STEPS, range=list(DASHES))
+    colour = colour_by("line", "", COLOURS).legend(symbolSize=LONG_SYMBOL)
     lines = in_steps(slot("steps")).encode(
         time_axis(duration), points_axis("value", "Step"), colour, dash
     )

@@ -9,7 +9,7 @@ from msrlab.analysis.strict_json import strict
 from msrlab.analysis.summary import fees_collected, maker_payoff
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.forecasts.pools import probabilities
-from msrlab.exchange.tape.quotes import quote_path
+from msrlab.exchange.tape.quotes import QuotePath, quote_path
 from msrlab.scenario.agents import Attacker, Manipulator, Tamperer
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.world import World
@@ -58,20 +58,25 @@ def distortion(world: World, calm: World, attacker: int) -> float:
     return float(world.operator.fixings[market][band] - calm.operator.fixings[market][band])
 
 
+def gap_between(one: QuotePath, other: QuotePath, band: int) -> Gap:
+    time = np.sort(np.concatenate((one.time, other.time)), kind="stable")
+    first, second = (np.exp(p.log_quote[p.index_at(time), band]) for p in (one, other))
+    return Gap(time, first - second)
+
+
 def gap(world: World, calm: World, attacker: int) -> Gap:
     market, band = aim(world.plan, attacker)
     pushed, left = (
         quote_path(w.tape.trades, market, w.plan.listings[market]) for w in (world, calm)
     )
-    time = np.sort(np.concatenate((pushed.time, left.time)), kind="stable")
-    with_it, without = (np.exp(p.log_quote[p.index_at(time), band]) for p in (pushed, left))
+    time, size = gap_between(pushed, left, band)
     # A push that is undone at the same instant lasts no time, but it may be the peak.
     accounts, traded = world.plan.groups[attacker].accounts, world.tape.trades.account[pushed.rows]
     own = 1 + np.flatnonzero((accounts.start <= traded) & (traded < accounts.stop))
     then = pushed.time[own]
     brief = np.exp(pushed.log_quote[own, band]) - np.exp(left.log_quote[left.index_at(then), band])
     places = time.searchsorted(then)
-    return Gap(np.insert(time, places, then), np.insert(with_it - without, places, brief))
+    return Gap(np.insert(time, places, then), np.insert(size, places, brief))
 
 
 def accounting(world: World, calm: World, attacker: int) -> Accounting:

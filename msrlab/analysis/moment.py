@@ -45,12 +45,6 @@ def positions(world: World, market: int) -> pd.DataFrame:
     return here.sort_values("position", ascending=False, kind="stable", ignore_index=True)
 
 
-def likeliest(chances: Sequence[float] | Vector, most: int) -> list[int]:
-    """The places of the largest chances, the largest first."""
-    places: list[int] = np.argsort(np.negative(chances), kind="stable")[:most].tolist()
-    return places
-
-
 def across(names: Sequence[str], lines: Mapping[str, Vector], shown: Sequence[int]) -> pd.DataFrame:
     """Vectors over outcomes as a long table: `outcome`, `line` and `value`."""
     columns = {

@@ -17,7 +17,7 @@ BINS = 30
 
 
 class Portrait(NamedTuple):
-    """Money is summed over the members, and probabilities are their mean. Vectors are by outcome."""
+    """Money is summed over the members, and probabilities are their mean, by outcome."""
 
     members: int
     belief: Vector | None

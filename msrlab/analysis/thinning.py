@@ -1,5 +1,6 @@
-"""Fewer points that draw the same line."""
+"""Choosing what to show of more than fits."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -28,3 +29,9 @@ def thin(time: Vector, values: Vector, slices: int = SLICES) -> Indices:
 def spread_out(count: int, most: int) -> Indices:
     """At most `most` of the places up to `count`, evenly spaced, with the first and the last."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
+
+
+def largest(values: Sequence[float] | Vector, most: int | None = None) -> list[int]:
+    """The places of the largest values, the largest first."""
+    places: list[int] = np.argsort(np.negative(values), kind="stable")[:most].tolist()
+    return places

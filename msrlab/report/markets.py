@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
 from rich.console import RenderableType
 
 from msrlab.analysis.ladder import ladder, why_no_ladder
+from msrlab.analysis.thinning import largest
 from msrlab.report.text import add_row, amount, counted, heading, note, percent, points, table
 
 MOST_BANDS = 5
@@ -58,7 +58,7 @@ def economy_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
 
 
 def likeliest(prices: Sequence[float]) -> list[int]:
-    return sorted(np.argsort(np.negative(prices), kind="stable")[:MOST_BANDS].tolist())
+    return sorted(largest(prices, MOST_BANDS))
 
 
 def left_out(shown: Sequence[int], names: Sequence[str]) -> str:

@@ -4,6 +4,7 @@ import ast
 import inspect
 import math
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -17,7 +18,7 @@ def scenario_schema() -> dict[str, Any]:
     for table in _tables(Table):
         described = schema if table is Scenario else schema["$defs"].get(table.__name__)
         if described is not None:
-            for key, text in _help(table).items():
+            for key, text in help_texts(table).items():
                 described["properties"].get(key, {})["description"] = text
     return {"$schema": "http://json-schema.org/draft-07/schema#", **_for_editors(schema)}
 
@@ -28,7 +29,8 @@ def _tables(base: type[Table]) -> Iterator[type[Table]]:
         yield from _tables(table)
 
 
-def _help(table: type[Table]) -> dict[str, str]:
+@cache
+def help_texts(table: type[Table]) -> dict[str, str]:
     """The docstring under each field. Pydantic can read them too, but at every start-up."""
     texts = {}
     for owner in reversed(table.__mro__[: table.__mro__.index(Table)]):

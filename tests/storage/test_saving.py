@@ -78,7 +78,8 @@ def test_a_full_disk_loses_nothing(saved):
 
     msrlab.run("not_a_consensus").summary  # noqa: B018 (so that no machine code needs saving)
     before = contents(saved.parent)
-    done = python("-m", "msrlab", "run", "not_a_consensus", "--out", saved, preexec_fn=fill)
+    large = "not_a_consensus", "--set", "agents.hopeful.count=50"
+    done = python("-m", "msrlab", "run", *large, "--out", saved, preexec_fn=fill)
     assert done.returncode == 2 and "Nothing saved earlier has changed" in done.stderr
     assert contents(saved.parent) == before
 
