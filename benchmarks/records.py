@@ -54,6 +54,7 @@ def figures() -> Iterator[Figure]:
         path = Path(folder) / "forecasts.csv"
         for name, table, layout in cases():
             table.to_csv(path, index=False)
-            scoring = cpu_seconds(partial(msrlab.score, path, "result", **layout))
-            ratio = scoring / cpu_seconds(partial(pd.read_csv, path))
-            yield Figure(f"A million forecasts, {name}", ratio, "x pandas", at_most=3)
+            jobs = partial(msrlab.score, path, "result", **layout), partial(pd.read_csv, path)
+            # They take turns, so that a busy spell on the machine slows both alike.
+            scoring, reading = np.min([[cpu_seconds(job, 2) for job in jobs] for _ in range(4)], 0)
+            yield Figure(f"A million forecasts, {name}", scoring / reading, "x pandas", at_most=3)

@@ -50,7 +50,7 @@ def test_renewals_alone_are_reported_without_a_market(said):
     assert "the mean wait is 175.00" in report and "trader" not in report
 
 
-def test_a_limit_stops_a_logged_trader_short_of_its_price(said, tmp_path):
+def test_a_limit_stops_a_logged_trader_short_of_its_price(command, tmp_path):
     (tmp_path / "trades.csv").write_text("who,day,price\nann,0,0.6\nbo,1,0.55\nann,2,0.8\n")
     log = 'log = { file = "trades.csv", trader = "who", time = "day", price = "price" }'
     (tmp_path / "replay.toml").write_text(
@@ -60,5 +60,5 @@ def test_a_limit_stops_a_logged_trader_short_of_its_price(said, tmp_path):
     )
     for limit, quote in (("inf", 0.8), (50, 0.57327007)):
         options = ["--set", f"rules.position_limit={limit}", "--json"]
-        summary = json.loads(said("run", tmp_path / "replay.toml", *options)[1])
+        summary = json.loads(command("run", tmp_path / "replay.toml", *options).stdout)
         assert summary["markets"]["m"]["quote"][0] == approx(quote)
