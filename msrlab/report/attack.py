@@ -24,10 +24,10 @@ def attack_section(attack: dict[str, Any]) -> Iterator[RenderableType]:
     for name, attacker in attack["attackers"].items():
         yield heading(f"The attack by {name} on {attacker['target']} in {attacker['market']}")
         yield _prices(attacker)
+        lasts = f" and was over {100 * NOTICEABLE:g} for a time of {amount(attacker['lasts'])}"
         yield note(
             f"Both runs use the same seed. The gap peaked at {points(attacker['peak_distortion'])} "
-            f"points. It was over {100 * NOTICEABLE:g} point for a time of "
-            f"{attacker['lasts']:.3g}.\n"
+            f"points{lasts if attacker['lasts'] else ''}.\n"
         )
         yield _earnings(attacker)
     yield heading("Who paid: the change from the run without the attack")
