@@ -9,7 +9,6 @@ import tomli_w
 from pytest import approx
 
 import msrlab
-from msrlab.cli.app import main
 from msrlab.scenario import plugins
 from tests.attacks.stage import logit, play, position, quote, scenario, signal, trader, whale
 
@@ -186,24 +185,15 @@ class Buyer:
 """
 
 
-def command(monkeypatch, *arguments):
-    monkeypatch.setattr(sys, "argv", ["msrlab", *map(str, arguments)])
-    with pytest.raises(SystemExit) as ended:
-        main()
-    return ended.value.code
-
-
-def test_the_command_line_loads_a_file_and_a_saved_run_opens_without_it(
-    tmp_path, monkeypatch, capsys
-):
+def test_the_command_line_loads_a_file_and_a_saved_run_opens_without_it(tmp_path, command):
     file, plugin, out = tmp_path / "own.toml", tmp_path / "own.py", tmp_path / "out"
     buyer = {"name": "me", "strategy": "Buyer", "times": [1]}
     file.write_text(tomli_w.dumps(scenario(buyer, whale(0.9))))
     plugin.write_text(PLUGIN)
-    assert command(monkeypatch, "run", file) == 2
-    assert "--plugin FILE" in capsys.readouterr().err
-    assert command(monkeypatch, "run", file, "--plugin", plugin, "--json", "--out", out) == 0
-    assert json.loads(capsys.readouterr().out)["agents"]["me"]["position"]["main"] == 30
+    refused = command("run", file)
+    assert refused.returncode == 2 and "--plugin FILE" in refused.stderr
+    done = command("run", file, "--plugin", plugin, "--json", "--out", out)
+    assert json.loads(done.stdout)["agents"]["me"]["position"]["main"] == 30
     plugins._registered.clear()
     assert position(msrlab.load(out).at(50), "me") == 30
     with pytest.raises(msrlab.InputError, match="no strategy 'Buyer'"):

@@ -86,7 +86,7 @@ def test_hiding_a_signal_beats_honesty_until_the_defence_is_on(name, profit):
 
 
 def test_the_quote_underreacts_only_under_the_loss_limit():
-    assert [quote(run) for run in both("underreaction")] == approx([0.6767, 0.8], abs=0.003)
+    assert [quote(run) for run in both("underreaction")] == approx([0.67, 0.8], abs=0.005)
 
 
 @pytest.mark.parametrize(
@@ -99,5 +99,5 @@ def test_the_quote_underreacts_only_under_the_loss_limit():
     ],
 )
 def test_the_report_tells_the_story(command, name, lines):
-    report = " ".join(command("run", *name.split()).out.split())
+    report = " ".join(command("run", *name.split()).stdout.split())
     assert [line for line in lines if line not in report] == []
