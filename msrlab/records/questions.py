@@ -25,6 +25,11 @@ DATE = re.compile(
 
 def numbered(keys: Indices) -> Indices:
     """Each key's place among the distinct ones, in order of appearance."""
+    if keys.max() < 4 * len(keys):  # Keys this dense index a table, which is faster than hashing.
+        rows, first = np.arange(len(keys)), np.full(keys.max() + 1, len(keys))
+        np.minimum.at(first, keys, rows)
+        origins = first.take(keys)
+        return np.asarray((np.cumsum(origins == rows) - 1).take(origins))
     return np.asarray(pa.array(keys).dictionary_encode().indices.to_numpy(), dtype=np.int64)
 
 

@@ -12,6 +12,7 @@ import msrlab
 from msrlab import InputError
 from msrlab.records import record
 from msrlab.records.layout import Upload
+from msrlab.records.questions import numbered
 from msrlab.report.scores import render
 
 WIDE = "day,kind,ann,bo,y\nmon,a,0.8,0.6,1\ntue,a,0.3,,0\nwed,b,0.01,0.5,1\nthu,b,0.4,0.1,0\n"
@@ -95,6 +96,11 @@ def test_scores_and_pools_match_their_definitions_in_any_row_order(panel, shuffl
             found[name]["favourite_won"]
             == (own.argmax(axis=1) == results)[~np.ma.getmaskarray(own)[:, 0]].sum()
         )
+
+
+@given(st.lists(st.integers(0, 12), min_size=1), st.sampled_from([1, 10**9]))
+def test_dense_and_sparse_keys_are_numbered_in_order_of_appearance(keys, spacing):
+    assert numbered(np.array(keys) * spacing).tolist() == pd.factorize(np.array(keys))[0].tolist()
 
 
 def test_the_size_of_a_batch_changes_nothing(monkeypatch):
