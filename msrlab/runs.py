@@ -7,7 +7,7 @@ from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from msrlab.analysis.attack import attack_summary, attackers
+from msrlab.analysis.attack import accused, attack_summary
 from msrlab.analysis.summary import summarise
 from msrlab.exchange.errors import InputError
 from msrlab.exchange.tape import Tape
@@ -89,8 +89,8 @@ class Run:
 
     @cached_property
     def without_attackers(self) -> "Run | None":
-        """The same run, on the same seed, with its attackers away; None if it has none."""
-        if not (away := attackers(self.plan)):
+        """The same run, on the same seed, with its attackers away, or else its bluffers honest."""
+        if not (away := accused(self.plan)):
             return None
         plan = runnable(self.plan)
         return Run.of(simulate(plan, self.seed, without=away, population=self.population))

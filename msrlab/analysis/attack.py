@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from msrlab.analysis.accounts import standing
+from msrlab.analysis.conduct import is_dishonest
 from msrlab.analysis.strict_json import strict
 from msrlab.analysis.summary import fees_collected, maker_payoff
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.exchange.tape.quotes import QuotePath, quote_path
 from msrlab.scenario.agents import Attacker, Manipulator, Tamperer
+from msrlab.scenario.groups import Group
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.world import World
 
@@ -46,11 +48,16 @@ def attackers(plan: Plan) -> dict[str, int]:
     return {g.name: index for index, g in enumerate(plan.groups) if isinstance(g.spec, Attacker)}
 
 
+def accused(plan: Plan) -> dict[str, int]:
+    """Whom the report on an attack is about: the attackers or, if there are none, the bluffers."""
+    groups = enumerate(plan.groups)
+    return attackers(plan) or {g.name: i for i, g in groups if is_dishonest(g) and g.markets}
+
+
 def aim(plan: Plan, attacker: int) -> tuple[int, int]:
-    """The market and the band that it attacks."""
+    """The market and the band that it attacks. A bluffer has no target, so it is the first."""
     group = plan.groups[attacker]
-    assert group.target is not None
-    return group.markets[0], group.target
+    return group.markets[0], group.target or 0
 
 
 def distortion(world: World, calm: World, attacker: int) -> float:
@@ -80,34 +87,43 @@ def gap(world: World, calm: World, attacker: int) -> Gap:
 
 
 def accounting(world: World, calm: World, attacker: int) -> Accounting:
+    group, belief = world.plan.groups[attacker], belief_of(world, calm, attacker)
+    fines = _fines(world, group) - _fines(calm, group)
+    trading = float(
+        after_tampering(world, belief) @ _payoff(world, group) - belief @ _payoff(calm, group)
+    )
+    outside = _outside_payment(world, calm, attacker, belief)
+    other = sum((row["cost"] for row in _attempts(world) if row["group"] == attacker), 0.0)
+    if isinstance(group.spec, Attacker):
+        other += group.spec.account_cost * (group.spec.accounts - 1) * group.members
+    return Accounting(outside, trading + fines, fines, other, outside + trading - other)
+
+
+def _outside_payment(world: World, calm: World, attacker: int, belief: Vector) -> float:
     group, (market, band) = world.plan.groups[attacker], aim(world.plan, attacker)
-    spec, accounts = group.spec, np.arange(group.accounts.start, group.accounts.stop)
-    assert isinstance(spec, Attacker)
-    fixing, unattacked = (w.operator.fixings[market][band] for w in (world, calm))
-    if isinstance(spec, Manipulator) and spec.threshold is not None:
-        fixing, unattacked = (float(p >= spec.threshold - REACHED) for p in (fixing, unattacked))
-    stake = world.population.members["stake"][group.accounts].sum() / group.accounts_each
-    outside = float(stake * (fixing - unattacked))
-    if isinstance(spec, Tamperer):
-        belief = belief_of(world, calm, attacker)
+    if isinstance(group.spec, Tamperer):
         moved = after_tampering(world, belief, on_record=False) - belief
-        outside = float(moved @ world.operator.exposures(accounts).sum(axis=0))
-    fines = float(world.exchange.ledger.accounts["fines"][group.accounts].sum())
-    payoff = world.operator.payoffs(accounts).sum(axis=0)
-    trading = float(expectation(world, calm, attacker) @ payoff) + fines
-    other = spec.account_cost * (spec.accounts - 1) * group.members
-    other += sum(row["cost"] for row in _attempts(world) if row["group"] == attacker)
-    return Accounting(outside, trading, fines, other, outside + trading - fines - other)
+        return float(moved @ world.operator.exposures(np.r_[group.accounts]).sum(axis=0))
+    fixing, unattacked = (w.operator.fixings[market][band] for w in (world, calm))
+    if isinstance(group.spec, Manipulator) and (threshold := group.spec.threshold) is not None:
+        fixing, unattacked = (float(p >= threshold - REACHED) for p in (fixing, unattacked))
+    stake = world.population.members["stake"][group.accounts].sum() / group.accounts_each
+    return float(stake * (fixing - unattacked))
 
 
-def expectation(world: World, calm: World, attacker: int) -> Vector:
-    """The attacker's law of the recorded outcome."""
-    return after_tampering(world, belief_of(world, calm, attacker))
+def _payoff(world: World, group: Group) -> Vector:
+    accounts = np.arange(group.accounts.start, group.accounts.stop)
+    return np.asarray(world.operator.payoffs(accounts).sum(axis=0))
+
+
+def _fines(world: World, group: Group) -> float:
+    return float(world.exchange.ledger.accounts["fines"][group.accounts].sum())
 
 
 def belief_of(world: World, calm: World, attacker: int) -> Vector:
     """Its law of the untouched outcome. Without a belief, it trusts the calm fixing."""
-    group, traders = world.plan.groups[attacker], world.traders
+    # A bluffer's own lies may have spoilt what it read, so this is taken from the calm run.
+    group, traders = world.plan.groups[attacker], calm.traders
     if group.beliefs is None:
         market, _ = aim(world.plan, attacker)
         band_of = world.plan.listings[market].band_of
@@ -133,7 +149,7 @@ def _attempts(world: World) -> list[dict[str, Any]]:
 
 
 def attack_summary(world: World, calm: World) -> dict[str, Any]:
-    plan, by_name = world.plan, attackers(world.plan)
+    plan, by_name = world.plan, accused(world.plan)
     before = belief_of(world, calm, next(iter(by_name.values())))
     after = after_tampering(world, before)
     attacked, left = standing(world), standing(calm)
@@ -170,6 +186,7 @@ def _attacker(world: World, calm: World, attacker: int) -> dict[str, Any]:
     (market, band), off = aim(world.plan, attacker), gap(world, calm, attacker)
     listing = world.plan.listings[market]
     return {
+        "strategy": world.plan.groups[attacker].spec.strategy,
         "market": listing.name,
         "target": listing.bands[band],
         "quote": world.operator.quote(market)[band],

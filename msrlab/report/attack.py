@@ -22,7 +22,8 @@ from msrlab.report.text import (
 
 def attack_section(attack: dict[str, Any]) -> Iterator[RenderableType]:
     for name, attacker in attack["attackers"].items():
-        yield heading(f"The attack by {name} on {attacker['target']} in {attacker['market']}")
+        deed = "The bluff" if attacker["strategy"] == "bluffer" else "The attack"
+        yield heading(f"{deed} by {name} on {attacker['target']} in {attacker['market']}")
         yield _prices(attacker)
         lasts = f" and was over {100 * NOTICEABLE:g} for a time of {amount(attacker['lasts'])}"
         yield note(
@@ -50,8 +51,12 @@ def _prices(attacker: dict[str, Any]) -> RenderableType:
 
 def _earnings(attacker: dict[str, Any]) -> RenderableType:
     grid = table("What it earned", "")
-    add_row(grid, "Change in its outside payment", amount(attacker["outside_payment"], signed=True))
-    add_row(grid, "Expected payoff of its trades", amount(attacker["trading"], signed=True))
+    outside, trading = (amount(attacker[k], signed=True) for k in ("outside_payment", "trading"))
+    if attacker["strategy"] == "bluffer":
+        add_row(grid, "Expected payoff, less that of honest trades", trading)
+    else:
+        add_row(grid, "Change in its outside payment", outside)
+        add_row(grid, "Expected payoff of its trades", trading)
     for label, key in (("Fines", "fines"), ("Further accounts and tampering", "other_costs")):
         if attacker[key]:
             add_row(grid, label, amount(-attacker[key], signed=True))

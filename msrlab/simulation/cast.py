@@ -1,6 +1,7 @@
 """Putting each group to work: in the compiled crowd, or as SimPy processes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -17,6 +18,7 @@ from msrlab.exchange.arrays import Vector
 from msrlab.scenario import agents as specs
 from msrlab.scenario.groups import Group
 from msrlab.scenario.limits import runs_compiled
+from msrlab.scenario.plan import Plan
 from msrlab.simulation.clock import Clock, Phase, Process, occasions
 from msrlab.simulation.markets import fixing_time
 from msrlab.simulation.news import Newsroom
@@ -29,6 +31,16 @@ Stream = tuple[int, int, int, float, bool, float, float]
 
 class Script(Protocol):
     def arrive(self, time: float) -> None: ...
+
+
+def with_honest_bluffers(plan: Plan, names: Collection[str]) -> tuple[Plan, set[str]]:
+    """The plan in which the bluffers among `names` hide nothing, and the other names."""
+    others, groups = set(names), list(plan.groups)
+    for index, group in enumerate(groups):
+        if isinstance(group.spec, specs.Bluffer) and group.name in others:
+            others.remove(group.name)
+            groups[index] = replace(group, spec=group.spec.model_copy(update={"tactic": "honest"}))
+    return (plan if len(others) == len(names) else replace(plan, groups=groups)), others
 
 
 def poisson_arrivals(

@@ -11,7 +11,7 @@ from msrlab.exchange.arrays import Vector
 from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.bilateral import deal_processes, open_circles
-from msrlab.simulation.cast import poisson_arrivals, processes_of
+from msrlab.simulation.cast import poisson_arrivals, processes_of, with_honest_bluffers
 from msrlab.simulation.clock import Clock, Process
 from msrlab.simulation.markets import change_rules, life_of_market
 from msrlab.simulation.news import Newsroom, shake
@@ -33,7 +33,11 @@ def simulate(
     progress: Progress | None = None,
     on_fixing: Callable[[World, int], None] | None = None,
 ) -> World:
-    """Run `plan`. The agents named in `without` stay away, and every other draw is unchanged."""
+    """Run `plan`. The agents named in `without` stay away, except bluffers, who are honest.
+
+    Every other draw is unchanged.
+    """
+    plan, without = with_honest_bluffers(plan, without)
     world = open_world(plan, seed, population or draw_population(plan, seed), plan.expected_trades)
     world.on_fixing = on_fixing
     present = [index for index, group in enumerate(plan.groups) if group.name not in without]

@@ -48,10 +48,10 @@ def test_herders_discount_a_disclosed_position(above, trust):
     assert logit(quote(run)) == approx(100 * logit(0.9) / (100 + 300 * (1 - trust)))
 
 
-@given(st.integers(0, 1000), st.sampled_from(["utility", "bayesian", "herder"]))
+@given(st.integers(0, 1000), st.sampled_from(["utility", "bayesian", "herder"]), st.booleans())
 @settings(max_examples=20)
-def test_a_bayesian_ends_up_knowing_every_signal(seed, strategy):
-    """Whatever the others' priors, exposures and shocks, and with noise between their trades."""
+def test_a_bayesian_ends_up_knowing_every_signal(seed, strategy, meetings):
+    """Whatever the others' priors, exposures, shocks and deals, with noise between their trades."""
     crowd = trader(
         "crowd",
         count=4,
@@ -70,7 +70,10 @@ def test_a_bayesian_ends_up_knowing_every_signal(seed, strategy):
     ]
     shocks = [{"name": "storm", "rate": 1, "exposure": [5, 0, -5], "to": ["crowd"]}]
     reader = bob(50, belief=THREE["truth"])
-    run = play(crowd, noise, reader, event=THREE, signals=signals, shocks=shocks, seed=seed)
+    tables = {"signals": signals, "shocks": shocks}
+    if meetings:
+        tables["meetings"] = [{"name": "phone", "between": ["crowd"]}]
+    run = play(crowd, noise, reader, event=THREE, seed=seed, **tables)
     heard = run.tape.journal["beliefs"]
     once = (heard["about"] == "own") | ((heard["about"] != "trades") & (heard["group"] == 0))
     posterior = THREE["truth"] * np.exp(heard["change"][once].sum(axis=0))

@@ -85,6 +85,19 @@ def test_hiding_a_signal_beats_honesty_until_the_defence_is_on(name, profit):
     assert alices_profit(name, rule) < alices_profit(name, rule | honest)
 
 
+def test_a_bluff_is_reported_against_honest_trading():
+    """The quotes go 0.5, 0.3, 0.1, 0.5 in place of 0.5, 0.7, 0.5, and the true chance is 0.5."""
+    run = msrlab.run("bluff")
+    assert run.without_attackers.quotes.quote_yes.tolist() == approx([0.5, 0.7, 0.5])
+    bluffing = 50 * np.log(0.3 * 0.7 / (0.1 * 0.9))
+    honest = 50 * np.log(0.7 * 0.3 / 0.25)
+    found = attacker(run)
+    assert (found["gain"], found["peak_distortion"]) == approx((bluffing - honest, -0.4))
+    assert (found["distortion"], found["lasts"]) == approx((0, 2))
+    assert run.attack["changes"]["agents"]["bob"]["expected_payoff"] == approx(honest - bluffing)
+    assert msrlab.run("bluff", overrides={"agents.alice.tactic": "honest"}).attack is None
+
+
 def test_the_quote_underreacts_only_under_the_loss_limit():
     assert [quote(run) for run in both("underreaction")] == approx([0.67, 0.8], abs=0.005)
 
@@ -93,6 +106,7 @@ def test_the_quote_underreacts_only_under_the_loss_limit():
     ("name", "lines"),
     [
         ("last_second", ["Fixing 89.0% 50.0% +39.0", "Net +109.12", "The maker of main +46.88"]),
+        ("bluff", ["The bluff by alice", "less that of honest trades +51.08"]),
         ("round_trip", ["tip 1 bad", "1 rightly, with 1 false alarm"]),
         ("barrier --set rules.price_band=0.1", ["1 halt", "whale price band 1", "whale halt 2"]),
         ("thrown_match", ["tried, and it worked", "What happened: lose. On record: lose."]),
