@@ -34,6 +34,9 @@ class Crowd:
                 self._drawn_all = draw_ahead(self._arrivals, self._queue) < CHUNK
                 if progress and not self._drawn_all:
                     progress(min(until, self._queue.time[0]))
+                if self._queue.span[1] and self._queue.time[0] >= until:
+                    self._next = float(self._queue.time[0])
+                    return
             self._next = self._burst(self._queue, until)
 
     def serve_now(self, time: float, accounts: Indices, luck: np.random.Generator | None) -> None:

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from msrlab.exchange.arrays import Vector
+from msrlab.exchange.arrays import Matrix, Vector
 
 
 def chance_given(forecasts: ArrayLike, results: ArrayLike) -> Vector:
@@ -39,13 +39,12 @@ def brier_score(forecasts: ArrayLike, results: ArrayLike) -> Vector:
     return np.asarray(sum(errors) / 2)
 
 
-def expected_log_score(forecast: Vector, law: Vector) -> float:
-    """The mean log score of one forecast when the outcome follows `law`."""
-    possible = law > 0
+def expected_log_score(forecasts: Matrix, laws: Matrix) -> Vector:
+    """The mean log score when the outcome follows the law. What cannot happen costs nothing."""
     with np.errstate(divide="ignore"):
-        return 0.0 - float(law[possible] @ np.log(forecast[possible]))
+        return np.asarray(0.0 - (laws * np.log(np.where(laws == 0, 1.0, forecasts))).sum(axis=-1))
 
 
-def expected_brier_score(forecast: Vector, law: Vector) -> float:
-    """The mean Brier score of one forecast when the outcome follows `law`."""
-    return float(forecast @ (forecast - 2 * law) + 1) / 2
+def expected_brier_score(forecasts: Matrix, laws: Matrix) -> Vector:
+    """The mean Brier score when the outcome follows the law."""
+    return np.asarray(((forecasts - laws) ** 2 + laws * (1 - laws)).sum(axis=-1) / 2)

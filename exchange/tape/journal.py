@@ -34,6 +34,11 @@ class Journal:
         self._batches[table] = [whole]
         return dict(whole)
 
+    def latest(self, table: str) -> dict[str, Any]:
+        """The last row of a table of numbers, without joining the rest; empty if there is none."""
+        batch = self._batches[table][-1] if table in self else {}
+        return {key: v[-1] if isinstance(v, np.ndarray) else v for key, v in batch.items()}
+
     def between(self, start: float, end: float) -> "Journal":
         """The rows after `start`, up to and including `end`."""
         part = Journal()

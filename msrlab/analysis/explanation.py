@@ -59,28 +59,35 @@ def economy(world: World) -> Pools:
 
 def explain(world: World, market: int) -> Explanation:
     listing = world.plan.listings[market]
-    sums = Sums(*np.zeros((len(Sums._fields), len(listing.bands))))
-    count, total = _sum_market(world.traders, world.exchange, world.time, market, sums)
+    sums, count, total = market_sums(world, market)
     pools = _pools(sums, count, total)
     if pools.state_prices is None:
         return Explanation(pools, None, None)
-    pool, hedging, depth = (
-        sums.log_belief / total,
-        -sums.exposure / total,
-        listing.liquidity + total,
-    )
-    maker = listing.liquidity / depth * (np.log(listing.opening) - pool - hedging)
-    terms = np.array([pool, hedging, maker, sums.other_flow, sums.lag, sums.rules])
-    terms[3:] /= depth
-    terms -= terms.mean(axis=1, keepdims=True)
-    return Explanation(pools, probabilities(pool + hedging + maker), terms)
+    terms = terms_from(sums, total, listing.liquidity, listing.opening)
+    return Explanation(pools, probabilities(terms[:3].sum(axis=0)), terms)
+
+
+def market_sums(world: World, market: int) -> tuple[Sums, int, float]:
+    """The sums, how many traders they are over, and those traders' total tolerance."""
+    sums = Sums(*np.zeros((len(Sums._fields), len(world.plan.listings[market].bands))))
+    return sums, *_sum_market(world.traders, world.exchange, world.time, market, sums)
+
+
+def terms_from(
+    sums: Sums, total: float | Matrix, liquidity: float | Matrix, opening: Matrix
+) -> Matrix:
+    """One row for each of TERMS. Bands lie along the last axis, so many runs can go at once."""
+    _, log_belief, exposure, lag, rules, other_flow, _ = sums
+    pool, hedging, depth = log_belief / total, -exposure / total, liquidity + total
+    maker = liquidity / depth * (np.log(opening) - pool - hedging)
+    terms = np.array([pool, hedging, maker, other_flow / depth, lag / depth, rules / depth])
+    return np.asarray(terms - terms.mean(axis=-1, keepdims=True))
 
 
 def unhedged_quote(world: World, market: int) -> Vector | None:
     """The quote with exp(-e/(b+T)) divided out: at rest, what it would be if nobody hedged."""
     listing = world.plan.listings[market]
-    sums = Sums(*np.zeros((len(Sums._fields), len(listing.bands))))
-    _, total = _sum_market(world.traders, world.exchange, world.time, market, sums)
+    sums, _, total = market_sums(world, market)
     if listing.kind != "lmsr" or total == math.inf:
         return None
     hedging = -sums.exposure / (listing.liquidity + total)

@@ -9,7 +9,7 @@ from msrlab.report.study_words import Section, Summary, overview, sections
 from msrlab.report.text import add_row, heading, note, printable, table
 
 WIDTH = 80
-NARROWEST_COLUMN = 9  # Headings fold to this.
+NARROWEST_COLUMN = 5  # Headings fold to this.
 
 
 def render(summary: Summary) -> Iterator[RenderableType]:

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from msrlab.report.study_words import Summary, estimate, mean, scale, titled
+from msrlab.report.study_words import Summary, column, mean, scale, titled
 from msrlab.report.svg import LETTER, Axis, Drawing
 
 BLUE, GREY = "#0072B2", "#8A8F98"
@@ -92,7 +92,7 @@ def intervals(summary: Summary, name: str) -> str:
         drawing.text((left - 8, y), _short(cell["label"]), "end")
         if each:
             drawing.line([(x(each.low), y), (x(each.high), y)], BLUE, 2)
-            drawing.dot((x(each.mean), y), BLUE, estimate(name, cell["metrics"][name]))
+            drawing.dot((x(each.mean), y), BLUE, column(name, [cell["metrics"][name]])[0])
     return drawing.svg()
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from msrlab.report.text import amount, counted, listed, percent
+from msrlab.report.text import amount, counted, listed, percent, points
 from msrlab.scenario.overrides import as_text
 from msrlab.studies.catalogue import ERROR_PARTS, describe
 
@@ -32,25 +32,31 @@ def titled(name: str) -> str:
     return f"{metric.label} ({UNITS[metric.unit]})" if metric.unit in UNITS else metric.label
 
 
-def number(name: str, value: float | str | None, *, signed: bool = False) -> str:
-    unit = describe(name).unit
-    if not isinstance(value, float | int) or unit == "amount":
-        return amount(value, signed=signed)
-    digits = 4 if unit == "score" else 1
-    shown = round(value * scale(name), digits) + 0.0
-    return f"{shown:{'+' if signed and shown else ''}.{digits}f}"
+def column(name: str, found: Sequence[dict[str, Any]], *, signed: bool = False) -> list[str]:
+    """Means with their intervals, all to the same number of places."""
+    unit, factor = describe(name).unit, scale(name)
+    largest = max((abs(e["mean"]) for e in found if isinstance(e["mean"], float)), default=0.0)
+    if unit == "amount":
+        digits = 1 if largest < 1e-9 else min(max(3 - math.floor(math.log10(largest)), 0), 8)
+    else:
+        digits = 4 if unit == "score" else 1
+
+    def written(each: dict[str, Any]) -> str:
+        if not isinstance(each["mean"], float):
+            return amount(each["mean"])
+        shown = round(factor * each["mean"], digits) + 0.0
+        text = f"{shown:{'+' if signed and shown else ''},.{digits}f}"
+        if each["low"] is None:
+            return text
+        if unit == "chance" and not signed:
+            return f"{text} ({100 * each['low']:.0f}–{100 * each['high']:.0f})"
+        return f"{text} ±{factor * (each['high'] - each['low']) / 2:,.{digits}f}"
+
+    return [written(each) for each in found]
 
 
-def estimate(name: str, found: dict[str, Any], *, signed: bool = False) -> str:
-    """A mean and its interval."""
-    mean = number(name, found["mean"], signed=signed)
-    if found["low"] is None:
-        return mean
-    if describe(name).unit == "chance" and not signed:
-        return f"{mean} ({100 * found['low']:.0f}–{100 * found['high']:.0f})"
-    margin = (found["high"] - found["low"]) / 2 * scale(name)
-    digits = len(mean.partition(".")[2]) if mean != "0" else 2
-    return f"{mean} ±{margin:,.{digits}f}"
+def _rows(cells: Sequence[dict[str, Any]], *columns: Sequence[str]) -> list[list[str]]:
+    return [[cell["label"], *texts] for cell, *texts in zip(cells, *columns, strict=True)]
 
 
 def overview(summary: Summary) -> str:
@@ -65,10 +71,8 @@ def overview(summary: Summary) -> str:
 
 
 def results(summary: Summary, names: Sequence[str]) -> Section:
-    rows = [
-        [cell["label"], *(estimate(name, cell["metrics"][name]) for name in names)]
-        for cell in summary["cells"]
-    ]
+    cells = summary["cells"]
+    rows = _rows(cells, *(column(n, [cell["metrics"][n] for cell in cells]) for n in names))
     partial = [
         f"{describe(name).label} is defined in only {cell['metrics'][name]['runs']:,} runs of "
         f"{cell['label']}."
@@ -81,32 +85,30 @@ def results(summary: Summary, names: Sequence[str]) -> Section:
 
 def differences(summary: Summary, names: Sequence[str]) -> Section:
     cells, base = summary["cells"], summary["baseline"]
-    rows = [
-        [cell["label"], *(estimate(name, cell["differences"][name], signed=True) for name in names)]
-        for index, cell in enumerate(cells)
-        if index != base
-    ]
+    others = cells[:base] + cells[base + 1 :]
+    changes = (column(n, [cell["differences"][n] for cell in others], signed=True) for n in names)
+    rows = _rows(others, *changes)
     title = f"Change from {cells[base]['label']}, paired by seed"
     return Section(title, ["Cell", *map(titled, names)], rows, [])
 
 
 def against_pools(summary: Summary) -> Section:
-    rows = [
-        [
-            f"{cell['label']}: {pool}",
-            *(
-                number(name, found[name]["mean"])
-                for name in (f"{pool}_pool_log", f"{pool}_pool_brier")
-            ),
-            *(
-                estimate(name, found[name], signed=True)
-                for name in (f"log_less_{pool}", f"brier_less_{pool}")
-            ),
-        ]
+    pairs = [
+        (f"{cell['label']}: {pool}", pool, cell["metrics"])
         for cell in summary["cells"]
         for pool in ("linear", "geometric")
-        if f"{pool}_pool_log" in (found := cell["metrics"])
+        if f"{pool}_pool_log" in cell["metrics"]
     ]
+
+    def of(name: str, *, gap: bool) -> list[str]:
+        found = [metrics[name.format(pool)] for _, pool, metrics in pairs]
+        return column(
+            "log_score", [each if gap else each | {"low": None} for each in found], signed=gap
+        )
+
+    own = (of(name, gap=False) for name in ("{}_pool_log", "{}_pool_brier"))
+    gaps = (of(name, gap=True) for name in ("log_less_{}", "brier_less_{}"))
+    rows = _rows([{"label": label} for label, *_ in pairs], *own, *gaps)
     head = ["Cell and pool", "Its log score", "Its Brier score", "Log gap", "Brier gap"]
     notes = [
         "A gap is the fixing's score less the pool's, so below 0 the market did better.",
@@ -121,8 +123,10 @@ def attacks(summary: Summary) -> Section:
     prefix, rows, notes = f"agents.{search['agent']}.", [], []
     keys = list(summary["cells"][0]["attack"])
     for cell in summary["cells"]:
-        values = [_setting(cell["attack"][key]) for key in keys]
+        values = [_setting(cell["attack"][k]) + "*" * (k in cell["search"]["flat"]) for k in keys]
         rows.append([cell["label"], *values, f"{cell['search']['stays_out']:.0%}"])
+    if any(cell["search"]["flat"] for cell in summary["cells"]):
+        notes.append("* Nearby values gain the same: something else, such as a limit, stops it.")
     for key in keys:
         for end in ("low", "high"):
             at = [c["label"] for c in summary["cells"] if c["search"]["on_bound"].get(key) == end]
@@ -130,10 +134,10 @@ def attacks(summary: Summary) -> Section:
                 notes.append(
                     f"The best attack sits on the {end} bound of {key.removeprefix(prefix)} "
                     f"({search[key][end]:g}) in: {'; '.join(at)}. "
-                    "A wider range may find one that gains more."
+                    "Widen the range if the attacker could go further."
                 )
     if summary["uncertain"]:
-        notes.append("These are for the middle of the uncertain ranges. It adapts to each draw.")
+        notes.append("It adapts to each draw. These settings are for the middle of the ranges.")
     head = ["Cell", *(key.removeprefix(prefix) for key in keys), "Stays out"]
     return Section(f"The best attack found for {search['agent']}", head, rows, notes)
 
@@ -147,35 +151,32 @@ def error_split(summary: Summary) -> Section:
     ]
     names = [*parts, "error"] if "error" in cells[0]["metrics"] else parts
     head = [describe(name).label.removeprefix("Error from ").capitalize() for name in names]
-    rows = [[c["label"], *(number(n, mean(c, n), signed=True) for n in names)] for c in cells]
+    rows = _rows(cells, *([_points(mean(cell, name)) for cell in cells] for name in names))
     title = "Where the fixing's mean error comes from (points)"
     return Section(title, ["Cell", *head], rows if parts else [], [])
 
 
 def choice(summary: Summary) -> Section:
-    cells, frontier = summary["cells"], summary["frontier"]
-    if len(cells) < 2 or "objective" not in cells[0]["metrics"]:
-        return Section("", [], [], [])
-    rows = [
-        [
-            cell["label"],
-            estimate("objective", cell["metrics"]["objective"]),
-            estimate("large_distortion", cell["wins"]),
-            listed([cells[index]["label"] for index in cell["dominated_by"]], most=1),
-        ]
-        for cell in cells
-    ]
-    notes = [f"The objective is {formula(summary)}. A cell wins a replication if it has the most."]
-    if frontier:
-        both = " and ".join(describe(name).label.lower() for name in frontier)
-        notes.append(f"A cell is dominated if another does as well on {both}, and better on one.")
-    head = ["Cell", "Objective", "Wins (%)", "Dominated by"]
-    return Section("The choice", head, rows, [*notes, *flips(summary)], words=(0, 3))
+    cells, head, columns, notes = summary["cells"], ["Cell"], [], []
+    if "objective" in cells[0]["metrics"]:
+        head += ["Objective", "Wins (%)"]
+        columns.append(column("objective", [cell["metrics"]["objective"] for cell in cells]))
+        columns.append(column("large_distortion", [cell["wins"] for cell in cells]))
+        notes.append(f"The objective is {formula(summary)}. The highest wins a replication.")
+    if summary["frontier"]:
+        head.append("Dominated by")
+        rivals = ([cells[index]["label"] for index in cell["dominated_by"]] for cell in cells)
+        columns.append([listed(labels, most=1) or "none" for labels in rivals])
+        both = " and ".join(describe(name).label.lower() for name in summary["frontier"])
+        notes.append(f"The frontier is that of {both}.")
+    rows = _rows(cells, *columns) if columns and len(cells) > 1 else []
+    words = (0, len(head) - 1) if summary["frontier"] else (0,)
+    return Section("The choice", head, rows, [*notes, *flips(summary)], words)
 
 
 def flips(summary: Summary) -> Iterator[str]:
     labels = [cell["label"] for cell in summary["cells"]]
-    for key, found in summary["uncertain"].items():
+    for key, found in summary["uncertain"].items() if summary["objective"] else ():
         if found["best"] is None:
             yield f"There are too few replications to say how the choice depends on {key}."
         elif not found["flips"]:
@@ -249,13 +250,18 @@ def formula(summary: Summary) -> str:
         f"{'-' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{abs(weight):g} × '}{name}"
         for name, weight in summary["objective"].items()
     )
-    return " ".join(terms).removeprefix("+ ")
+    text = " ".join(terms)
+    return text[0].replace("+", "") + text[2:]
 
 
 def mean(cell: dict[str, Any], name: str) -> float | None:
     """None unless it is a finite number."""
     value = cell["metrics"].get(name, {}).get("mean")
     return value if isinstance(value, float | int) and math.isfinite(value) else None
+
+
+def _points(change: float | None) -> str:
+    return "n/a" if change is None else points(change)
 
 
 def _setting(value: Any) -> str:

@@ -119,10 +119,10 @@ class Study(Table):
     """Whose fixing is judged: by default the attacker's market, or else the first."""
     metrics: Annotated[list[str], Field(min_length=1)] | None = None
     """The metrics to show first. All are computed and saved."""
-    frontier: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
-    """The two metrics to trade off: by default distortion and honest traders' gain."""
+    frontier: list[str] | None = None
+    """The two metrics to trade off: by default distortion and honest traders' gain; [] for none."""
     objective: Annotated[dict[str, Number], BeforeValidator(dotted)] | None = None
-    """METRIC = weight. The rule with the highest weighted sum wins."""
+    """METRIC = weight. The rule with the highest weighted sum wins; {} for no winner."""
     distortion_above: Fraction = 0.05
     """`large_distortion` is the chance that distortion passes this."""
 

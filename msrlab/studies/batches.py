@@ -2,19 +2,26 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from msrlab.agents.streams import stream
 from msrlab.exchange.arrays import Matrix
 from msrlab.scenario.draws import Drawn
+from msrlab.scenario.plan import Plan
+from msrlab.simulation.population import draw_population
 from msrlab.studies.design import Cell, Design, at_quantiles
-from msrlab.studies.metrics import measure
+from msrlab.studies.metrics import metrics_of
 from msrlab.studies.panel import Question
+from msrlab.studies.readings import Focus, Reading, play, read
 from msrlab.studies.tactics import Tactics
 
+Made = TypeVar("Made")
+
+ABREAST = 16
 ARRIVALS_IN_A_BATCH = 800_000  # About a fifth of a second.
 COST_OF_STARTING = 2_000  # A run's fixed cost, in arrivals.
 FEWEST_BATCHES = 32
@@ -38,7 +45,10 @@ class Batch(NamedTuple):
 
 def batch_size(design: Design) -> int:
     """It ignores the number of workers, so that sums are always taken in the same order."""
-    arrivals = max(cell.plan.expected_trades for cell in design.cells) + COST_OF_STARTING
+    plans = [cell.plan for cell in design.cells]
+    arrivals = COST_OF_STARTING + max(
+        p.expected_trades + p.accounts * len(p.outcomes) for p in plans
+    )
     spread = math.ceil(design.spec.replications * len(design.cells) / FEWEST_BATCHES)
     return max(1, min(ARRIVALS_IN_A_BATCH // arrivals, spread))
 
@@ -56,22 +66,50 @@ def run_batch(
     metrics: Sequence[str],
     questions: Sequence[Question],
 ) -> bytes:
-    batch = Batch(np.full((len(seeds), len(metrics)), np.nan), [], [])
-    plan = None
-    for row, seed in enumerate(seeds):
-        drawn = at_quantiles(uncertain, shares := shares_drawn(uncertain, seed))
-        batch.attacks.append(choice := tactics.choose(shares))
-        try:
-            if plan is None or uncertain or questions:
-                asked = questions[row].settings if questions else {}
-                plan = cell.plan_with(drawn | asked | tactics.attacks[choice])
-            found = measure(plan, seed, cell.focus)
-        except Exception as error:
-            batch.failures.append(failure_message(error))
-        else:
-            batch.failures.append(None)
-            batch.values[row] = [found.get(name, math.nan) for name in metrics]
+    shares = [shares_drawn(uncertain, seed) for seed in seeds]
+    attacks = [tactics.choose(uncertain, each) for each in shares]
+    batch = Batch(np.full((len(seeds), len(metrics)), np.nan), attacks, [None] * len(seeds))
+    usual = cache(lambda: cell.plan_with(tactics.attacks[tactics.usual]))
+
+    def plan_for(row: int) -> Plan:
+        if not (uncertain or questions):
+            return usual()
+        drawn = at_quantiles(uncertain, shares[row])
+        asked = questions[row].settings if questions else {}
+        return cell.plan_with(drawn | asked | tactics.attacks[attacks[row]])
+
+    readings: dict[int, Reading] = {}
+    for first in range(0, len(seeds), ABREAST):
+        rows = range(first, min(first + ABREAST, len(seeds)))
+        readings |= _read_abreast(rows, plan_for, seeds, cell.focus, batch.failures)
+    if readings:
+        for name, values in metrics_of(list(readings.values()), cell.plan, cell.focus).items():
+            batch.values[list(readings), metrics.index(name)] = values
     return batch.packed()
+
+
+def _read_abreast(
+    rows: Iterable[int],
+    plan_for: Callable[[int], Plan],
+    seeds: range,
+    focus: Focus,
+    failures: list[str | None],
+) -> dict[int, Reading]:
+    """Each step is taken for several runs in turn, while its code is in the processor's cache."""
+
+    def each(step: Callable[[int], Made], among: Iterable[int]) -> dict[int, Made]:
+        made = {}
+        for row in among:
+            try:
+                made[row] = step(row)
+            except Exception as error:
+                failures[row] = failure_message(error)
+        return made
+
+    plans = each(plan_for, rows)
+    people = each(lambda row: draw_population(plans[row], seeds[row]), plans)
+    played = each(lambda row: play(plans[row], seeds[row], focus, people[row]), people)
+    return each(lambda row: read(*played[row], focus), played)
 
 
 def failure_message(error: Exception) -> str:

@@ -84,7 +84,10 @@ METRICS = {
         "The fixing of the attacker's target, or else of the first outcome.",
     ),
     "happened": Metric(
-        "Result", "chance", NEITHER, "Whether the outcome of that fixing was the result."
+        "Result",
+        "chance",
+        NEITHER,
+        "Whether the outcome of that fixing was the result.",
     ),
     "abs_error": Metric(
         "Size of the error", "price", LOWER, "How far that fixing is from the truth, either way."

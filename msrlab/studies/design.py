@@ -19,8 +19,8 @@ from msrlab.scenario.problems import KeyProblem, at_key, in_file
 from msrlab.scenario.source import Source
 from msrlab.scenario.study import Study, fitted_to, quantile
 from msrlab.studies.catalogue import BY_GROUP, METRICS, describe
-from msrlab.studies.metrics import Focus
 from msrlab.studies.panel import Agenda, Question, panel_agenda
+from msrlab.studies.readings import Focus
 
 Settings = dict[str, Any]
 
@@ -91,7 +91,7 @@ def design_study(source: Source, overrides: Mapping[str, Any] | None = None) -> 
                 "or run it once with `msrlab run`"
             )
         if questions := (panel := panel_agenda(plan)).questions:
-            objective = spec.objective or {"log_score": -1.0}
+            objective = {"log_score": -1.0} if spec.objective is None else spec.objective
             spec = spec.model_copy(update={"replications": len(questions), "objective": objective})
         _check_size(spec)
         _check_overrides(spec, overrides or {})
@@ -100,9 +100,7 @@ def design_study(source: Source, overrides: Mapping[str, Any] | None = None) -> 
         metrics = [*METRICS, *(f"{kind}.{name}" for kind in BY_GROUP for name in groups)]
         _check_metrics(spec, metrics)
         attacked = any(cell.focus.attacker is not None for cell in cells)
-        objective = spec.objective or {"honest_gain": 1.0} | (
-            {"outside_loss": -1.0} if attacked else {}
-        )
+        usual = {"honest_gain": 1.0} | ({"outside_loss": -1.0} if attacked else {})
         return Design(
             source,
             scenario.title,
@@ -112,7 +110,7 @@ def design_study(source: Source, overrides: Mapping[str, Any] | None = None) -> 
             cells,
             _baseline(spec, cells),
             metrics,
-            objective,
+            usual if spec.objective is None else spec.objective,
             panel,
         )
 
@@ -230,6 +228,8 @@ def _check_metrics(spec: Study, known: list[str]) -> None:
                 raise KeyProblem(
                     f"study.{key}: there is no metric {name!r}. {suggest(name, known)}"
                 )
+    if spec.frontier and not len(spec.frontier) == len(set(spec.frontier)) == 2:
+        raise KeyProblem('study.frontier: name two metrics, such as ["distortion", "honest_gain"]')
     for name in spec.frontier or ():
         if not describe(name).better:
             raise KeyProblem(

@@ -14,10 +14,11 @@ import numpy as np
 from msrlab import __version__
 from msrlab.scenario.overrides import as_text
 from msrlab.storage.checkpoint import Checkpoint
+from msrlab.studies.adaptation import adapt, situations
 from msrlab.studies.batches import Batch, batch_size, run_batch
 from msrlab.studies.design import Cell, Design, at_quantiles
-from msrlab.studies.metrics import measure
-from msrlab.studies.search import combine, search, situations
+from msrlab.studies.readings import play, read
+from msrlab.studies.search import search
 from msrlab.studies.tactics import AS_WRITTEN, Tactics
 from msrlab.studies.workers import Pool, Task, cores, in_this_process
 
@@ -54,7 +55,7 @@ class Execution:
             places = len(situations(len(design.spec.uncertain)))
             complete("Searching for attacks", self._searches(), cells * places)
             if places > 1:
-                complete("Matching attacks to situations", self._combinations(places), cells)
+                complete("Matching attacks to situations", self._adaptations(places), cells)
             last = "tactics {}" if places > 1 else "search {} 0"
             self.tactics = [self._tactics(last.format(cell)) for cell in range(cells)]
         complete("Running", self._batches(), cells * -(-design.spec.replications // self._size))
@@ -69,6 +70,8 @@ class Execution:
     def batch(self, cell: int, seeds: range) -> Batch:
         batch = Batch.unpacked(self._saved[_batch_name(cell, seeds)])
         values, column = batch.values.copy(), self.design.metrics.index
+        if not self.design.objective:
+            return batch
         calm = self.design.cells[cell].focus.attacker is None
         with np.errstate(invalid="ignore"):
             values[:, column("objective")] = sum(
@@ -90,12 +93,12 @@ class Execution:
                 )
                 yield Task(f"search {index} {place}", search, given)
 
-    def _combinations(self, places: int) -> Iterator[Task]:
+    def _adaptations(self, places: int) -> Iterator[Task]:
         design = self.design
         for index, cell in enumerate(design.cells):
             found = [self._tactics(f"search {index} {place}") for place in range(places)]
             given = (cell, found, design.spec.uncertain, design.first_seed)
-            yield Task(f"tactics {index}", combine, given)
+            yield Task(f"tactics {index}", adapt, given)
 
     def _batches(self) -> Iterator[Task]:
         design = self.design
@@ -144,7 +147,7 @@ def _kind(cell: Cell) -> object:
 def _seconds_for_a_run(cell: Cell, seed: int) -> float:
     start = time.perf_counter()
     with contextlib.suppress(Exception):  # It fails again, and is reported, when it counts.
-        measure(cell.plan, seed, cell.focus)
+        read(*play(cell.plan, seed, cell.focus), cell.focus)
     return time.perf_counter() - start
 
 

@@ -5,23 +5,20 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from msrlab.analysis.attack import accounting, attackers
 from msrlab.exchange.tape.columns import empty_trades
-from msrlab.scenario.draws import Drawn, Uniform
+from msrlab.scenario.draws import Uniform
 from msrlab.scenario.plan import Plan
 from msrlab.scenario.study import Attack, fitted_to
 from msrlab.simulation.simulate import simulate
 from msrlab.simulation.world import World
-from msrlab.studies.batches import failure_message, shares_drawn
+from msrlab.studies.batches import failure_message
 from msrlab.studies.climb import NOISE, Point, climb
-from msrlab.studies.design import Cell, Settings, at_quantiles
-from msrlab.studies.tactics import STAYS_OUT, Tactics, features, staying_out
+from msrlab.studies.design import Cell, Settings
+from msrlab.studies.tactics import Tactics, staying_out
 
 WIDE_RANGE = 20  # A range whose ends differ by this factor is searched on a log scale.
 STEP_INSIDE = 0.02
-DRAWS_FOR_EACH_WEIGHT = 10
 FAILURES_KEPT = 20
 
 
@@ -56,16 +53,6 @@ class Trials:
         return accounting(simulate(plan, seed), self._calm[seed], self._cell.focus.attacker).gain
 
 
-def situations(uncertain: int) -> list[list[float]]:
-    """Where in the uncertain ranges to search: the middle first, then along each range."""
-    along = (0.05, 0.25, 0.75, 0.95) if uncertain == 1 else (0.1, 0.9)
-    return [[0.5] * uncertain] + [
-        [share if index == moved else 0.5 for index in range(uncertain)]
-        for moved in range(uncertain)
-        for share in along
-    ]
-
-
 def search(cell: Cell, spec: Attack, situation: Settings, first_seed: int) -> bytes:
     """The best attack found in one situation, or staying out if that is no worse."""
     trials, seeds = Trials(cell), range(first_seed - spec.replications, first_seed)
@@ -83,42 +70,16 @@ def search(cell: Cell, spec: Attack, situation: Settings, first_seed: int) -> by
     peak = climb(height, len(spec.bounds))
     out, best = staying_out(spec.agent), _attack_at(spec.bounds, peak)
     pays = worth(best) > worth(out) + NOISE
-    on_bound = {}
-    for index, (key, bounds) in enumerate(spec.bounds.items()):
-        if pays and (end := _end_reached(key, bounds, best[key])):
-            inside = _stepped_inside(spec.bounds, peak, index)
-            if height(inside) < height(peak) - NOISE * max(1.0, abs(height(peak))):
+    on_bound, flat = {}, []
+    for index, key in enumerate(spec.bounds if pays else ()):
+        nearby = _stepped_inside(spec.bounds, peak, index)
+        if abs(height(nearby) - height(peak)) > NOISE * max(1.0, abs(height(peak))):
+            if end := _end_reached(key, spec.bounds[key], best[key]):
                 on_bound[key] = end
-    found = Tactics([out, best], int(pays), [], on_bound, len(known), trials.failures)
+        elif nearby != peak:
+            flat.append(key)
+    found = Tactics([out, best], int(pays), [], on_bound, flat, len(known), trials.failures)
     return json.dumps(found).encode()
-
-
-def combine(
-    cell: Cell, searches: Sequence[Tactics], uncertain: Mapping[str, Drawn], first_seed: int
-) -> bytes:
-    """Try every situation's attack on fresh draws, and fit its gain to the values drawn."""
-    attacks = [searches[0].attacks[STAYS_OUT]]
-    for found in searches:
-        if found.attacks[found.usual] not in attacks:
-            attacks.append(found.attacks[found.usual])
-    trials, terms, gains = Trials(cell), [], []
-    count = DRAWS_FOR_EACH_WEIGHT * len(features([0.5] * len(uncertain)))
-    for seed in range(first_seed - count, first_seed):
-        drawn = at_quantiles(uncertain, shares := shares_drawn(uncertain, seed))
-        row = [trials.gains(drawn | attack, [seed])[0] for attack in attacks]
-        if not np.isnan(row).any():
-            terms.append(features(shares))
-            gains.append(row)
-    return json.dumps(
-        Tactics(
-            attacks,
-            searches[0].usual,
-            np.linalg.lstsq(terms, gains)[0].T.tolist() if terms else [],
-            {key: end for found in searches for key, end in found.on_bound.items()},
-            sum(found.tried for found in searches),
-            [*(each for found in searches for each in found.failures), *trials.failures],
-        )
-    ).encode()
 
 
 def _attack_at(bounds: Mapping[str, Uniform], point: Point) -> Settings:
@@ -137,10 +98,9 @@ def _along(ends: Uniform, share: float) -> float:
 
 
 def _end_reached(key: str, ends: Uniform, value: Any) -> str | None:
-    """No range can reach below one account or time 0, so those ends hold nothing back."""
-    lowest_possible = ends.low == (1 if key.endswith(".accounts") else 0)
+    """No range can reach below one account or zero, so those ends hold nothing back."""
     if value == fitted_to(key, ends.low):
-        return None if lowest_possible else "low"
+        return None if ends.low == (1 if key.endswith(".accounts") else 0) else "low"
     return "high" if value == fitted_to(key, ends.high) else None
 
 

@@ -17,7 +17,7 @@ from msrlab.studies.tactics import STAYS_OUT, Tactics
 FAILURES_LISTED = 100  # The table of runs has them all.
 TIE = 1e-9
 FRONTIERS = [(x, "honest_gain") for x in ("distortion", "abs_error", "pool_divergence")]
-SHOWN = ("distortion", "attacker_gain", "abs_error", "honest_gain", "maker_loss", "at_limit")
+SHOWN = ("distortion", "attacker_gain", "abs_error", "honest_gain", "maker_loss")
 
 
 class Tally:
@@ -62,8 +62,9 @@ class Tally:
 
     def summary(self) -> dict[str, Any]:
         design, spec, defined = self.design, self.design.spec, self.defined()
+        pairs = FRONTIERS if spec.frontier is None else [spec.frontier]
         frontier = next(
-            (pair for pair in (spec.frontier, *FRONTIERS) if pair and set(pair) <= set(defined)),
+            (pair for pair in pairs if pair and set(pair) <= set(defined)),
             None,
         )
         levels, differences = self._estimates(self.levels), self._estimates(self.differences)
@@ -144,6 +145,7 @@ class Tally:
             "search": {
                 "stays_out": self.stays_out.mean[cell],
                 "on_bound": tactics.on_bound,
+                "flat": tactics.flat,
                 "attacks_tried": tactics.tried,
                 "failures": tactics.failures,
             },

@@ -1,11 +1,13 @@
 """Which attack a cell's attacker makes."""
 
-from collections.abc import Sequence
-from itertools import combinations_with_replacement
+from collections.abc import Mapping, Sequence
+from itertools import combinations_with_replacement, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from msrlab.scenario.draws import Drawn
+from msrlab.scenario.study import quantile
 from msrlab.studies.design import Settings
 
 STAYS_OUT = 0  # Its place among the attacks of a search.
@@ -18,20 +20,33 @@ class Tactics(NamedTuple):
     usual: int  # The best attack in the middle of the uncertain ranges.
     gains: list[list[float]]  # For each attack, its gain as weights on `features`; or empty.
     on_bound: dict[str, str]  # The keys, with "low" or "high", where a wider range might pay.
+    flat: list[str]  # The keys for which nearby values gain the same.
     tried: int
     failures: list[dict[str, Any]]
 
-    def choose(self, shares: Sequence[float]) -> int:
-        return int(np.argmax(np.dot(self.gains, features(shares)))) if self.gains else self.usual
+    def choose(self, uncertain: Mapping[str, Drawn], shares: Sequence[float]) -> int:
+        return (
+            int(np.argmax(np.dot(self.gains, features(uncertain, shares))))
+            if self.gains
+            else self.usual
+        )
 
 
-AS_WRITTEN = Tactics([{}], 0, [], {}, 0, [])
+AS_WRITTEN = Tactics([{}], 0, [], {}, [], 0, [])
 
 
-def features(shares: Sequence[float]) -> list[float]:
-    """The terms of a quadratic in where the uncertain values fall."""
-    centred = [1.0, *(2 * share - 1 for share in shares)]
-    return [one * other for one, other in combinations_with_replacement(centred, 2)]
+def features(uncertain: Mapping[str, Drawn], shares: Sequence[float]) -> list[float]:
+    """A quadratic in where the values fall in their ranges, and terms linear in the values.
+
+    The second kind matters for a stake: gains are linear in it, however skewed its law.
+    """
+    places = [1.0, *(2 * share - 1 for share in shares)]
+    values = [
+        quantile(law, share) / (abs(quantile(law, 0.1)) + abs(quantile(law, 0.9)) or 1.0)
+        for law, share in zip(uncertain.values(), shares, strict=True)
+    ]
+    pairs = (*combinations_with_replacement(places, 2), *product(values, places))
+    return [one * other for one, other in pairs]
 
 
 def staying_out(agent: str) -> Settings:
