@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import altair as alt
 import pandas as pd
+import pyarrow as pa
 import streamlit as st
 
 Chart: TypeAlias = alt.Chart | alt.LayerChart | alt.FacetChart
@@ -54,8 +55,14 @@ def template(chart: Chart, height: int = 320, headroom: int = 0) -> Spec:
     return spec
 
 
+def filled(spec: Spec, data: Mapping[str, pd.DataFrame]) -> Spec:
+    """`spec` with data in some of its slots. They are converted once, however often it is drawn."""
+    tables = {name: pa.Table.from_pandas(rows, preserve_index=False) for name, rows in data.items()}
+    return spec | {"datasets": spec.get("datasets", {}) | tables}
+
+
 def redraw(spec: Spec, data: Mapping[str, pd.DataFrame]) -> None:
-    st.vega_lite_chart(spec=spec | {"datasets": spec.get("datasets", {}) | dict(data)})
+    st.vega_lite_chart(spec=filled(spec, data))
 
 
 def time_axis(duration: float, field: str = "time") -> alt.X:

@@ -24,9 +24,8 @@ def choose(label: str, names: Sequence[str], key: str, first: int = 0) -> int:
 
 
 def choose_market(subject: Subject) -> History:
-    run = subject.run
-    market = choose("Market", [listing.name for listing in run.plan.listings], "market")
-    return subject.keep(("history", market), lambda: History(run, market))
+    names = [listing.name for listing in subject.run.plan.listings]
+    return subject.history(choose("Market", names, "market"))
 
 
 def choose_band(subject: Subject, history: History) -> int:

@@ -23,10 +23,16 @@ TOOLTIP = [
 
 
 def in_steps(chart: alt.Chart, width: float = 2, opacity: float = 1) -> alt.Chart:
+    # Describing each point for a screen reader would take longer than drawing them all.
     line: alt.Chart = chart.mark_line(
-        interpolate="step-after", strokeWidth=width, opacity=opacity, color=INK, strokeJoin="round"
+        interpolate="step-after",
+        strokeWidth=width,
+        opacity=opacity,
+        color=INK,
+        strokeJoin="round",
+        aria=False,
     )
-    return line.encode(tooltip=TOOLTIP)
+    return line
 
 
 def dash_by_line(dashes: Mapping[str, Sequence[int]]) -> alt.StrokeDash:

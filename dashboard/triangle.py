@@ -10,7 +10,7 @@ import streamlit as st
 
 from msrlab.analysis.history import MEAN, POOL, QUOTE, STATE_PRICE, TRUTH, History
 from msrlab.analysis.triangle import CORNERS, beliefs, grid, placed, quote_trail
-from msrlab.dashboard.charts import Spec, redraw, slot, template
+from msrlab.dashboard.charts import Spec, filled, redraw, slot, template
 from msrlab.dashboard.colours import GREY, INK
 from msrlab.dashboard.words import caption, heading
 from msrlab.exchange.arrays import Vector
@@ -42,14 +42,11 @@ NAME_PLACES: tuple[tuple[Any, int, int], ...] = (
 
 class Triangle:
     def __init__(self, history: History, colours: Mapping[str, str]) -> None:
-        self._market, self._trail, names = (
-            history.market,
-            quote_trail(history),
-            history.listing.bands,
-        )
-        self._chart = _chart([colours[name] for name in names])
+        self._market, self._trail = history.market, quote_trail(history)
+        names = history.listing.bands
         corners = pd.DataFrame(CORNERS, columns=["x", "y"]).assign(band=range(3), name=names)
-        self._frame = {"grid": grid(), "corners": corners}
+        chart = _chart([colours[name] for name in names])
+        self._chart = filled(chart, {"grid": grid(), "corners": corners})
 
     def show(self, world: World, prices: Mapping[str, Vector]) -> None:
         marks = placed(np.array(list(prices.values()))).assign(name=list(prices), line=list(prices))
@@ -64,7 +61,7 @@ class Triangle:
         }
         heading("The probability triangle")
         with st.container(width=WIDTH):
-            redraw(self._chart, self._frame | data)
+            redraw(self._chart, data)
         caption("Each corner is certainty of one outcome. The line is the quote's path so far.")
 
 

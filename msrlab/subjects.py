@@ -8,6 +8,7 @@ from pathlib import Path
 from threading import RLock
 from typing import Any, TypeVar
 
+from msrlab.analysis.history import History
 from msrlab.runs import Run, load_run, run_plan
 from msrlab.scenario.plan import Plan, build_plan
 from msrlab.scenario.shipped import shipped_scenarios, shipped_tables
@@ -44,6 +45,9 @@ class Subject:
         """Only for a subject with a `plan`. A scenario runs on first use."""
         assert self.plan is not None
         return run_plan(self.plan)
+
+    def history(self, market: int) -> History:
+        return self.keep(("history", market), lambda: History(self.run, market))
 
     def keep(self, key: Hashable, compute: Callable[[], Kept]) -> Kept:
         """`compute()`, done once for each key. The keys least recently asked for are forgotten."""

@@ -16,6 +16,7 @@ from msrlab.analysis.thinning import largest
 from msrlab.dashboard.activity import show_activity
 from msrlab.dashboard.charts import (
     Spec,
+    filled,
     outcome_axis,
     percent_axis,
     redraw,
@@ -55,7 +56,7 @@ class Scene(NamedTuple):
     history: History
     bands: list[int]
     chart: Spec
-    data: dict[str, pd.DataFrame]
+    quotes: pd.DataFrame
     shown_across: list[int]
     chart_across: Spec | None
 
@@ -89,10 +90,10 @@ def _frame(scene: Scene, run: Run) -> None:
     named |= {name: price for name, price in prices.items() if name != QUOTE}
     named |= {} if fixing is None else {"Fixing": fixing}
     figures({name: percent(price[band]) for name, price in named.items()})
-    past = history.quotes_until(scene.data["quotes"], scene.bands, run.time)
+    past, future = history.split(scene.quotes, scene.bands, run.time)
     over_time, beside = st.columns([5, 3]) if scene.chart_across else (st.container(), None)
     with over_time, st.container(key="cursor-chart"):
-        redraw(scene.chart, scene.data | {"past": past} | cursor_at(run.time))
+        redraw(scene.chart, {"past": past, "future": future} | cursor_at(run.time))
     if beside and scene.chart_across:
         with beside:
             lines = {name: price for name, price in prices.items() if name != MEAN}
@@ -109,11 +110,11 @@ def _scene(run: Run, history: History, bands: list[int], overlay: bool) -> Scene
     names, colours = history.listing.bands, outcome_colours(run)
     # The mean is there for the lesson of one outcome. With several it would only crowd the chart.
     lines = [line for line in DASHES if history.defined(line) and (len(bands) == 1 or line != MEAN)]
-    data = {"quotes": history.quotes(bands), "references": history.references(bands, lines)}
+    quotes, data = history.quotes(bands), {"references": history.references(bands, lines)}
     if overlay and run.without_attackers:
         data["calm"] = History(run.without_attackers, history.market).quotes(bands, CALM)
+    drawn = pd.concat([quotes, *data.values()])
     data |= events_in_lanes(history.events)
-    drawn = pd.concat([data[key] for key in ("quotes", "references", "calm") if key in data])
     data["labels"] = end_labels(drawn, drawn["value"].max() - drawn["value"].min())
     colour = colour_by("outcome", "", colours, [names[band] for band in bands])
     colour = colour.legend(
@@ -126,7 +127,9 @@ def _scene(run: Run, history: History, bands: list[int], overlay: bool) -> Scene
     if len(names) > len(PALETTE):
         chosen = {names[band]: colours[names[band]] for band in bands}
         profile = template(_across([names[k] for k in shown], chosen, lines), HEIGHT, lanes)
-    return Scene(history, bands, template(chart, HEIGHT, lanes), data, shown, profile)
+    return Scene(
+        history, bands, filled(template(chart, HEIGHT, lanes), data), quotes, shown, profile
+    )
 
 
 def _over_time(
@@ -142,7 +145,7 @@ def _over_time(
         *event_lanes(duration),
         *([in_steps(slot("references"), 1.5).encode(*others)] if lines else []),
         *([in_steps(slot("calm"), opacity=0.35).encode(*place, colour, wide)] if overlay else []),
-        in_steps(slot("quotes"), 1.5, opacity=0.2).encode(*place, colour),
+        in_steps(slot("future"), 1.5, opacity=0.25).encode(*place, colour),
         in_steps(slot("past"), 2).encode(*place, colour),
         cursor_rule(duration),
     ]

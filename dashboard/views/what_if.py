@@ -16,7 +16,7 @@ from msrlab.dashboard.choices import choose_band, choose_market
 from msrlab.dashboard.colours import GREY, colour_by, outcome_colours
 from msrlab.dashboard.knobs import show_knobs
 from msrlab.dashboard.tables import download, download_csv, small_table
-from msrlab.dashboard.timeline import in_steps
+from msrlab.dashboard.timeline import TOOLTIP, in_steps
 from msrlab.dashboard.view import View, lacks_agents, own, toolbar
 from msrlab.dashboard.words import caption, heading, refusals, say
 from msrlab.exchange.errors import InputError
@@ -108,13 +108,15 @@ def _overlay(original: Run, changed: Run, before: History, band: int) -> None:
     after = History(changed, before.market)
     runs = colour_by("line", f"Quote for {name}", {ORIGINAL: GREY, CHANGED: colour})
     layers = [
-        in_steps(alt.Chart(before.quotes([band], ORIGINAL)), 2.5, 0.6).encode(x, y, runs),
-        in_steps(alt.Chart(after.quotes([band], CHANGED)), 1.5).encode(x, y, runs),
+        in_steps(alt.Chart(before.quotes([band], ORIGINAL)), 2.5, 0.6).encode(
+            x, y, runs, tooltip=TOOLTIP
+        ),
+        in_steps(alt.Chart(after.quotes([band], CHANGED)), 1.5).encode(x, y, runs, tooltip=TOOLTIP),
     ]
     draw(alt.LayerChart(layer=layers), 265)
     gap = in_steps(alt.Chart(comparison.quote_difference(before, after, band)), 1.5)
     legend = colour_by("outcome", "Changed less original, for", {name: colour})
-    draw(gap.encode(x, points_axis("value", "Gap"), legend), 175)
+    draw(gap.encode(x, points_axis("value", "Gap"), legend, tooltip=TOOLTIP), 175)
 
 
 def _differences(

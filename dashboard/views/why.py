@@ -9,12 +9,12 @@ import streamlit as st
 
 from msrlab.analysis.history import MEAN, QUOTE, STEPS, History, reading
 from msrlab.analysis.ladder import Step, ladder, why_no_ladder
-from msrlab.dashboard.charts import Spec, points_axis, redraw, slot, template, time_axis
+from msrlab.dashboard.charts import Spec, filled, points_axis, redraw, slot, template, time_axis
 from msrlab.dashboard.choices import choose_band, choose_market
 from msrlab.dashboard.colours import INK, colour_by, outcome_colours
 from msrlab.dashboard.cursor import follow_cursor
 from msrlab.dashboard.tables import download_csv
-from msrlab.dashboard.timeline import LONG_SYMBOL, SOLID, cursor_at, cursor_rule, in_steps
+from msrlab.dashboard.timeline import LONG_SYMBOL, SOLID, TOOLTIP, cursor_at, cursor_rule, in_steps
 from msrlab.dashboard.triangle import Triangle
 from msrlab.dashboard.view import View, lacks_market, toolbar
 from msrlab.dashboard.words import heading, say
@@ -51,7 +51,8 @@ def show(subject: Subject) -> None:
 
 def _scene(run: Run, history: History, band: int) -> Scene:
     triangle = Triangle(history, outcome_colours(run)) if len(history.listing.bands) == 3 else None
-    return Scene(history, band, history.steps(band), _over_time(run.time), triangle)
+    steps = history.steps(band)
+    return Scene(history, band, steps, filled(_over_time(run.time), {"steps": steps}), triangle)
 
 
 def _frame(scene: Scene, run: Run) -> None:
@@ -69,7 +70,7 @@ def _frame(scene: Scene, run: Run) -> None:
             redraw(_ladder_chart(), _rungs(now, steps, band))
         if history.defined(STEPS[0]):
             heading("The six steps over time")
-            redraw(scene.chart, {"steps": scene.steps} | cursor_at(run.time))
+            redraw(scene.chart, cursor_at(run.time))
     if right and scene.triangle:
         with right:
             scene.triangle.show(run.world, history.prices(now))
@@ -138,7 +139,7 @@ def _over_time(duration: float) -> Spec:
     dash = alt.StrokeDash("line:N", title="").scale(domain=STEPS, range=list(DASHES))
     colour = colour_by("line", "", COLOURS).legend(symbolSize=LONG_SYMBOL)
     lines = in_steps(slot("steps")).encode(
-        time_axis(duration), points_axis("value", "Step"), colour, dash
+        time_axis(duration), points_axis("value", "Step"), colour, dash, tooltip=TOOLTIP
     )
     return template(alt.LayerChart(layer=[lines, cursor_rule(duration)]), 265)
 

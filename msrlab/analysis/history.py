@@ -39,11 +39,8 @@ class History:
 
     def __init__(self, run: "Run", market: int) -> None:
         self._run, self.market = run, market
-        self.listing, self.path, self.duration = (
-            run.plan.listings[market],
-            run.paths[market],
-            run.time,
-        )
+        self.listing, self.path = run.plan.listings[market], run.paths[market]
+        self.duration = run.time
 
     @cached_property
     def events(self) -> pd.DataFrame:
@@ -68,11 +65,14 @@ class History:
             parts.append(self.held(self.path.time[kept], np.exp(logs[kept]), band, line))
         return pd.concat(parts, ignore_index=True)
 
-    def quotes_until(self, quotes: pd.DataFrame, bands: Sequence[int], time: float) -> pd.DataFrame:
-        """The part of `quotes(bands)` before `time`, ending on the exact quote then."""
+    def split(
+        self, quotes: pd.DataFrame, bands: Sequence[int], time: float
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """`quotes(bands)` until `time` and after it. The parts meet on the exact quote then."""
         now = np.exp(self.path.log_quote[int(self.path.index_at(time))])
-        ends = [self._rows(np.array([time]), now[[band]], band, QUOTE) for band in bands]
-        return pd.concat([quotes[quotes["time"] <= time], *ends], ignore_index=True)
+        meeting = [self._rows(np.array([time]), now[[band]], band, QUOTE) for band in bands]
+        past = quotes["time"] <= time
+        return pd.concat([quotes[past], *meeting]), pd.concat([*meeting, quotes[~past]])
 
     def references(self, bands: Sequence[int], lines: Sequence[str]) -> pd.DataFrame:
         """The pools and the truth."""

@@ -60,6 +60,7 @@ def configure(host: str, port: int) -> dict[str, Any]:
         # Streamlit's own CSV button is not ours to make safe for spreadsheets.
         "client.disableDataExport": True,
         "logger.hideWelcomeMessage": True,
+        "logger.level": "warning",
         "runner.magicEnabled": False,
         # A full collection after every frame would take longer than the frame.
         "runner.postScriptGC": False,
@@ -72,6 +73,9 @@ def configure(host: str, port: int) -> dict[str, Any]:
 
 def _prepare(name: str) -> None:
     """Refuse bad input, and do the waiting, here in the terminal. The page finds the result."""
+    import altair  # noqa: F401 (slow to load)
+
+    from msrlab.analysis.history import POOL
     from msrlab.cli.waiting import compilation_notice
     from msrlab.subjects import open_subject
 
@@ -79,6 +83,8 @@ def _prepare(name: str) -> None:
         subject = open_subject(name)
         if subject.plan is not None:
             _ = subject.run.summary
+        if subject.plan is not None and subject.plan.listings:
+            subject.history(0).defined(POOL)
 
 
 def _free_port(host: str, ports: list[int]) -> int:

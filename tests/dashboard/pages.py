@@ -32,3 +32,12 @@ def turn_to(app, view):
     app.segmented_control(key="view").set_value(view).run()
     assert not app.exception
     return app
+
+
+def data_of(app, name):
+    """The first dataset of this name in any chart."""
+    return next(chart["datasets"][name] for chart in charts_of(app) if name in chart["datasets"])
+
+
+def control(app, kind, label):
+    return next(each for each in app.get(kind) if each.label == label)
