@@ -101,6 +101,7 @@ class Agent(Table):
     """One agent or a group. Every value is per member."""
 
     name: Name
+    """Its name in reports and in `--set`."""
     count: Count = 1
     """How many members."""
     strategy: str
@@ -257,6 +258,7 @@ class Replayed(Agent):
 
     strategy: Literal["replay"]
     log: Log
+    """The trades to repeat."""
 
     @model_validator(mode="after")
     def _timed_by_the_log(self) -> Self:

@@ -16,6 +16,7 @@ from msrlab.scenario.rules import groups_named
 
 class Happening(Table):
     name: Name
+    """Its name in reports and in `--set`."""
     times: list[NonNegative] | None = None
     """When it happens."""
     rate: NonNegative | None = None
@@ -57,6 +58,7 @@ class JointLaw(Table):
     """The joint law of the outcome and some signals, each of which comes once."""
 
     signals: Annotated[list[Name], Field(min_length=1, max_length=16)]
+    """Their names, in the order of the levels of `law`."""
     law: dict[str, list[Any]]
     """For each outcome, nested lists with one level for each signal. All entries sum to 1."""
 

@@ -37,6 +37,7 @@ class Change(Terms):
     """Terms that change during the run. An account over a new limit may hold or reduce."""
 
     name: Name | None = None
+    """Its name in `--set`."""
     at: NonNegative
     """When."""
     agents: list[Name] | None = None
@@ -66,6 +67,7 @@ class Rules(Terms):
     groups: dict[str, Terms] = {}  # noqa: RUF012
     """Other terms for some agents, by name."""
     changes: list[Change] = []  # noqa: RUF012
+    """Terms that change at set times."""
     aggregate_accounts: Switch = False
     """Whether one owner's accounts count as one."""
     link_chance: Fraction = 1.0
@@ -83,6 +85,7 @@ class Rules(Terms):
     disclose_above: Limit = math.inf
     """Positions above this are public, and learners discount them."""
     surveillance: Surveillance | None = None
+    """Whom the exchange flags and fines at the fixing."""
 
     @model_validator(mode="after")
     def _band_has_halt(self) -> Self:
