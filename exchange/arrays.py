@@ -1,4 +1,4 @@
-"""Names for the array types, importable without loading numba."""
+"""The array types and a helper on them, importable without loading numba."""
 
 from typing import Any, TypeAlias
 
@@ -12,3 +12,9 @@ Flags: TypeAlias = NDArray[np.bool_]
 # A structured array and one of its rows. Kernels read `row.field`; Python reads `rows["field"]`.
 Records: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any
+
+
+def spans(rows: Matrix) -> Vector:
+    """Each row's largest entry less its least. NumPy is slow along short rows, so it is turned."""
+    columns = np.ascontiguousarray(rows.T)
+    return np.asarray(columns.max(axis=0) - columns.min(axis=0))

@@ -1,11 +1,12 @@
 """The views, in the order in which the page offers them."""
 
-from msrlab.dashboard.views import forecasters, replay, traders, what_if, why
+from msrlab.dashboard.views import contracts, forecasters, replay, traders, what_if, why
 
 VIEWS = [
     replay.VIEW,
     why.VIEW,
     traders.VIEW,
     what_if.VIEW,
+    contracts.VIEW,
     forecasters.VIEW,
 ]

@@ -6,7 +6,7 @@ import numpy as np
 
 from msrlab.analysis.accounts import beliefs_and_marginal_prices
 from msrlab.analysis.contracts import File, Row, column, contract_summary, files_of, obstacle_in
-from msrlab.exchange.arrays import Matrix, Vector
+from msrlab.exchange.arrays import Vector, spans
 from msrlab.scenario.bilateral import MeetingsPlan, SharingPlan
 from msrlab.simulation.bilateral import members_of
 from msrlab.simulation.world import World
@@ -18,7 +18,7 @@ def bilateral_summary(world: World) -> dict[str, Any]:
     bilateral, deals = world.plan.bilateral, world.tape.deals
     if not bilateral.sources:
         return {"contracts": {}}
-    files, sizes = files_of(world.tape.journal), _sizes(deals.payoff)
+    files, sizes = files_of(world.tape.journal), spans(deals.payoff)
     return {
         "contracts": {
             plan.spec.name: contract_summary(world, plan, files[plan.spec.name])
@@ -35,15 +35,10 @@ def bilateral_summary(world: World) -> dict[str, Any]:
     }
 
 
-def _sizes(payoffs: Matrix) -> Vector:
-    """max - min, which is also how an order's size is measured."""
-    return np.asarray(np.ptp(np.asfortranarray(payoffs), axis=1))
-
-
 def _business(world: World, sizes: Vector) -> Row:
     trades, dealt = world.tape.trades, sizes.sum()
     traded = sum(
-        _sizes(trades.shares[trades.market == market, : len(listing.bands)]).sum()
+        spans(trades.shares[trades.market == market, : len(listing.bands)]).sum()
         for market, listing in enumerate(world.plan.listings)
     )
     return {
@@ -85,11 +80,11 @@ def _meetings(world: World, plan: MeetingsPlan, sizes: Vector) -> Row:
         "bands": plan.observation.names,
         "deals": len(sizes),
         "dealt": sizes.sum(),
-        "marginal_prices": _marginal_prices(world, plan) if plan.members else None,
+        "marginal_prices": marginal_prices(world, plan) if plan.members else None,
     }
 
 
-def _marginal_prices(world: World, plan: MeetingsPlan) -> Row:
+def marginal_prices(world: World, plan: MeetingsPlan) -> Row:
     """By band, over the members. Once they have shared all their risk, the three coincide."""
     members, band_of = members_of(plan), plan.observation.band_of
     order = np.argsort(band_of, kind="stable")

@@ -55,12 +55,17 @@ def contract_summary(world: World, plan: ContractPlan, file: File) -> Row:
     spec, signing = plan.spec, next(iter(file["signings"]), None)
     latest = [dict.fromkeys(PRICING), *file["offers"], *file["refusals"]][-1]
     terms = plan.terms.times(latest["size"] or 1.0)
-    summary = {
-        **spec.model_dump(include={"buyer", "seller", "definition", "rule", "form", "protocol"}),
+    wording = {
+        **spec.model_dump(include={"definition", "rule", "form"}),
         **{term: getattr(terms, term) for term in ("unit", "cap", "floor", "strike", "principal")},
+        "bands": terms.observation.names,
+    }
+    summary = {
+        **spec.model_dump(include={"buyer", "seller", "protocol"}),
+        # Until talks open, an amendment may still change these.
+        **(wording if file["talks"] else dict.fromkeys(wording)),
         "opens": spec.at,
         "declares": dict(zip(SIDES, map(_manner, plan.declarations), strict=True)),
-        "bands": terms.observation.names,
         "payments": None,
         **picked(latest, *PRICING),
         "agreed": signing is not None,

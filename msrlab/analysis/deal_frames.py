@@ -1,9 +1,9 @@
 """A run's deals and offers as DataFrames."""
 
-import numpy as np
 import pandas as pd
 
 from msrlab.analysis.frames import labels, who
+from msrlab.exchange.arrays import spans
 from msrlab.exchange.tape.columns import Deals
 from msrlab.exchange.tape.journal import Journal
 from msrlab.scenario.plan import Plan
@@ -21,13 +21,12 @@ OFFER_COLUMNS = {
 
 
 def deals_frame(plan: Plan, deals: Deals) -> pd.DataFrame:
-    payoff = np.asfortranarray(deals.payoff)
     columns = {"time": deals.time, "source": labels(deals.source, plan.bilateral.sources)}
     for side, accounts in (("buyer", deals.buyer), ("seller", deals.seller)):
         for key, values in who(plan, accounts).items():
             columns[side if key == "agent" else f"{side}_{key}"] = values
-    columns["size"] = np.ptp(payoff, axis=1)
-    payoffs = pd.DataFrame(payoff, columns=[f"payoff_{name}" for name in plan.outcomes.names])
+    columns["size"] = spans(deals.payoff)
+    payoffs = pd.DataFrame(deals.payoff, columns=[f"payoff_{name}" for name in plan.outcomes.names])
     return pd.concat([pd.DataFrame(columns), payoffs], axis=1)
 
 

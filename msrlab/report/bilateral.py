@@ -9,7 +9,7 @@ from msrlab.report.contract_story import why_no_deal
 from msrlab.report.contracts import contract_section
 from msrlab.report.markets import left_out, likeliest
 from msrlab.report.text import (
-    add_row,
+    Tabulated,
     amount,
     chance,
     counted,
@@ -18,7 +18,6 @@ from msrlab.report.text import (
     note,
     paragraph,
     percent,
-    table,
 )
 
 MOST_CONTRACTS = 10
@@ -35,9 +34,15 @@ def bilateral_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
             f"The report leaves out {counted(hidden, 'more contract')}; --json has all."
         )
     for name, sharing in summary["sharing"].items():
-        yield from _sharing(name, sharing)
+        if sharing["prices"] is not None:
+            yield heading(f"Sharing {name}")
+            yield from sharing_table(sharing).rendered()
+            yield note(" ".join(sharing_in_words(sharing)))
     for name, meetings in summary["meetings"].items():
-        yield from _meetings(name, meetings, summary)
+        yield heading(f"Meetings {name}")
+        if meetings["members"]:
+            yield from meetings_table(meetings, summary).rendered()
+        yield note(" ".join(meetings_in_words(meetings)))
     if summary["markets"] and summary["business"]["bilateral_share"] is not None:
         yield heading("On and off the exchange")
         yield note(business_in_words(summary["business"]))
@@ -51,21 +56,23 @@ def business_in_words(business: dict[str, Any]) -> str:
     )
 
 
-def _sharing(name: str, sharing: dict[str, Any]) -> Iterator[RenderableType]:
-    if sharing["prices"] is None:
-        return
-    parties, honest, shown = sharing["between"], sharing["if_honest"], likeliest(sharing["prices"])
-    rows = [*zip((f"{party} declares" for party in parties), sharing["reports"], strict=True)]
-    rows += [("Price", sharing["prices"])]
-    rows += [("Price if both were honest", honest["prices"])] if sharing["strategic"] else []
-    grid = table("", *(sharing["bands"][band] for band in shown))
-    for label, chances in rows:
-        add_row(grid, label, *(chance(chances[band]) for band in shown))
+def sharing_table(sharing: dict[str, Any]) -> Tabulated:
+    (first, second), shown = sharing["between"], likeliest(sharing["prices"])
+    chances = {
+        f"Declared by {first}": sharing["reports"][0],
+        f"Declared by {second}": sharing["reports"][1],
+        "Price": sharing["prices"],
+    }
+    if sharing["strategic"]:
+        chances["Price if both were honest"] = sharing["if_honest"]["prices"]
+    tabulated = _chances(sharing["bands"], shown, chances)
     paid = (amount(sharing["transfer"][band], signed=True) for band in shown)
-    add_row(grid, f"Paid to {parties[0]}", *paid)
-    yield heading(f"Sharing {name}")
-    yield grid
-    yield note(" ".join(sharing_in_words(sharing)) + left_out(shown, sharing["bands"]))
+    return tabulated._replace(rows=[*tabulated.rows, [f"Paid to {first}", *paid]])
+
+
+def _chances(bands: list[str], shown: list[int], chances: dict[str, list[float]]) -> Tabulated:
+    rows = [[label, *(chance(row[band]) for band in shown)] for label, row in chances.items()]
+    return Tabulated(["", *(bands[band] for band in shown)], rows, left_out(shown, bands).strip())
 
 
 def sharing_in_words(sharing: dict[str, Any]) -> Iterator[str]:
@@ -78,22 +85,12 @@ def sharing_in_words(sharing: dict[str, Any]) -> Iterator[str]:
         yield f"{party} gains {amount(gain)}{against}."
 
 
-def _meetings(
-    name: str, meetings: dict[str, Any], summary: dict[str, Any]
-) -> Iterator[RenderableType]:
-    yield heading(f"Meetings {name}")
-    hidden = ""
-    if prices := meetings["marginal_prices"]:
-        shown = likeliest(prices["mean"])
-        rows = {f"{which.capitalize()} marginal price": row for which, row in prices.items()}
-        if meetings["bands"] == summary["outcomes"] and summary["economy"]["state_prices"]:
-            rows["State price"] = summary["economy"]["state_prices"]
-        grid = table("", *(meetings["bands"][band] for band in shown))
-        for label, row in rows.items():
-            add_row(grid, label, *(chance(row[band]) for band in shown))
-        yield grid
-        hidden = left_out(shown, meetings["bands"])
-    yield note(" ".join(meetings_in_words(meetings)) + hidden)
+def meetings_table(meetings: dict[str, Any], summary: dict[str, Any]) -> Tabulated:
+    prices = meetings["marginal_prices"]
+    chances = {f"{which.capitalize()} marginal price": row for which, row in prices.items()}
+    if meetings["bands"] == summary["outcomes"] and summary["economy"]["state_prices"]:
+        chances["State price"] = summary["economy"]["state_prices"]
+    return _chances(meetings["bands"], likeliest(prices["mean"]), chances)
 
 
 def meetings_in_words(meetings: dict[str, Any]) -> Iterator[str]:

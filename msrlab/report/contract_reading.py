@@ -7,7 +7,7 @@ import numpy as np
 from rich.console import RenderableType
 
 from msrlab.exchange.contracts.terms import SIDES
-from msrlab.report.text import add_row, amount, chance, listed, note, paragraph, table
+from msrlab.report.text import Tabulated, amount, chance, listed, note, paragraph
 
 MOST_BANDS = 12
 
@@ -15,16 +15,14 @@ MOST_BANDS = 12
 def reading_section(contract: dict[str, Any]) -> Iterator[RenderableType]:
     for sentences in reading(contract):
         yield paragraph(*sentences)
-    if contract["signals"]:
+    for tabulated in reading_tables(contract):
         yield note("")
-        yield _signal_table(contract)
-    if quoted := contract["probability_ranges"]:
-        yield from _ranges(contract, quoted)
+        yield from tabulated.rendered()
 
 
 def reading(contract: dict[str, Any]) -> list[list[str]]:
-    """Paragraphs on the disagreement, honesty, stages and a finer record."""
-    parts = (_disagreement, _honesty, _stages, _finer_record)
+    """Paragraphs on the disagreement, honesty, stages, a finer record and quoted fees."""
+    parts = (_disagreement, _honesty, _stages, _finer_record, _arbitrage)
     return [sentences for part in parts if (sentences := list(part(contract)))]
 
 
@@ -100,20 +98,23 @@ def _finer_record(contract: dict[str, Any]) -> Iterator[str]:
         yield f"{gained}, taking the expected payment from {expects} and the liability from {owes}."
 
 
-def _signal_table(contract: dict[str, Any]) -> RenderableType:
-    grid = table("Signal", "Bits", f"Worth to {contract['buyer']}", "A garbling of", words=(0, 3))
-    for name, signal in contract["signals"].items():
-        bits, value = _figure(signal["bits"]), amount(signal["value"])
-        add_row(grid, name, bits, value, listed(signal["garbling_of"]) or "no other")
-    return grid
+def _arbitrage(contract: dict[str, Any]) -> Iterator[str]:
+    if (quoted := contract["probability_ranges"]) and not quoted["consistent"]:
+        yield "No forecast fits the quoted fees: they allow an arbitrage."
 
 
-def _ranges(contract: dict[str, Any], quoted: dict[str, Any]) -> Iterator[RenderableType]:
-    if not quoted["consistent"]:
-        yield paragraph("No forecast fits the quoted fees: they allow an arbitrage.")
-        return
-    yield paragraph("Valued at expected payments, the quoted fees leave these probabilities open:")
-    grid = table("Band", "At least", "At most")
-    for band in shown_bands(contract):
-        add_row(grid, contract["bands"][band], *map(chance, quoted["ranges"][band]))
-    yield grid
+def reading_tables(contract: dict[str, Any]) -> Iterator[Tabulated]:
+    if signals := contract["signals"]:
+        rows = [
+            [name, _figure(each["bits"]), amount(each["value"]), listed(each["garbling_of"])]
+            for name, each in signals.items()
+        ]
+        columns = ["Signal", "Bits", f"Worth to {contract['buyer']}", "A garbling of"]
+        yield Tabulated(columns, rows, words=(0, 3))
+    if (quoted := contract["probability_ranges"]) and quoted["consistent"]:
+        rows = [
+            [contract["bands"][band], *map(chance, quoted["ranges"][band])]
+            for band in shown_bands(contract)
+        ]
+        legend = "The probabilities that fit the quoted fees, if a fee is an expected payment."
+        yield Tabulated(["Band", "At least", "At most"], rows, legend)

@@ -5,6 +5,7 @@ from typing import Any
 
 from msrlab.report.text import amount, counted
 
+FORMS = {"swap": "A swap", "option": "An option", "note": "A funded note"}
 RULES = {
     "log": "for each doubling of its probability against {seller}'s",
     "brier": "for each unit by which its Brier score beats {seller}'s",
@@ -32,9 +33,7 @@ SHORTFALLS = {
 def terms_in_words(contract: dict[str, Any]) -> Iterator[str]:
     buyer = contract["buyer"]
     rule = RULES[contract["rule"]].format(seller=contract["seller"])
-    yield f"A {contract['form']}: ".replace("A o", "An o") + (
-        f"{buyer} receives {amount(contract['unit'])} {rule}."
-    )
+    yield f"{FORMS[contract['form']]}: {buyer} receives {amount(contract['unit'])} {rule}."
     if contract["cap"] != "inf":
         each = " at each stage" if contract.get("stages") else ""
         yield f"The cap is {amount(contract['cap'])} either way{each}."
@@ -74,9 +73,6 @@ def _amendment(row: dict[str, Any]) -> str:
 
 def _bargaining(contract: dict[str, Any]) -> Iterator[str]:
     buyer, seller = contract["buyer"], contract["seller"]
-    if contract["payments"] is None:
-        yield f"Talks open at time {contract['opens']:g}."
-        return
     if contract["size"] != 1:
         yield f"They choose {contract['size']:.4g} times the written size, as shown."
     yield (
@@ -111,11 +107,9 @@ def _efficiency(surplus: dict[str, Any]) -> Iterator[str]:
     on_bands, on_outcomes = surplus["best_on_bands"], surplus["best_on_outcomes"]
     if "inf" in (on_bands, on_outcomes) or amount(on_outcomes) == "0":
         return
-    yield f"The best claim on these bands would give the two {amount(on_bands)} in all" + (
-        "."
-        if amount(on_bands) == amount(on_outcomes)
-        else f", and one on every outcome {amount(on_outcomes)}."
-    )
+    coarse, fine = amount(on_bands), amount(on_outcomes)
+    finer = "" if coarse == fine else f", and one on every outcome {fine}"
+    yield f"The best claim on these bands would give the two {coarse} in all{finer}."
 
 
 def _settlement(contract: dict[str, Any]) -> Iterator[str]:

@@ -7,37 +7,37 @@ from rich.console import RenderableType
 
 from msrlab.report.contract_reading import reading_section, shown_bands
 from msrlab.report.contract_story import story, terms_in_words
-from msrlab.report.text import add_row, amount, chance, heading, note, paragraph, table
+from msrlab.report.text import Tabulated, amount, chance, heading, note, paragraph
 
 
 def contract_section(name: str, contract: dict[str, Any]) -> Iterator[RenderableType]:
     yield heading(f"Contract {name}")
-    yield note(" ".join(terms_in_words(contract)))
-    if contract["payments"] is not None:
-        yield from _payment_table(contract)
+    if contract["payments"] is None:
+        yield note(f"Talks open at time {contract['opens']:g}.")
+        return
+    yield note(" ".join(terms_in_words(contract)) + "\n")
+    yield from payment_table(contract).rendered()
     for sentences in story(contract):
         yield paragraph(*sentences)
-    if contract["payments"] is not None:
-        yield from reading_section(contract)
+    yield from reading_section(contract)
 
 
-def _payment_table(contract: dict[str, Any]) -> Iterator[RenderableType]:
+def payment_table(contract: dict[str, Any]) -> Tabulated:
     buyer, stages = contract["buyer"], contract["stages"]
     amounts = {f"Paid to {buyer}": contract["payments"]}
     if stages:
         early = [sum(parts) for parts in zip(*stages["payments"][:-1], strict=True)]
         amounts = {"Early": early, "Last": stages["payments"][-1]} | amounts
         amounts["If at once"] = stages["at_once"]
-    grid, shown = table("Band", buyer, contract["seller"], *amounts), shown_bands(contract)
-    for band in shown:
-        declared = (chance(forecast[band]) for forecast in contract["forecasts"].values())
-        paid = (amount(column[band], signed=True) for column in amounts.values())
-        add_row(grid, contract["bands"][band], *declared, *paid)
-    yield note("")
-    yield grid
-    if len(shown) < len(contract["bands"]):
-        count = len(contract["bands"])
-        yield note(
-            f"These are the likeliest of {count:,} bands, and those that pay most and least; "
-            "--json has all."
-        )
+    shown, count = shown_bands(contract), len(contract["bands"])
+    rows = [
+        [
+            contract["bands"][band],
+            *(chance(forecast[band]) for forecast in contract["forecasts"].values()),
+            *(amount(column[band], signed=True) for column in amounts.values()),
+        ]
+        for band in shown
+    ]
+    hidden = f"These are the likeliest of {count:,} bands, and those that pay most and least."
+    columns = ["Band", buyer, contract["seller"], *amounts]
+    return Tabulated(columns, rows, hidden if len(shown) < count else "")

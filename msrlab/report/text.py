@@ -1,8 +1,11 @@
 """Words and numbers as every report writes them."""
 
 import math
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from rich import box
+from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -31,6 +34,23 @@ def table(*columns: str, words: tuple[int, ...] = (0,)) -> Table:
 
 def add_row(grid: Table, *cells: str, style: str | None = None) -> None:
     grid.add_row(*(Text(printable(cell)) for cell in cells), style=style)
+
+
+class Tabulated(NamedTuple):
+    """A table already in words, for the terminal or a page."""
+
+    columns: list[str]
+    rows: list[list[str]]
+    note: str = ""
+    words: tuple[int, ...] = (0,)
+
+    def rendered(self) -> Iterator[RenderableType]:
+        grid = table(*self.columns, words=self.words)
+        for row in self.rows:
+            add_row(grid, *row)
+        yield grid
+        if self.note:
+            yield note(self.note)
 
 
 def amount(value: float | str | None, *, signed: bool = False) -> str:

@@ -57,6 +57,11 @@ class Contract(Reading):
 
     @model_validator(mode="after")
     def _check_talks(self) -> Self:
+        if self.protocol == "nash":
+            for key in sorted({"tactics", "firmness", "round_time"} & self.model_fields_set):
+                raise ValueError(f'`{key}` needs protocol = "alternating": set that, or drop it')
+        if self.max_size < math.inf and not self.bargain_size:
+            raise ValueError("`max_size` needs bargain_size = true: set that, or drop it")
         if self.buyer == self.seller:
             raise ValueError("an agent cannot deal with itself: name another `seller`")
         if self.deadline is not None and self.deadline < self.at:

@@ -153,6 +153,11 @@ METRICS = {
     ),
     "volume": Metric("Volume", "amount", HIGHER, "The sum of all trades' sizes, in shares."),
     "trades": Metric("Trades", "amount", NEITHER, "How many trades were made."),
+    "deals": Metric("Deals", "amount", NEITHER, "How many bilateral deals were struck."),
+    "deal_volume": Metric("Volume of deals", "amount", NEITHER, "The sum of all deals' sizes."),
+    "bilateral_share": Metric(
+        "Business off the exchange", "share", NEITHER, "The deals' share of all business, by size."
+    ),
     "fees": Metric("Fees", "amount", NEITHER, "The exchange's income from fees and fines."),
     "caught": Metric(
         "Accounts caught", "amount", HIGHER, "Dishonest accounts that surveillance flagged."
@@ -172,10 +177,19 @@ BY_GROUP = {
         "Expected payoff of", "amount", HIGHER, "The group's payoff, expected under the truth."
     ),
 }
+# Each contract has these.
+BY_CONTRACT = {
+    "agreed": Metric("Chance of agreeing on", "chance", NEITHER, "Whether it was signed."),
+    "fee": Metric(
+        "Fee for", "amount", NEITHER, "What the buyer paid, in the runs where it signed."
+    ),
+    "surplus": Metric("Surplus of", "amount", HIGHER, "What the two then gained together."),
+}
 
 
 def describe(name: str) -> Metric:
     if name in METRICS:
         return METRICS[name]
-    kind, _, group = name.partition(".")
-    return BY_GROUP[kind]._replace(label=f"{BY_GROUP[kind].label} {group}")
+    kind, _, subject = name.partition(".")
+    metric = (BY_GROUP | BY_CONTRACT)[kind]
+    return metric._replace(label=f"{metric.label} {subject}")

@@ -18,7 +18,7 @@ from msrlab.scenario.plugins import register
 from msrlab.scenario.problems import KeyProblem, at_key, in_file
 from msrlab.scenario.source import Source
 from msrlab.scenario.study import Study, fitted_to, quantile
-from msrlab.studies.catalogue import BY_GROUP, METRICS, describe
+from msrlab.studies.catalogue import BY_CONTRACT, BY_GROUP, METRICS, describe
 from msrlab.studies.panel import Agenda, Question, panel_agenda
 from msrlab.studies.readings import Focus
 
@@ -98,6 +98,8 @@ def design_study(source: Source, overrides: Mapping[str, Any] | None = None) -> 
         cells = [_cell(source, spec, *each) for each in combinations(spec)]
         groups = dict.fromkeys(group.name for cell in cells for group in cell.plan.groups)
         metrics = [*METRICS, *(f"{kind}.{name}" for kind in BY_GROUP for name in groups)]
+        contracts = dict.fromkeys(c.name for cell in cells for c in cell.plan.scenario.contracts)
+        metrics += [f"{kind}.{name}" for kind in BY_CONTRACT for name in contracts]
         _check_metrics(spec, metrics)
         attacked = any(cell.focus.attacker is not None for cell in cells)
         usual = {"honest_gain": 1.0} | ({"outside_loss": -1.0} if attacked else {})

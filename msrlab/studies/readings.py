@@ -19,6 +19,7 @@ from msrlab.scenario.plan import Plan
 from msrlab.simulation.population import Population
 from msrlab.simulation.simulate import simulate
 from msrlab.simulation.world import World
+from msrlab.studies.deals import deal_metrics
 
 
 class Focus(NamedTuple):
@@ -81,6 +82,8 @@ def read(world: World, at_fixing: AtFixing | None, focus: Focus) -> Reading:
     }
     if focus.market is not None and (result := world.operator.journal.latest("result")):
         metrics["happened"] = plan.listings[focus.market].band_of[result["outcome"]] == focus.band
+    if plan.bilateral.sources:
+        metrics |= deal_metrics(world, volume)
     if plan.scenario.rules.surveillance is not None:
         flags = surveillance(world)
         metrics |= {"caught": flags["caught"], "false_alarms": flags["false_alarms"]}
