@@ -37,3 +37,5 @@ def figures() -> Iterator[Figure]:
     yield Figure("Random bilateral deals, 32 outcomes", speed(meetings(32)), unit)
     limited = meetings(3, position_limit=50, count_deals=True)
     yield Figure("Random bilateral deals, 3 outcomes, position limit", speed(limited), unit)
+    limited = meetings(3, loss_limit=300, count_deals=True)
+    yield Figure("Random bilateral deals, 3 outcomes, loss limit", speed(limited), unit)

@@ -17,6 +17,7 @@ from msrlab.exchange.intrinsics import front
 from msrlab.exchange.kernel import implements, kernel, operation, subroutine
 from msrlab.exchange.ledger import book_deal
 from msrlab.exchange.rules.deal_room import deal_room
+from msrlab.exchange.rules.room import ROUNDING
 from msrlab.exchange.state import Exchange
 from msrlab.exchange.vectors import highest, lowest, normalise, spread, sum_into_bands
 
@@ -24,6 +25,7 @@ from msrlab.exchange.vectors import highest, lowest, normalise, spread, sum_into
 CIRCLE = np.dtype([("first", "i8"), ("count", "i8"), ("bands", "i8"), ("source", "i8")])
 # Below this much for each unit of joint tolerance, a claim is not worth a row on the tape.
 SMALLEST_CLAIM = 1e-9
+MOST_STEPS = 64
 BUYER, SELLER = 0, 1
 
 
@@ -85,29 +87,22 @@ def _strike(
     circles: Circles, traders: Traders, exchange: Exchange, pair: Pair, time: float
 ) -> None:
     """Book the efficient claim, or the largest part of it for which both have room."""
-    _read_prices(circles, traders, exchange, pair, BUYER)
-    _read_prices(circles, traders, exchange, pair, SELLER)
+    for side in range(2):
+        _read_prices(circles, traders, exchange, pair, side)
     members, claim = traders.members, front(circles.claim, pair)
     joint = 1 / (1 / members[pair.buyer].tolerance + 1 / members[pair.seller].tolerance)
     for j in range(pair.bands):
         claim[j] = joint * (circles.log_prices[BUYER, j] - circles.log_prices[SELLER, j])
+    part = 1.0
+    for side in range(2):
+        part = _within_position(circles, exchange, pair, side, part)
     smallest = SMALLEST_CLAIM * joint / spread(claim)
-    if smallest >= 1:
-        return
-    if not _draft(circles, traders, exchange, pair, 1.0):
-        if not _draft(circles, traders, exchange, pair, smallest):
-            return
-        fits, too_large = smallest, 1.0
-        while too_large - fits > max(smallest / 16, 1e-15 * too_large):
-            middle = (fits + too_large) / 2
-            allowed = _draft(circles, traders, exchange, pair, middle)
-            fits, too_large = (middle, too_large) if allowed else (fits, middle)
-        _draft(circles, traders, exchange, pair, fits)
-    source = circles.rows[pair.circle].source
-    book_deal(exchange, time, pair.buyer, pair.seller, source, circles.payoff)
+    if part > smallest and _within_collateral(circles, traders, exchange, pair, part) > smallest:
+        source = circles.rows[pair.circle].source
+        book_deal(exchange, time, pair.buyer, pair.seller, source, circles.payoff)
 
 
-@subroutine
+@kernel
 def _read_prices(
     circles: Circles, traders: Traders, exchange: Exchange, pair: Pair, side: int
 ) -> None:
@@ -119,9 +114,67 @@ def _read_prices(
     normalise(log_prices, front(circles.prices[side], pair))
 
 
+@kernel
+def _within_position(
+    circles: Circles, exchange: Exchange, pair: Pair, side: int, part: float
+) -> float:
+    """The largest part of the claim, up to `part`, that this side's position limit allows."""
+    account, sign = (pair.seller, -1.0) if side else (pair.buyer, 1.0)
+    limit, dealt = deal_room(exchange, account).position_limit, exchange.ledger.deals[account]
+    band_of, claim = circles.band_of[pair.circle], circles.claim
+    for _ in range(MOST_STEPS if limit < math.inf else 0):
+        top, bottom, most, least = 0, 0, -math.inf, math.inf
+        for k in range(len(dealt)):
+            after = dealt[k] + sign * part * claim[band_of[k]]
+            if after > most:
+                top, most = k, after
+            if after < least:
+                bottom, least = k, after
+        if most - least - limit <= ROUNDING * (abs(most) + abs(least)):
+            return part
+        # The two outcomes that lie farthest apart meet the limit exactly at this smaller part.
+        growth = sign * (claim[band_of[top]] - claim[band_of[bottom]])
+        part = max(0.0, (limit - dealt[top] + dealt[bottom]) / growth) if growth > 0 else 0.0
+    return 0.0 if limit < math.inf else part
+
+
+@kernel
+def _within_collateral(
+    circles: Circles, traders: Traders, exchange: Exchange, pair: Pair, part: float
+) -> float:
+    """Draft the largest part of the claim, up to `part`, that both can secure, and return it.
+
+    Each worst loss grows almost in proportion to the part, so false position is quick.
+    """
+    buyer, seller = deal_room(exchange, pair.buyer), deal_room(exchange, pair.seller)
+    rooms = min(buyer.cash, buyer.loss_limit), min(seller.cash, seller.loss_limit)
+    if min(rooms[BUYER], rooms[SELLER]) <= 0:
+        return 0.0
+    fits, spare, excess = 0.0, 1.0, _draft(circles, traders, pair, part, rooms) - 1
+    if excess <= 0:
+        return part
+    for _ in range(MOST_STEPS):
+        trial = fits + (part - fits) * spare / (spare + excess)
+        over = _draft(circles, traders, pair, trial, rooms) - 1
+        if abs(over) <= ROUNDING:
+            return trial
+        # Shrinking the other end's weight keeps it from standing still.
+        if over > 0:
+            part, excess, spare = trial, over, spare * max(1 - over / excess, 0.5)
+        else:
+            fits, spare, excess = trial, -over, excess * max(1 + over / spare, 0.5)
+    _draft(circles, traders, pair, fits, rooms)
+    return fits
+
+
 @subroutine
-def _draft(circles: Circles, traders: Traders, exchange: Exchange, pair: Pair, part: float) -> bool:
-    """Write the payoff of this `part` of the claim, less its fee. Say if both have room for it."""
+def _draft(
+    circles: Circles, traders: Traders, pair: Pair, part: float, rooms: tuple[float, float]
+) -> float:
+    """Write the payoff of this `part` of the claim, less its fee.
+
+    Returns the share of its room for collateral that the harder-pressed side would use.
+    """
     fee, received = 0.0, front(traders.mind.by_band, pair)
     for side in range(2):
         account, sign = (pair.seller, -1.0) if side else (pair.buyer, 1.0)
@@ -133,20 +186,4 @@ def _draft(circles: Circles, traders: Traders, exchange: Exchange, pair: Pair, p
     payoff = circles.payoff
     for k in range(len(payoff)):
         payoff[k] = part * circles.claim[circles.band_of[pair.circle, k]] - fee
-    return _has_room(exchange, pair.buyer, 1.0, payoff, -lowest(payoff)) and _has_room(
-        exchange, pair.seller, -1.0, payoff, highest(payoff)
-    )
-
-
-@kernel
-def _has_room(
-    exchange: Exchange, account: int, sign: float, payoff: Vector, worst_loss: float
-) -> bool:
-    room, least, most = deal_room(exchange, account), math.inf, -math.inf
-    if worst_loss > min(room.cash, room.loss_limit):
-        return False
-    if room.position_limit < math.inf:
-        for k in range(len(payoff)):
-            after = exchange.ledger.deals[account, k] + sign * payoff[k]
-            least, most = min(least, after), max(most, after)
-    return most - least <= room.position_limit
+    return max(-lowest(payoff) / rooms[BUYER], highest(payoff) / rooms[SELLER])
