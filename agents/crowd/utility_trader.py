@@ -6,9 +6,9 @@ from msrlab.exchange.arrays import Vector
 from msrlab.exchange.intrinsics import front
 from msrlab.exchange.kernel import kernel, subroutine
 from msrlab.exchange.rules.room import FEE, MAX_ORDER, Room
+from msrlab.exchange.search.trader import depth
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.vectors import highest, normalise, spread
-from msrlab.exchange.venues.lmsr.response import depth
 from msrlab.exchange.venues.seam import Taste, best_order, preview
 
 # Below this many shares for each unit of depth, a trade is not worth a row on the tape.

@@ -12,6 +12,7 @@ from msrlab.exchange.elementary import exp, expm1, log1p
 from msrlab.exchange.intrinsics import bands, front, greater, lesser, plus
 from msrlab.exchange.kernel import implements, kernel, subroutine
 from msrlab.exchange.rules.room import POSITION_LIMIT, Room
+from msrlab.exchange.search.trader import depth
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.vectors import LARGE_EXPONENT, highest
 from msrlab.exchange.venues.lmsr.pricing import Lmsr
@@ -24,12 +25,6 @@ class Maker(NamedTuple):
     quote: Vector
     log_quote: Vector
     liquidity: float
-
-
-@kernel
-def depth(liquidity: float, tolerance: float) -> float:
-    """s = bτ/(b+τ): the shares that close a gap of one nat between a trader and the quote."""
-    return liquidity / (1 + liquidity / tolerance)
 
 
 @implements(best_order, Lmsr)

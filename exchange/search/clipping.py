@@ -1,0 +1,160 @@
+"""The best order once the worth of cash is fixed, so that the bands meet only through the room.
+
+Each band has a target at which the trader's bid meets the maker's ask. The order is
+
+    Δ = clip(clip(target + sets, -held, caps - held), -largest sale, largest purchase).
+
+The fee per share sets the two outer bounds: the bands at a bound must together be worth the fee.
+`sets`, a number of complete sets, leaves the bands that it moves with equal bids and asks in sum.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from msrlab.exchange.arrays import Vector
+from msrlab.exchange.kernel import kernel, subroutine
+from msrlab.exchange.rules.room import Room
+from msrlab.exchange.search.curves import ask, worthless_below
+from msrlab.exchange.search.prices import Price, constant, log_ratio, log_slope, plus
+from msrlab.exchange.search.roots import EPSILON, Search, newton, start
+from msrlab.exchange.search.trader import Trader, bid, depth, most_loss
+
+# Gaps, in nats, from which one more Newton step is exact: on a smooth curve, and across kinks.
+CLOSE, CLOSER = 1e-8, 1e-11
+
+
+class Problem(NamedTuple):
+    maker: Any
+    trader: Trader
+    room: Room
+    target: Vector
+
+
+class Cash(NamedTuple):
+    """A guess at the two numbers that tie the bands together."""
+
+    log_worth: float  # ln of the marginal utility of cash, which turns the bids into prices.
+    paid: float  # For the order less its `sets`, fees included.
+
+
+class Bound(NamedTuple):
+    """The most shares that the fee lets an order buy, or sell, of any band."""
+
+    shares: float
+    free: bool  # False where it rests on zero or on a band's own limit.
+
+
+class Balance(NamedTuple):
+    bids: Price
+    asks: Price
+
+
+@kernel
+def _with_band(total: Balance, problem: Problem, cash: Cash, band: int, shares: float) -> Balance:
+    own = bid(problem.trader, band, shares, cash.paid)
+    price = Price(own.exponent - cash.log_worth, own.value, own.slope)
+    return Balance(plus(total.bids, price), plus(total.asks, ask(problem.maker, band, shares)))
+
+
+@kernel
+def _fees(on_bids: float, on_asks: float) -> Balance:
+    return Balance(constant(on_bids), constant(on_asks))
+
+
+@kernel
+def _step(search: Search, total: Balance, side: float, tolerance: float) -> Search:
+    steepness = log_slope(total.bids) + log_slope(total.asks)
+    return newton(search, side * log_ratio(total.bids, total.asks), steepness, tolerance)
+
+
+@subroutine
+def aim(problem: Problem, cash: Cash) -> None:
+    """Move each band's target from where it was to where the bid meets the ask."""
+    maker, trader, target = problem.maker, problem.trader, problem.target
+    stride = 8 * depth(maker.liquidity, trader.tolerance)
+    for j in range(len(target)):
+        least = max(worthless_below(maker, j), cash.paid - most_loss(trader, j))
+        search = start(target[j], least, math.inf, stride, 0.0)
+        while not search.done:
+            prices = _with_band(_fees(0.0, 0.0), problem, cash, j, search.at)
+            search = _step(search, prices, 1.0, CLOSE)
+        target[j] = search.at
+
+
+@kernel
+def _within_limits(problem: Problem, band: int, sets: float) -> float:
+    held: float = problem.room.held[band]
+    return max(-held, min(problem.target[band] + sets, problem.room.caps[band] - held))
+
+
+@subroutine
+def _fee_bound(problem: Problem, cash: Cash, sets: float, side: float) -> Bound:
+    """The largest purchase (`side` 1) or sale (-1)."""
+    low, high, largest = 0.0, math.inf, 0.0
+    # The balance jumps where a band meets its limit, so first find the stretch between two jumps.
+    for j in range(len(problem.target)):
+        shares = _within_limits(problem, j, sets)
+        size, largest = side * shares, max(largest, side * shares)
+        if low < size < high and shares != problem.target[j] + sets:
+            total = _at_bound(problem, cash, sets, side, size, size * (1 - EPSILON))
+            worth_the_fee = side * log_ratio(total.bids, total.asks) >= 0
+            low, high = (size, high) if worth_the_fee else (low, size)
+    if low == largest:
+        return Bound(low, False)
+    search = start(low, low, min(high, largest), 0.0, EPSILON * abs(sets))
+    while not search.done:
+        total = _at_bound(problem, cash, sets, side, search.at, search.at)
+        search = _step(search, total, side, CLOSER)
+    return Bound(search.at, search.low_value > 0)
+
+
+@subroutine
+def _at_bound(
+    problem: Problem, cash: Cash, sets: float, side: float, size: float, beyond: float
+) -> Balance:
+    """The fee, and the prices at `size` of the bands that would go further than `beyond`."""
+    fee = problem.room.size_fee
+    total = _fees(0.0, fee) if side > 0 else _fees(fee, 0.0)
+    for j in range(len(problem.target)):
+        if side * _within_limits(problem, j, sets) > beyond:
+            total = _with_band(total, problem, cash, j, side * size - sets)
+    return total
+
+
+@subroutine
+def _clip(problem: Problem, cash: Cash, sets: float, order: Vector) -> Balance:
+    """Fill `order`, and sum the prices of the bands whose net trade changes with `sets`."""
+    fee, buy, sell = problem.room.size_fee, Bound(math.inf, False), Bound(math.inf, False)
+    if fee > 0:
+        buy, sell = _fee_bound(problem, cash, sets, 1.0), _fee_bound(problem, cash, sets, -1.0)
+    # At a free bound, bids and asks differ by just the fee. Two such differences cancel.
+    total = _fees(fee * (buy.free > sell.free), fee * (sell.free > buy.free))
+    for j in range(len(order)):
+        limited = _within_limits(problem, j, sets)
+        order[j] = max(-sell.shares, min(limited, buy.shares))
+        at_free_bound = order[j] != limited and (buy.free if limited > 0 else sell.free)
+        if order[j] != problem.target[j] + sets and not at_free_bound:
+            total = _with_band(total, problem, cash, j, order[j] - sets)
+    return total
+
+
+@kernel
+def fit(problem: Problem, cash: Cash, guess: float, order: Vector) -> float:
+    """Fill `order` with the targets, clipped, and return its `sets`."""
+    room, target = problem.room, problem.target
+    low, high, netted, capped = math.inf, -math.inf, -math.inf, math.inf
+    for j in range(len(target)):
+        low, high = min(low, -target[j]), max(high, -target[j])
+        netted = max(netted, -room.held[j] - target[j])
+        capped = min(capped, room.caps[j] - room.held[j] - target[j])
+    if room.size_fee == 0:
+        low, high = min(capped, netted), netted
+    # The budget pays for the sets as well.
+    high = min(high, room.budget - cash.paid)
+    search, sets = start(guess, min(low, high), high, 0.0, 0.0), math.nan
+    while sets != search.at:
+        sets = search.at
+        total = _clip(problem, cash, sets, order)
+        if not search.done:
+            search = _step(search, total, -1.0, CLOSER)
+    return sets

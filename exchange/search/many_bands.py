@@ -1,0 +1,127 @@
+"""The best trade over any number of bands.
+
+The problem is concave, and two numbers tie its bands together: what the trader pays, and what cash
+is worth to it. `clipping` finds the order for any guess at them. The inner search sets the worth
+of cash so that the order costs what is paid, and the outer one the payment so that asks sum to 1.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from msrlab.exchange.arrays import Vector
+from msrlab.exchange.compiler import bundled
+from msrlab.exchange.intrinsics import front
+from msrlab.exchange.kernel import kernel, subroutine
+from msrlab.exchange.rules.room import POSITION_LIMIT, Room
+from msrlab.exchange.search.clipping import Cash, Problem, aim, fit
+from msrlab.exchange.search.curves import ask, outlay
+from msrlab.exchange.search.line import best_on_line
+from msrlab.exchange.search.prices import constant, log_ratio, plus
+from msrlab.exchange.search.roots import EPSILON, secant, start
+from msrlab.exchange.search.trader import Trader, bid, depth
+from msrlab.exchange.vectors import copy_into, spread
+
+# The rounding in an amount of cash, relative to the depth and to the amount.
+ROUNDING = 1e-14
+# Where the search for the worth of cash gives up, in nats.
+FURTHEST = 1e20
+
+
+class Memory(NamedTuple):
+    """Working vectors, at least as wide as the market."""
+
+    target: Vector
+    trial: Vector
+    cheap: Vector
+    dear: Vector
+    first_of_two: Vector  # Always (1, 0): what the first band's share pays.
+
+
+class Orders(NamedTuple):
+    trial: Vector
+    cheap: Vector  # The latest trials that cost less, and more, than is paid.
+    dear: Vector
+
+
+class Trial(NamedTuple):
+    log_worth: float
+    steepness: float  # Of the inner search, to start the next one with.
+    sets: float
+    affordable: bool
+
+
+@kernel
+def best_response(maker: Any, trader: Trader, room: Room, order: Vector, memory: Memory) -> int:
+    """Fill `order` with the best trade, given that the fixed fee is paid. Return what cut it."""
+    if len(order) == 2:
+        return best_on_line(maker, trader, room, memory.first_of_two, order)
+    span = (0, len(order))
+    problem = bundled((Problem(maker, trader, room, front(memory.target, span)),))[0]
+    trial, cheap, dear = front(memory.trial, span), front(memory.cheap, span), front(memory.dear, span)
+    return _best_of_many(problem, order, Orders(trial, cheap, dear))
+
+
+@subroutine
+def _best_of_many(problem: Problem, order: Vector, orders: Orders) -> int:
+    room, liquidity, cheap = problem.room, problem.maker.liquidity, orders.cheap
+    scale, bids = depth(liquidity, problem.trader.tolerance), constant(0.0)
+    for j in range(len(order)):
+        order[j] = problem.target[j] = 0.0
+        bids = plus(bids, bid(problem.trader, j, 0.0, 0.0))
+    search = start(room.fee, -math.inf, math.inf, 8 * scale + room.fee, EPSILON * scale)
+    trial = first = Trial(log_ratio(bids, constant(1.0)), scale, 0.0, False)
+    cut = room.budget_rule
+    while not search.done:
+        trial, asks = _spend(problem, search.at, trial, orders), constant(0.0)
+        for j in range(len(order)):
+            asks = plus(asks, ask(problem.maker, j, cheap[j] - trial.sets))
+        if trial.affordable:
+            copy_into(cheap, order)
+            cut = _cut(problem, trial.sets, room.budget - search.at, order)
+        else:
+            trial = first
+        shortfall = log_ratio(constant(1.0), asks)
+        search = secant(search, shortfall, 1 / liquidity, ROUNDING * scale / liquidity)
+    return cut
+
+
+@kernel
+def _spend(problem: Problem, paid: float, last: Trial, orders: Orders) -> Trial:
+    """Fill `cheap` with the best order that costs `paid`, or else with the cheapest."""
+    maker, room, (order, cheap, dear) = problem.maker, problem.room, orders
+    tolerance = ROUNDING * (depth(maker.liquidity, problem.trader.tolerance) + abs(paid))
+    search = start(last.log_worth, -math.inf, math.inf, 1.0, EPSILON)
+    sets = cheap_sets = dear_sets = last.sets
+    while not search.done and abs(search.at) < FURTHEST:
+        cash = Cash(search.at, paid)
+        aim(problem, cash)
+        sets = fit(problem, cash, sets, order)
+        excess = room.fee + room.size_fee * spread(order) - paid
+        for j in range(len(order)):
+            excess += outlay(maker, j, order[j] - sets)
+        search = secant(search, excess, last.steepness, tolerance)
+        if excess <= tolerance or math.isnan(search.high_value):
+            copy_into(order, cheap)
+            cheap_sets = sets
+        if abs(excess) <= tolerance:
+            return Trial(cash.log_worth, search.steepness, sets, True)
+        if excess > 0:
+            copy_into(order, dear)
+            dear_sets = sets
+    # Where only the fee prices a share, the cost jumps with the worth of cash: meet in between.
+    part = search.high_value / (search.high_value - search.low_value)
+    if part > 0:
+        for j in range(len(cheap)):
+            cheap[j] += part * (dear[j] - cheap[j])
+        cheap_sets += part * (dear_sets - cheap_sets)
+    return Trial(search.at, last.steepness, cheap_sets, search.high_value <= 0)
+
+
+@kernel
+def _cut(problem: Problem, sets: float, most_sets: float, order: Vector) -> int:
+    room = problem.room
+    cut = room.budget_rule if sets >= most_sets else 0
+    for j in range(len(order)):
+        if problem.target[j] + sets > order[j] == room.caps[j] - room.held[j]:
+            cut |= POSITION_LIMIT
+    return cut

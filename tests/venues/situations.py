@@ -1,0 +1,157 @@
+"""Random situations for the search, and their plain arithmetic, which shares no code with it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from msrlab.exchange.kernel import entry
+from msrlab.exchange.rules.room import CASH, Room
+from msrlab.exchange.search.many_bands import Memory, best_response
+from msrlab.exchange.search.trader import Trader
+from msrlab.exchange.venues.lmsr import curves
+from msrlab.exchange.venues.lmsr.response import Maker
+from msrlab.exchange.venues.quadratic.maker import QuadraticMaker
+
+PAIRINGS = [(maker, trader) for maker in ("lmsr", "quadratic") for trader in ("exponential", "kelly")]
+
+
+@dataclass
+class Situation:
+    maker: str
+    trader: str
+    liquidity: float
+    quote: np.ndarray  # At a quadratic maker, below zero for a band sold past a price of zero.
+    belief: np.ndarray  # By outcome. For exponential utility, the marginal prices.
+    tolerance: float = math.inf
+    wealth: np.ndarray | None = None
+    band_of: np.ndarray | None = None
+    held: np.ndarray | None = None
+    caps: np.ndarray | None = None
+    budget: float = math.inf
+    fee: float = 0.0
+    size_fee: float = 0.0
+
+    def __post_init__(self):
+        bands = len(self.quote)
+        defaults = {"held": np.zeros(bands), "caps": np.full(bands, math.inf)}
+        for name in ("quote", "belief", "wealth", "held", "caps"):
+            value = getattr(self, name)
+            setattr(self, name, defaults.get(name) if value is None else np.array(value, float))
+        if self.band_of is None:
+            self.band_of = np.arange(bands)
+
+
+@entry
+def _respond(maker, trader, room, order, memory):
+    return best_response(maker, trader, room, order, memory)
+
+
+def solve(s):
+    """The search's order, netted."""
+    bands = len(s.quote)
+    if s.maker == "lmsr":
+        maker = Maker(s.quote, np.log(s.quote), float(s.liquidity))
+    else:
+        maker = QuadraticMaker(s.quote, float(s.liquidity))
+    is_kelly = s.trader == "kelly"
+    tolerance = 1 / (s.belief / s.wealth).sum() if is_kelly else float(s.tolerance)
+    edges = np.searchsorted(s.band_of, np.arange(bands + 1))
+    trader = Trader(is_kelly, tolerance, np.log(s.belief) + 3.0, s.belief, s.wealth, edges)
+    room = Room(s.held, s.caps, float(s.budget), CASH, math.inf, float(s.fee), float(s.size_fee))
+    order, *memory = np.full((5, bands), np.nan)
+    _respond(maker, trader, room, order, Memory(*memory, np.array([1.0, 0.0])))
+    return order - (s.held + order).min()
+
+
+def projected(point):
+    """The nearest point of the simplex, by sorting."""
+    point = point - point.max()
+    falling = np.sort(point)[::-1]
+    return np.maximum(point - ((falling.cumsum() - 1) / np.arange(1, len(point) + 1)).max(), 0)
+
+
+def quote_after(s, order):
+    if s.maker == "lmsr":
+        return softmax(np.log(s.quote) + order / s.liquidity)
+    return projected(s.quote + order / (2 * s.liquidity))
+
+
+def cost(s, order):
+    b = s.liquidity
+    if s.maker == "lmsr":
+        return b * logsumexp(np.log(s.quote) + order / b)
+    before, after = np.maximum(s.quote, 0), quote_after(s, order)
+    return after @ (2 * b * s.quote + order) - b * after @ after - b * before @ before
+
+
+def paid(s, order):
+    return cost(s, order) + s.fee + s.size_fee * np.ptp(order) if order.any() else 0.0
+
+
+def gain(s, order):
+    payoff = (order - paid(s, order))[s.band_of]
+    if s.trader == "kelly":
+        return np.prod((s.wealth + payoff) ** s.belief) - np.prod(s.wealth**s.belief)
+    if s.tolerance == math.inf:
+        return s.belief @ payoff
+    return -s.tolerance * logsumexp(np.log(s.belief) - payoff / s.tolerance)
+
+
+def situation(random, maker, trader, bands, amount, probabilities):
+    """`amount()` draws a sum of money and `probabilities(n)` a forecast."""
+
+    def sometimes(value, otherwise):
+        return value if random.random() < 0.5 else otherwise
+
+    quote = probabilities(bands)
+    if maker == "quadratic" and random.random() < 0.3:
+        point = quote + random.normal(size=bands)
+        quote = point - (point - projected(point))[point.argmax()]
+    band_of = np.arange(bands)
+    if trader == "kelly" and random.random() < 0.5:
+        band_of = np.repeat(band_of, random.integers(1, 4, bands))
+    held = sometimes(amount() * random.random(bands) * (random.random(bands) < 0.7), np.zeros(bands))
+    held -= held.min()
+    limits = sometimes(amount() * sometimes(random.random(bands), 1.0), math.inf)
+    return Situation(
+        maker,
+        trader,
+        liquidity=amount(),
+        quote=quote,
+        belief=probabilities(len(band_of)),
+        tolerance=amount() if random.random() < 0.8 else math.inf,
+        wealth=amount() * random.uniform(0.1, 1, len(band_of)) + held[band_of],
+        band_of=band_of,
+        held=held,
+        caps=np.maximum(held, limits),
+        budget=sometimes(0.3 * amount() * (random.random() < 0.8), math.inf),
+        fee=0.01 * amount() if random.random() < 0.3 else 0.0,
+        size_fee=sometimes(10 ** random.uniform(-3, -0.5), 0.0),
+    )
+
+
+def ordinary(seed, maker, trader, bands):
+    """Within the range that a convex solver can handle."""
+    random = np.random.default_rng([seed, bands])
+    return situation(
+        random,
+        maker,
+        trader,
+        bands,
+        amount=lambda: 10 ** random.uniform(-0.7, 0.7),
+        probabilities=lambda n: 0.99 * random.dirichlet(np.ones(n)) + 0.01 / n,
+    )
+
+
+def extreme(seed, maker, trader, bands):
+    """Amounts from 1e-6 to 1e12 and probabilities down to 1e-300."""
+    random = np.random.default_rng([seed, bands])
+
+    def probabilities(n):
+        weights = 10 ** -(random.choice([1, 12, 300]) * random.random(n))
+        weights[random.integers(n)] = 1.0
+        return weights / weights.sum()
+
+    return situation(random, maker, trader, bands, lambda: 10 ** random.uniform(-6, 12), probabilities)
