@@ -1,25 +1,30 @@
 """Serving the crowd: every arrival between two SimPy events, in one compiled call."""
 
 import math
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from msrlab.agents.arrivals import Queue
+from msrlab.agents.crowd.any_venue import arrive_anywhere
 from msrlab.agents.crowd.meetings import meet
 from msrlab.agents.crowd.noise_trader import choose_noise
 from msrlab.agents.crowd.utility_trader import choose_trade, note_trade
 from msrlab.agents.traders import UTILITY, Traders, believe, weigh_by_wealth
 from msrlab.exchange.intrinsics import CACHE_LINE, front, prefetch
-from msrlab.exchange.kernel import entry, kernel
+from msrlab.exchange.kernel import entry, implements, kernel, operation
 from msrlab.exchange.rules.room import room_for
 from msrlab.exchange.state import Exchange, Ticket, ticket_for
 from msrlab.exchange.submit import count_cut, is_open, submit
 from msrlab.exchange.tape.columns import free_rows
+from msrlab.exchange.venues.lmsr.pricing import Lmsr
+from msrlab.exchange.venues.mixed import Mixed
 
 # In a large crowd, waiting for an account's rows to load would take longer than its trade.
 LOOK_AHEAD = 8
 ANY_WIDTH = 0
+
+Job: TypeAlias = tuple[Queue, float, int]  # The last three arguments of `burst`.
 
 
 @entry
@@ -30,26 +35,34 @@ def burst(
 
     Returns the time of the first one left waiting, or NaN if the queue ran out.
     """
+    return _serve_at(exchange.venue, traders, exchange, meetings, (queue, until, rows))
+
+
+@operation
+def _serve_at(venue: Any, traders: Traders, exchange: Exchange, meetings: Any, job: Job) -> float:
+    raise NotImplementedError
+
+
+@implements(_serve_at, Lmsr)
+def _unrolled(venue: Any, traders: Traders, exchange: Exchange, meetings: Any, job: Job) -> float:
     outcomes = len(traders.mind.log_marginal)
     whole = len(exchange.markets.rows) == 1 and len(exchange.markets.quote) == outcomes
     # The same code three times over: told a small width, the compiler unrolls every loop.
     if whole and outcomes == 2:
-        return _serve(traders, exchange, meetings, queue, until, rows, np.int64(2))
+        return _serve(traders, exchange, meetings, job, np.int64(2))
     if whole and outcomes == 3:
-        return _serve(traders, exchange, meetings, queue, until, rows, np.int64(3))
-    return _serve(traders, exchange, meetings, queue, until, rows, np.int64(ANY_WIDTH))
+        return _serve(traders, exchange, meetings, job, np.int64(3))
+    return _serve(traders, exchange, meetings, job, np.int64(ANY_WIDTH))
+
+
+@implements(_serve_at, Mixed)
+def _once(venue: Any, traders: Traders, exchange: Exchange, meetings: Any, job: Job) -> float:
+    return _serve(traders, exchange, meetings, job, np.int64(ANY_WIDTH))
 
 
 @kernel
-def _serve(
-    traders: Traders,
-    exchange: Exchange,
-    meetings: Any,
-    queue: Queue,
-    until: float,
-    rows: int,
-    width: Any,
-) -> float:
+def _serve(traders: Traders, exchange: Exchange, meetings: Any, job: Job, width: Any) -> float:
+    queue, until, rows = job
     last = queue.span[1] - 1
     for index in range(queue.span[0], last + 1):
         time, account, luck = queue.time[index], queue.account[index], queue.luck[index]
@@ -63,7 +76,7 @@ def _serve(
         if account < 0:
             meet(meetings, traders, exchange, -1 - account, time, luck)
         else:
-            _arrive(traders, exchange, time, account, luck, width)
+            arrive(exchange.venue, traders, exchange, time, account, luck, width)
     queue.span[0] = last + 1
     return math.nan
 
@@ -81,9 +94,31 @@ def _load_ahead(traders: Traders, exchange: Exchange, account: int, width: int) 
     prefetch(exchange.ledger.shares, account + 1, -1)
 
 
-@kernel
+@operation
+def arrive(
+    venue: Any,
+    traders: Traders,
+    exchange: Exchange,
+    time: float,
+    account: int,
+    luck: np.uint64,
+    width: int,
+) -> None:
+    raise NotImplementedError
+
+
+implements(arrive, Mixed)(arrive_anywhere)
+
+
+@implements(arrive, Lmsr)
 def _arrive(
-    traders: Traders, exchange: Exchange, time: float, account: int, luck: np.uint64, width: int
+    venue: Any,
+    traders: Traders,
+    exchange: Exchange,
+    time: float,
+    account: int,
+    luck: np.uint64,
+    width: int,
 ) -> None:
     """Visit the account's markets in file order."""
     group = exchange.ledger.accounts[account].group

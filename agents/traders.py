@@ -14,7 +14,7 @@ from msrlab.exchange.vectors import sum_into_bands
 from msrlab.exchange.venues.seam import Taste
 
 # What the crowd's kernel does when a member of a group arrives.
-SCRIPTED, UTILITY, NOISE = 0, 1, 2
+SCRIPTED, UTILITY, NOISE, KELLY = 0, 1, 2, 3
 
 GROUP = np.dtype(
     [
@@ -29,6 +29,7 @@ GROUP = np.dtype(
         ("discount", "f8"),  # How much of their trust a disclosed position takes away.
     ]
 )
+# `size` is how much it bets: a noise trader's shares, or a Kelly trader's fraction.
 MEMBER = np.dtype([("tolerance", "f8"), ("trust", "f8"), ("size", "f8"), ("stake", "f8")])
 
 

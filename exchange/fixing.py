@@ -21,4 +21,5 @@ def fix(operator: Operator, time: float, market: int, averaged_over: float) -> N
 def close(operator: Operator, time: float, market: int) -> None:
     """Refuse every later order, even one that comes at this same time."""
     operator.exchange.markets.rows["closes"][market] = -np.inf
+    operator.cancel_orders(only_in=market)
     operator.journal.append("closes", time=time, market=market)

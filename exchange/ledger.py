@@ -12,9 +12,12 @@ from msrlab.exchange.vectors import highest, lowest, spread
 
 @kernel
 def free_cash(exchange: Exchange, account: int) -> float:
-    """Cash less the worst loss of each market and each deal, with no cross-margining."""
+    """Cash less the worst loss of each market, resting orders included, and each deal.
+
+    There is no cross-margining.
+    """
     holder = exchange.ledger.accounts[account]
-    free: float = holder.cash - holder.locked
+    free: float = holder.cash - holder.locked - holder.reserved
     if not math.isinf(free):
         for market in range(len(exchange.markets.rows)):
             free -= max(0.0, exchange.ledger.spent[account, market])

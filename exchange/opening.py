@@ -11,7 +11,7 @@ from msrlab.exchange.rules.room import RULE_SETS
 from msrlab.exchange.state import MARKET, Desk, Exchange, Ledger, Markets, Rulebook
 from msrlab.exchange.tape.columns import empty_deals, empty_trades
 from msrlab.exchange.venues.registry import venue_state
-from msrlab.exchange.venues.seam import Listing
+from msrlab.exchange.venues.seam import Listing, logarithms
 
 
 class Charter(NamedTuple):
@@ -24,6 +24,7 @@ class Charter(NamedTuple):
     terms: Records  # By group.
     exposure: Matrix  # By group and outcome.
     has_deals: bool
+    needs_search: bool  # Whether some best response has no closed form, whatever the venue.
 
 
 def market_rows(listings: Sequence[Listing], **rules: float) -> Records:
@@ -43,9 +44,13 @@ def open_exchange(charter: Charter, accounts: Records, expected_trades: int) -> 
     count, outcomes, opening = len(accounts), charter.exposure.shape[1], charter.opening
     widest = max((len(listing.bands) for listing in charter.listings), default=1)
     exchange = Exchange(
-        venue=venue_state(charter.listings),
+        venue=venue_state(charter.listings, count, charter.needs_search),
         markets=Markets(
-            fresh(charter.markets), charter.band_of, opening.copy(), np.log(opening), opening.copy()
+            fresh(charter.markets),
+            charter.band_of,
+            opening.copy(),
+            logarithms(opening),
+            opening.copy(),
         ),
         ledger=Ledger(
             accounts=fresh(accounts),

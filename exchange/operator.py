@@ -24,15 +24,14 @@ class Operator:
         self.journal = Journal()
         self.fixings: dict[int, Vector] = {}
         self.columns = [slice(*span) for span in exchange.markets.rows[["first", "last"]].tolist()]
+        self._venues = [VENUES[listing.kind] for listing in listings]
+        accounts = len(exchange.ledger.accounts)
+        # The most rows that one order can add to the tape.
+        self.rows_per_order = max((v.rows_per_order(accounts) for v in self._venues), default=1)
 
     @property
     def tape(self) -> Tape:
         return Tape(filled(self.exchange.trades), filled(self.exchange.deals), self.journal)
-
-    @property
-    def rows_per_order(self) -> int:
-        """The most rows that one order can add to the tape."""
-        return 1
 
     def quote(self, market: int) -> Vector:
         return self.exchange.markets.quote[self.columns[market]].copy()
@@ -56,8 +55,7 @@ class Operator:
         return self._wealth(accounts, exposure=0.0, payoff=1.0) - fines[:, None]
 
     def shares_to_reach(self, market: int, band: int, price: float) -> float:
-        listing = self.listings[market]
-        return VENUES[listing.kind].shares_to_reach(listing, self.log_quote(market), band, price)
+        return self._venues[market].shares_to_reach(self.exchange, market, band, price)
 
     def submit(
         self, time: float, account: int, market: int, order: Vector, spend_at_most: float = math.inf
@@ -67,6 +65,14 @@ class Operator:
         self.exchange.desk.order[: len(order)] = order
         booked_to = int(self.exchange.ledger.accounts["counts_as"][account])
         return submit_from_python(self.exchange, time, booked_to, market, spend_at_most)
+
+    def cancel_orders(self, groups: Indices | None = None, only_in: int | None = None) -> None:
+        """Cancel the resting orders of these groups, or of everybody."""
+        for market, venue in enumerate(self._venues):
+            if not venue.has_maker and only_in in (None, market):
+                group_of = self.exchange.ledger.accounts["group"]
+                chosen = group_of >= 0 if groups is None else np.isin(group_of, groups)
+                venue.cancel(self.exchange, market, np.flatnonzero(chosen))
 
     def deal(self, time: float, buyer: int, seller: int, source: int, payoff: Vector) -> None:
         self.make_room(deals=1)
@@ -98,10 +104,12 @@ class Operator:
 
     def change_terms(self, time: float, groups: Indices, rule: str, value: float) -> None:
         self.exchange.rulebook.terms[rule][groups] = value
+        self.cancel_orders(groups)  # They were checked against the old terms.
         self.journal.append("rule_changes", time=time, group=groups, rule=rule, value=value)
 
     def shock(self, time: float, groups: Indices, name: str, change: Vector) -> None:
         self.exchange.ledger.exposure[groups] += change
+        self.cancel_orders(groups)  # A hedge exemption may have shrunk.
         changes = np.tile(change, (len(groups), 1))
         self.journal.append("shocks", time=time, group=groups, shock=name, change=changes)
 

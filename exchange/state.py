@@ -31,6 +31,7 @@ ACCOUNT = np.dtype(
         ("exposure_scale", "f8"),
         ("cash", "f8"),
         ("locked", "f8"),  # Collateral for deals.
+        ("reserved", "f8"),  # Collateral for resting orders.
         ("dealt", "f8"),  # The position that its deals amount to.
         ("fines", "f8"),
     ]

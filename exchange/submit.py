@@ -14,12 +14,11 @@ from msrlab.exchange.rules.room import (
     PRICE_BAND,
     ROUNDING,
     Room,
-    room_for,
     within_caps,
 )
 from msrlab.exchange.state import Exchange, Ticket, market_of, ticket_for
 from msrlab.exchange.vectors import copy_into, highest, lowest, spread
-from msrlab.exchange.venues.seam import preview
+from msrlab.exchange.venues.seam import execute, preview
 
 MOST_CUTS = 1000
 # What is left of a cut order is rounding, and no trade, below this share of the position.
@@ -117,4 +116,4 @@ def submit_from_python(
     order = front(exchange.desk.order, ticket)
     if not (0 < spread(order) < math.inf and is_open(exchange, ticket)):
         return 0.0
-    return submit(exchange, ticket, room_for(exchange, ticket, spend_at_most), order, 0)
+    return execute(exchange.venue, exchange, ticket, order, spend_at_most)

@@ -1,12 +1,15 @@
 """The trader who makes the trade that most raises its certainty equivalent."""
 
+import math
+from typing import Any
+
 from msrlab.agents.traders import Traders, taste_in
 from msrlab.agents.utility import sure_value
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.intrinsics import front
-from msrlab.exchange.kernel import kernel, subroutine
+from msrlab.exchange.kernel import implements, kernel, operation, subroutine
 from msrlab.exchange.rules.room import FEE, MAX_ORDER, Room
-from msrlab.exchange.search.trader import depth
+from msrlab.exchange.search.trader import Trader, depth
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.vectors import highest, normalise, spread
 from msrlab.exchange.venues.seam import Taste, best_order, preview
@@ -23,6 +26,15 @@ def choose_trade(
     taste = taste_in(traders, exchange, ticket, log_marginal)
     order = front(exchange.desk.order, ticket)
     cut = best_order(exchange.venue, exchange, ticket, room, taste, order)
+    return worth_sending(traders, exchange, ticket, room, taste, cut)
+
+
+@kernel
+def worth_sending(
+    traders: Traders, exchange: Exchange, ticket: Ticket, room: Room, taste: Any, cut: int
+) -> tuple[bool, int]:
+    """Scale the order on the desk down to the largest allowed, and weigh it against the fees."""
+    order = front(exchange.desk.order, ticket)
     size = spread(order)
     if _is_dust(size, depth(market_of(exchange, ticket).liquidity, taste.tolerance), room, cut):
         return False, cut
@@ -42,21 +54,44 @@ def _is_dust(size: float, scale: float, room: Room, cut: int) -> bool:
     if size > SMALLEST_TRADE * scale:
         return False
     # Against a very deep maker, all that a limit allows can be less than that. It is a real trade.
-    return cut == 0 or size <= max(1e-3 * highest(room.held), 1e-13 * scale)
+    return cut & ~FEE == 0 or size <= max(1e-3 * highest(room.held), 1e-13 * scale)
 
 
 @subroutine
 def _covers_fees(
-    traders: Traders, exchange: Exchange, ticket: Ticket, room: Room, taste: Taste, scale: float
+    traders: Traders, exchange: Exchange, ticket: Ticket, room: Room, taste: Any, scale: float
 ) -> bool:
     order, shares = front(exchange.desk.order, ticket), front(exchange.desk.held_after, ticket)
-    marginal = front(traders.mind.spare, ticket)
-    normalise(taste.log_marginal, marginal)
     for j in range(len(order)):
         shares[j] = scale * order[j]
-    value = sure_value(taste.log_marginal, marginal, shares, taste.tolerance)
-    cost = preview(exchange.venue, exchange, ticket, order, scale)
-    return value - cost > room.fee + room.size_fee * spread(shares)
+    paid = preview(exchange.venue, exchange, ticket, order, scale) + room.fee
+    return gains(taste, shares, paid + room.size_fee * spread(shares), traders.mind.spare)
+
+
+@operation
+def gains(taste: Any, shares: Vector, paid: float, spare: Vector) -> bool:
+    """Whether the trader would rather have these shares than what it pays for them."""
+    raise NotImplementedError
+
+
+@implements(gains, Taste)
+def _exponential_gains(taste: Any, shares: Vector, paid: float, spare: Vector) -> bool:
+    marginal = front(spare, (0, len(shares)))
+    normalise(taste.log_marginal, marginal)
+    return sure_value(taste.log_marginal, marginal, shares, taste.tolerance) > paid
+
+
+@implements(gains, Trader)
+def _any_gains(taste: Any, shares: Vector, paid: float, spare: Vector) -> bool:
+    if not taste.is_kelly:
+        return _exponential_gains(taste, shares, paid, spare)
+    growth = 0.0
+    for band in range(len(shares)):
+        for k in range(taste.edges[band], taste.edges[band + 1]):
+            # Rounding may take the last of its wealth in an outcome that it all but rules out.
+            change = max((shares[band] - paid) / taste.wealth[k], 1e-15 - 1)
+            growth += taste.belief[k] * math.log1p(change)
+    return growth > 0
 
 
 @kernel

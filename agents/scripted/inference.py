@@ -12,7 +12,7 @@ import numpy as np
 
 from msrlab.agents.scripted.secrets import MOST_GUESSES, Joint, Secret, Tally
 from msrlab.agents.scripted.witness import SeenTrade, Witness, by_band, explaining
-from msrlab.agents.traders import Traders
+from msrlab.agents.traders import KELLY, Traders
 from msrlab.exchange.arrays import Flags, Indices, Matrix
 from msrlab.exchange.operator import Operator
 
@@ -126,6 +126,8 @@ class TapeReader:
             self._operator.listings[trade.market],
             self._traders.members[trade.account],
         )
+        if self._traders.groups["strategy"][group] == KELLY:  # Its wealth is not known to others.
+            return np.ones(len(beliefs), bool)
         if trust := member["trust"]:
             herd = self._traders.groups[group]
             if herd["watches"] != trade.market:

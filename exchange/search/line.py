@@ -8,7 +8,7 @@ import math
 from typing import Any, NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.kernel import kernel, subroutine
 from msrlab.exchange.rules.room import POSITION_LIMIT, ROUNDING, Room
 from msrlab.exchange.search.curves import sell
 from msrlab.exchange.search.prices import Price, amount, constant, log_ratio, log_slope, plus
@@ -25,7 +25,7 @@ class Claim(NamedTuple):
     side: int  # 0 for the first claim, 1 for its opposite.
 
 
-@kernel
+@subroutine
 def best_on_line(maker: Any, trader: Trader, room: Room, pays: Vector, order: Vector) -> int:
     """Fill `order` with the best trade, given that the fixed fee is paid. Return what cut it."""
     gap, _ = _gap(maker, trader, room, Claim(pays, 0), 0.0)
@@ -86,7 +86,9 @@ def _gap(
         if part > 0:
             win = plus(win, Price(exponent, part * value, part * slope * (part - each)))
         if part < 1:
-            lose = plus(lose, Price(exponent, (1 - part) * value, (1 - part) * slope * (each - part)))
+            lose = plus(
+                lose, Price(exponent, (1 - part) * value, (1 - part) * slope * (each - part))
+            )
     gap = log_ratio(win, lose) - log_ratio(price, rest)
     if lose.value == math.inf or math.isnan(gap):
         gap = -math.inf

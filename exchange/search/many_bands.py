@@ -30,11 +30,11 @@ FURTHEST = 1e20
 class Memory(NamedTuple):
     """Working vectors, at least as wide as the market."""
 
+    first_of_two: Vector  # Always (1, 0): what the first band's share pays.
     target: Vector
     trial: Vector
     cheap: Vector
     dear: Vector
-    first_of_two: Vector  # Always (1, 0): what the first band's share pays.
 
 
 class Orders(NamedTuple):
@@ -57,7 +57,11 @@ def best_response(maker: Any, trader: Trader, room: Room, order: Vector, memory:
         return best_on_line(maker, trader, room, memory.first_of_two, order)
     span = (0, len(order))
     problem = bundled((Problem(maker, trader, room, front(memory.target, span)),))[0]
-    trial, cheap, dear = front(memory.trial, span), front(memory.cheap, span), front(memory.dear, span)
+    trial, cheap, dear = (
+        front(memory.trial, span),
+        front(memory.cheap, span),
+        front(memory.dear, span),
+    )
     return _best_of_many(problem, order, Orders(trial, cheap, dear))
 
 

@@ -1,13 +1,18 @@
 """What a venue provides. The rest of the product knows venues only through this file."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.kernel import operation
 from msrlab.exchange.rules.room import Room
 from msrlab.exchange.state import Exchange, Ticket
+
+# The log quote of a price of zero. Its exponential is 0, and sums with it stay numbers.
+LOG_OF_ZERO = -1000.0
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,9 @@ class Listing:
     opening: Vector
     fixes: float
     closes: float
+    values: Vector | None  # Of the bands, where they are numbers.
+    tick: float
+    lot: float
 
 
 class Taste(NamedTuple):
@@ -31,22 +39,50 @@ class Taste(NamedTuple):
     tolerance: float
 
 
-class Venue(Protocol):
-    """The Python side of a venue. Its module is the implementation."""
+class Venue(ABC):
+    """The Python side of a venue."""
 
-    def state(self, listings: Sequence[Listing]) -> Any:
-        """The named tuple that its kernels work on."""
+    has_maker = True  # Without one, orders rest until another trader takes them.
+    quotes_every_band = True  # Whether its quote is a probability for each.
+    why_unexplained: str | None = None  # Why its log quote is not a sum of the six terms.
 
+    def checked(self, listing: Listing) -> Listing:
+        """The listing as it will run here. Raises ValueError if it cannot."""
+        return listing
+
+    @abstractmethod
     def log_quotes(self, listing: Listing, shares: Matrix, cost: Vector) -> Matrix:
         """The log quote at the opening and after each of these trades."""
 
+    @abstractmethod
     def loss_bound(self, listing: Listing) -> float:
         """The most that the maker can lose."""
 
-    def shares_to_reach(
-        self, listing: Listing, log_quote: Vector, band: int, price: float
-    ) -> float:
+    @abstractmethod
+    def shares_to_reach(self, exchange: Exchange, market: int, band: int, price: float) -> float:
         """How many shares of `band` take its price to `price`; negative if it is above."""
+
+    @abstractmethod
+    def resting_quote(
+        self, listing: Listing, log_prices: Vector, tolerance: float
+    ) -> Vector | None:
+        """Where traders of this total tolerance, with these log state prices, leave the quote."""
+
+    def figures(self, listing: Listing, quote: Vector, fixing: Vector | None) -> dict[str, Any]:
+        """What it adds to the summary of its market."""
+        return {}
+
+    def rows_per_order(self, accounts: int) -> int:
+        """The most rows that one order can add to the tape."""
+        return 1
+
+    def cancel(self, exchange: Exchange, market: int, accounts: Indices) -> None:  # noqa: B027
+        """Cancel these accounts' resting orders."""
+
+
+def logarithms(quotes: Matrix) -> Matrix:
+    logs: Matrix = np.log(quotes, out=np.full_like(quotes, LOG_OF_ZERO), where=quotes > 0)
+    return logs
 
 
 @operation
@@ -62,4 +98,12 @@ def best_order(
     venue: Any, exchange: Exchange, ticket: Ticket, room: Room, taste: Taste, order: Vector
 ) -> int:
     """Fill `order` with the best trade within the room, and return the rules that bind."""
+    raise NotImplementedError
+
+
+@operation
+def execute(
+    venue: Any, exchange: Exchange, ticket: Ticket, order: Vector, spend_at_most: float
+) -> float:
+    """Fill as much of an order as the rules and the venue allow, and return the fraction."""
     raise NotImplementedError

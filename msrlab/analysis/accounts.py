@@ -7,6 +7,7 @@ import numpy as np
 
 from msrlab.agents.traders import Traders, believe, own_belief, weigh_by_wealth
 from msrlab.agents.utility import sure_value
+from msrlab.analysis.kelly import bettors, is_kelly, kelly_accounts
 from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.ledger import add_exposure, add_payoff
@@ -40,6 +41,9 @@ def standing(world: World) -> Standing:
         np.zeros((groups, sum(LIMITS.values()) + 1), np.int64),
     )
     _tally(world.traders, world.exchange, result)
+    if len(kelly := kelly_accounts(plan.groups)):
+        result.gain[kelly] = bettors(world, kelly).gain()
+        result.group_gain[:] = np.bincount(world.population.accounts["group"], result.gain)
     return result
 
 
@@ -47,6 +51,8 @@ def beliefs_and_marginal_prices(world: World, accounts: Indices) -> tuple[Matrix
     """The beliefs that these accounts trade on, and their marginal prices, by outcome."""
     beliefs, prices = np.empty((2, len(accounts), len(world.plan.outcomes)))
     _read_minds(world.traders, world.exchange, accounts.astype(np.int64), beliefs, prices)
+    if (kelly := is_kelly(world, accounts.astype(np.int64))).any():
+        prices[kelly] = bettors(world, accounts[kelly]).marginal_prices()
     return beliefs, prices
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from msrlab.analysis.accounts import beliefs_and_marginal_prices
 from msrlab.analysis.explanation import Pools
 from msrlab.exchange.arrays import Indices, Vector
+from msrlab.exchange.venues.registry import VENUES
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.world import World
 
@@ -25,7 +26,7 @@ def counts_summary(world: World, pools: Pools) -> dict[str, Any]:
 
     alone = [group for group in plan.groups if group.members == 1 and group.beliefs is not None]
     beliefs, _ = beliefs_and_marginal_prices(world, np.array([group.first for group in alone]))
-    counts = {
+    counts: dict[str, Any] = {
         "at_least": cuts,
         "truth": implied(plan.truth),
         "agents": {g.name: implied(belief) for g, belief in zip(alone, beliefs, strict=True)},
@@ -35,6 +36,9 @@ def counts_summary(world: World, pools: Pools) -> dict[str, Any]:
             for market, listing in enumerate(plan.listings)
         },
     }
+    for listing in plan.listings:
+        if not VENUES[listing.kind].quotes_every_band:
+            counts["markets"][listing.name]["tails"] = [None] * len(cuts)
     return {"counts": counts}
 
 

@@ -12,17 +12,27 @@ import numpy as np
 
 from msrlab.agents.crowd.utility_trader import choose_trade
 from msrlab.agents.traders import UTILITY, Traders, believe, weigh_by_wealth
-from msrlab.exchange.arrays import Matrix, Record, Vector
-from msrlab.exchange.forecasts.pools import probabilities
+from msrlab.analysis.kelly import bettors, kelly_accounts
+from msrlab.exchange.arrays import Indices, Matrix, Record, Vector
+from msrlab.exchange.forecasts.pools import linear_pool, probabilities
 from msrlab.exchange.intrinsics import bands, front
 from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.ledger import add_exposure
 from msrlab.exchange.rules.room import room_for
 from msrlab.exchange.state import Exchange, Ticket, market_of, ticket_for
 from msrlab.exchange.vectors import copy_into, normalise, sum_into_bands
+from msrlab.exchange.venues.registry import VENUES
 from msrlab.simulation.world import World
 
 TERMS = ("pool", "hedging", "maker", "other_flow", "lag", "rules")
+LOG_UTILITY = (
+    "Kelly traders draw the quote to their beliefs weighted by wealth. The geometric pool and the "
+    "steps from it hold only for exponential utility."
+)
+MIXED_UTILITIES = (
+    "Both Kelly traders and traders with exponential utility are here, so no pool says where the "
+    "quote rests."
+)
 
 
 class Sums(NamedTuple):
@@ -38,39 +48,48 @@ class Sums(NamedTuple):
 
 
 class Pools(NamedTuple):
-    """Each is None where it is undefined: without utility traders, or with a risk-neutral one."""
+    """Each is None where it is undefined or does not apply."""
 
-    linear_pool: Vector | None
-    geometric_pool: Vector | None
-    state_prices: Vector | None
+    linear_pool: Vector | None = None
+    # These two need exponential utility in all, and no risk-neutral trader.
+    geometric_pool: Vector | None = None
+    state_prices: Vector | None = None
+    wealth_weighted_pool: Vector | None = None  # Needs log utility in all.
 
 
 class Explanation(NamedTuple):
     pools: Pools
-    frictionless_quote: Vector | None
-    terms: Matrix | None  # One row for each of TERMS.
+    frictionless_quote: Vector | None = None
+    terms: Matrix | None = None  # One row for each of TERMS.
+    unexplained: str | None = None  # Why not, where that is down to the venue or to log utility.
 
 
 def economy(world: World) -> Pools:
     """The pools and state prices over all outcomes, whatever markets there are."""
     sums = Sums(*np.zeros((len(Sums._fields), len(world.plan.outcomes))))
-    return _pools(sums, *_sum_economy(world.traders, world.exchange, world.time, sums))
+    count, total = _sum_economy(world.traders, world.exchange, world.time, sums)
+    if len(kelly := _kelly_present(world)):
+        return _kelly_pools(world, kelly, np.arange(len(sums.belief)), sums, count)
+    return _pools(sums, count, total)
 
 
 def explain(world: World, market: int) -> Explanation:
     listing = world.plan.listings[market]
-    sums, count, total = market_sums(world, market)
+    venue, (sums, count, total) = VENUES[listing.kind], market_sums(world, market)
+    if not venue.quotes_every_band:
+        return Explanation(Pools(), unexplained=venue.why_unexplained)
+    if len(kelly := _kelly_present(world, market)):
+        pools = _kelly_pools(world, kelly, listing.band_of, sums, count)
+        return Explanation(pools, unexplained=MIXED_UTILITIES if count else LOG_UTILITY)
     pools = _pools(sums, count, total)
     if pools.state_prices is None:
-        return Explanation(pools, None, None)
-    terms = terms_from(sums, total, listing.liquidity, listing.opening)
-    return Explanation(pools, probabilities(terms[:3].sum(axis=0)), terms)
-
-
-def market_sums(world: World, market: int) -> tuple[Sums, int, float]:
-    """The sums, how many traders they are over, and those traders' total tolerance."""
-    sums = Sums(*np.zeros((len(Sums._fields), len(world.plan.listings[market].bands))))
-    return sums, *_sum_market(world.traders, world.exchange, world.time, market, sums)
+        return Explanation(pools, unexplained=venue.why_unexplained)
+    frictionless = venue.resting_quote(listing, (sums.log_belief - sums.exposure) / total, total)
+    if venue.why_unexplained:
+        return Explanation(pools, frictionless, unexplained=venue.why_unexplained)
+    return Explanation(
+        pools, frictionless, terms_from(sums, total, listing.liquidity, listing.opening)
+    )
 
 
 def terms_from(
@@ -84,24 +103,55 @@ def terms_from(
     return np.asarray(terms - terms.mean(axis=-1, keepdims=True))
 
 
+def is_explained(world: World, market: int) -> bool:
+    """Whether the formulas for a logarithmic maker and exponential utility apply."""
+    if VENUES[world.plan.listings[market].kind].why_unexplained:
+        return False
+    return not len(_kelly_present(world, market))
+
+
 def unhedged_quote(world: World, market: int) -> Vector | None:
     """The quote with exp(-e/(b+T)) divided out: at rest, what it would be if nobody hedged."""
-    listing = world.plan.listings[market]
-    sums, _, total = market_sums(world, market)
-    if listing.kind != "lmsr" or total == math.inf:
+    listing, (sums, _, total) = world.plan.listings[market], market_sums(world, market)
+    if not is_explained(world, market) or total == math.inf:
         return None
     hedging = -sums.exposure / (listing.liquidity + total)
     return probabilities(world.operator.log_quote(market) - hedging)
 
 
+def market_sums(world: World, market: int) -> tuple[Sums, int, float]:
+    """The sums over a market's traders with exponential utility, their number, and T."""
+    listing = world.plan.listings[market]
+    sums = Sums(*np.zeros((len(Sums._fields), len(listing.bands))))
+    with_lag = VENUES[listing.kind].why_unexplained is None
+    return sums, *_sum_market(world.traders, world.exchange, world.time, market, with_lag, sums)
+
+
 def _pools(sums: Sums, count: int, total: float) -> Pools:
     mean = sums.belief / count if count else None
     if not 0 < total < math.inf:
-        return Pools(mean, None, None)
+        return Pools(mean)
     pool, prices = probabilities(
         np.array([sums.log_belief, sums.log_belief - sums.exposure]) / total
     )
     return Pools(mean, pool, prices)
+
+
+def _kelly_present(world: World, market: int | None = None) -> Indices:
+    return kelly_accounts(
+        group
+        for group in world.plan.groups
+        if group.spec.enters <= world.time <= group.spec.leaves and market in (None, *group.markets)
+    )
+
+
+def _kelly_pools(world: World, kelly: Indices, band_of: Indices, sums: Sums, others: int) -> Pools:
+    them = bettors(world, kelly)
+    mean = (sums.belief + np.bincount(band_of, them.belief.sum(axis=0))) / (others + len(kelly))
+    if others or not (wealth := them.wealth()).any():
+        return Pools(mean)
+    pool = np.bincount(band_of, linear_pool(them.belief, wealth)).astype(float)
+    return Pools(mean, wealth_weighted_pool=pool)
 
 
 @kernel
@@ -138,14 +188,14 @@ def _sum_economy(
 
 @entry
 def _sum_market(
-    traders: Traders, exchange: Exchange, time: float, market: int, sums: Sums
+    traders: Traders, exchange: Exchange, time: float, market: int, with_lag: bool, sums: Sums
 ) -> tuple[int, float]:
     count, total = 0, 0.0
     for account in range(len(traders.members)):
         ticket = ticket_for(exchange, time, account, market)
         group = traders.groups[ticket.group]
         if traders.visits[ticket.group, market] and _is_present_trader(group, time):
-            _add_trader(traders, exchange, ticket, sums)
+            _add_trader(traders, exchange, ticket, with_lag, sums)
             count, total = count + 1, total + traders.members[account].tolerance
         else:
             for j in range(ticket.width):
@@ -154,7 +204,9 @@ def _sum_market(
 
 
 @kernel
-def _add_trader(traders: Traders, exchange: Exchange, ticket: Ticket, sums: Sums) -> None:
+def _add_trader(
+    traders: Traders, exchange: Exchange, ticket: Ticket, with_lag: bool, sums: Sums
+) -> None:
     tolerance, liquidity = (
         traders.members[ticket.account].tolerance,
         market_of(exchange, ticket).liquidity,
@@ -178,6 +230,8 @@ def _add_trader(traders: Traders, exchange: Exchange, ticket: Ticket, sums: Sums
         log_marginal = by_band[j] - by_band[0] + log_belief[0]
         sums.exposure[j] += tolerance * (log_belief[j] - log_marginal) - held[j]
         sums.rules[j] += tolerance * (log_quote[j] - log_marginal)
+    if not with_lag:
+        return
 
     sends, _ = choose_trade(
         traders, exchange, ticket, room_for(exchange, ticket, math.inf), by_outcome

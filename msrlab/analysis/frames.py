@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from msrlab.analysis.accounts import LIMITS, beliefs_and_marginal_prices, standing
+from msrlab.analysis.kelly import bettors, is_kelly
 from msrlab.exchange.arrays import Indices, Matrix
 from msrlab.exchange.rules.room import RULE_BITS, RULE_SETS
 from msrlab.exchange.tape.columns import Trades
@@ -86,9 +87,12 @@ def agents_frame(world: World, accounts: Indices | None = None) -> pd.DataFrame:
     beliefs, prices = beliefs_and_marginal_prices(world, accounts)
     no_belief = world.traders.groups["has_belief"][ledger.accounts["group"][accounts]] == 0
     beliefs[no_belief] = prices[no_belief] = np.nan
+    tolerance, kelly = world.traders.members["tolerance"][accounts], is_kelly(world, accounts)
+    if kelly.any():  # Under log utility, risk tolerance is wealth.
+        tolerance[kelly] = bettors(world, accounts[kelly]).wealth()
     columns = {
         **who(plan, accounts),
-        "risk_tolerance": world.traders.members["tolerance"][accounts],
+        "risk_tolerance": tolerance,
         "cash": ledger.accounts["cash"][accounts],
         "gain": stands.gain[accounts],
         "at_limit": labels(stands.bound[accounts], RULE_NAMES[: sum(LIMITS.values()) + 1]),

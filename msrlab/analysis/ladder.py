@@ -44,6 +44,8 @@ def ladder(market: dict[str, Any]) -> list[Step]:
 
 
 def why_no_ladder(market: dict[str, Any]) -> str:
+    if market.get("unexplained"):
+        return str(market["unexplained"])
     if market["linear_pool"] is None:
         return "No utility trader is in this market, so there is no pool to compare the quote with."
     return (

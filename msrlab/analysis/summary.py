@@ -46,19 +46,23 @@ def summarise(world: World) -> dict[str, Any]:
 def market_summary(world: World, market: int) -> dict[str, Any]:
     listing, trades = world.plan.listings[market], world.tape.trades
     here, why = trades.market == market, explain(world, market)
+    venue, quote = VENUES[listing.kind], world.operator.quote(market)
+    fixing = world.operator.fixings.get(market)
     halting = world.plan.scenario.rules.price_band < 1
     return {
         "kind": listing.kind,
         "bands": listing.bands,
-        "quote": world.operator.quote(market),
-        "fixing": world.operator.fixings.get(market),
+        "quote": quote,
+        "fixing": fixing,
         "trades": np.count_nonzero(here),
         "halts": np.count_nonzero(trades.cut[here] & PRICE_BAND) if halting else 0,
         "maker_payoff": maker_payoff(world, market),
-        "loss_bound": VENUES[listing.kind].loss_bound(listing),
+        "loss_bound": venue.loss_bound(listing),
         **why.pools._asdict(),
         "frictionless_quote": why.frictionless_quote,
         "explanation": None if why.terms is None else dict(zip(TERMS, why.terms, strict=True)),
+        "unexplained": why.unexplained,
+        **venue.figures(listing, quote, fixing),
     }
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from msrlab.audit.evidence import TOLERANCE, Evidence
+from msrlab.audit.fees import BOTH_FEES, NO_FEE, SIZE_FEE, fees_owed
 from msrlab.exchange.arrays import Indices, Matrix, Records, Vector
 from msrlab.exchange.intrinsics import prefetch
 from msrlab.exchange.kernel import entry, kernel
@@ -49,6 +50,7 @@ class Law(NamedTuple):
     band_of: Indices
     starts: Indices  # Each market's first column, and then the number of columns.
     pledged: Matrix  # By deal and side: collateral beyond the worst loss.
+    fees_owed: Indices  # By trade.
 
 
 def rebuild(evidence: Evidence) -> Books:
@@ -62,6 +64,7 @@ def rebuild(evidence: Evidence) -> Books:
         charter.band_of,
         starts,
         _pledged(evidence),
+        fees_owed(evidence),
     )
     books = Books(
         np.zeros((count, starts[-1])),
@@ -157,7 +160,10 @@ def _enter_trade(books: Books, law: Law, trades: Trades, row: int) -> None:
     books.position[row] = most
     slack = TOLERANCE * (most + abs(books.paid[account, market])) + 1e-13 * books.turnover[account]
     within_loss = min(payment, books.paid[account, market] - max(loss_limit, 0.0)) <= slack
-    fee_due = terms.fee + terms.size_fee * size
+    owed = law.fees_owed[row]
+    fee_due = 0.0 if owed == NO_FEE else terms.size_fee * size
+    if owed == BOTH_FEES or (owed == SIZE_FEE and trades.fee[row] > fee_due + terms.fee / 2):
+        fee_due += terms.fee
     _require(books, NETTING, row, abs(least) <= slack)
     _require(books, POSITION, row, excess <= slack)
     _require(books, LOSS, row, within_loss)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from msrlab.audit.books import Books
 from msrlab.audit.evidence import TOLERANCE, Evidence
-from msrlab.exchange.arrays import Indices, Matrix, Vector
+from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
 from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.venues.seam import Listing
 
@@ -93,4 +94,69 @@ def _by_cumulants(quote: Vector, shares: Vector, liquidity: float) -> float:
     return mean + liquidity * (second / 2 + third / 6)
 
 
-PRICE_CHECKS: dict[str, Callable[[Listing, Fills], Prices]] = {"lmsr": _logarithmic}
+def _quadratic(listing: Listing, fills: Fills) -> Prices:
+    """A trade costs the rise in the most that π·q - b |π|² can be, with q the shares sold."""
+    b, opening, shares = listing.liquidity, listing.opening, fills.shares
+    sold = np.vstack([np.zeros(len(opening)), shares - shares[:, :1]]).cumsum(axis=0) / (2 * b)
+    doubts = 1e-15 * (1 + np.abs(sold).max(axis=1)) + 1e-13 * np.r_[0, fills.position] / b
+    heights = opening + (sold - sold.max(axis=1, keepdims=True))
+    cut = np.full((len(heights), 1), -1.0)
+    for halving in range(56):  # The price of each band is how far it stands above one line.
+        above = np.maximum(heights - cut - 0.5**halving, 0).sum(axis=1, keepdims=True)
+        cut += 0.5**halving * (above >= 1)
+    quotes, doubt = np.maximum(heights - cut, 0), doubts.cumsum()
+    before, after = (np.einsum("tj,tj->t", each, shares) for each in (quotes[:-1], quotes[1:]))
+    # While the same bands have a price, prices move in straight lines. Otherwise they bend.
+    bends = ((quotes[:-1] > 0) != (quotes[1:] > 0)).any(axis=1)
+    moved = np.diff(quotes, axis=0)
+    bent = after + b * (moved * (2 * (heights - cut)[:-1] - quotes[:-1] - quotes[1:])).sum(axis=1)
+    size = np.abs(shares).max(axis=1)
+    slack = TOLERANCE * size + 8 * np.where(bends, b + size, size) * doubt[1:]
+    due = np.where(bends, bent, (before + after) / 2)
+    wrong = ~(np.abs(fills.cost - due) <= slack + 1e-12 * fills.position)
+    worst = b * ((opening - (np.arange(len(opening)) == opening.argmin())) ** 2).sum()
+    return Prices(fills, quotes, doubt[-1], _first(wrong), worst)
+
+
+def _square_loss(listing: Listing, fills: Fills) -> Prices:
+    """A quadratic maker on the two ends, whose trades pay along the line between them."""
+    assert listing.values is not None
+    ends = [listing.values.argmin(), listing.values.argmax()]
+    low, high = fills.shares[:, ends].T
+    along = (listing.values - listing.values.min()) / np.ptp(listing.values)
+    off_line = np.abs(fills.shares - low[:, None] - np.outer(high - low, along)).max(axis=1)
+    pair = replace(listing, opening=listing.opening[ends])
+    priced = _quadratic(pair, fills._replace(shares=fills.shares[:, ends]))
+    quotes = np.zeros((len(priced.quotes), len(along)))
+    quotes[:, ends] = priced.quotes
+    wrong = off_line > TOLERANCE * fills.position + 1e-12 * np.maximum.accumulate(fills.position)
+    wrong[priced.mispriced :] |= priced.mispriced >= 0
+    return priced._replace(fills=fills, quotes=quotes, mispriced=_first(wrong))
+
+
+def _book(listing: Listing, fills: Fills) -> Prices:
+    """Rows come in pairs that cancel out, in whole lots, at a whole tick that is then the quote."""
+    payoff, count = fills.shares - fills.cost[:, None], len(fills.cost)
+    size = payoff[:, 0] - payoff[:, 1]  # Shares of the first band. Each costs what the second pays.
+    with np.errstate(all="ignore"):
+        price = np.round(-payoff[:, 1] / size / listing.tick) * listing.tick
+    slack = TOLERANCE * np.abs(size) + 1e-14 * fills.position
+    partner = np.minimum(np.arange(count) ^ 1, count - 1)
+    right = (np.abs(price * size + payoff[:, 1]) <= slack) & (np.abs(price - 0.5) < 0.5 - 1e-9)
+    right &= np.abs(size - np.round(size / listing.lot) * listing.lot) <= slack
+    right &= np.abs(payoff + payoff[partner]).max(axis=1) <= slack + slack[partner]
+    right &= fills.time == fills.time[partner]
+    last = np.r_[listing.opening[0], price][np.arange(count + 1) // 2 * 2]
+    return Prices(fills, np.column_stack([last, 1 - last]), 0.0, _first(~right), 0.0)
+
+
+def _first(wrong: Flags) -> int:
+    return int(wrong.argmax()) if wrong.any() else -1
+
+
+PRICE_CHECKS: dict[str, Callable[[Listing, Fills], Prices]] = {
+    "lmsr": _logarithmic,
+    "quadratic": _quadratic,
+    "square_loss": _square_loss,
+    "book": _book,
+}

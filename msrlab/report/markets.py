@@ -15,16 +15,22 @@ POOLS = {
     "linear_pool": "Mean belief",
     "geometric_pool": "Geometric pool",
     "state_prices": "State price",
+    "wealth_weighted_pool": "Wealth-weighted pool",
 }
 
 
 def market_section(name: str, market: dict[str, Any]) -> Iterator[RenderableType]:
+    if "mean" in market:
+        yield from _mean_section(name, market)
+        return
     shown, steps = likeliest(market["quote"]), ladder(market)
     names = [market["bands"][j] for j in shown]
     beside = bool(steps) and sum(max(len(band), 5) + 2 for band in names) <= ROOM_BESIDE_REASONS
     grid = table("", *names, *(["Why"] if beside else []), words=(0, len(shown) + 1))
-    if market["linear_pool"] is not None:
-        add_row(grid, POOLS["linear_pool"], *_percents(market["linear_pool"], shown))
+    # Where there are steps, they lead to the other prices.
+    for key, label in (POOLS | {"frictionless_quote": "Frictionless quote"}).items():
+        if market.get(key) is not None and (key == "linear_pool" or not steps):
+            add_row(grid, label, *_percents(market[key], shown))
     for step in steps:
         changes = (points(step.change[j]) for j in shown)
         add_row(grid, f"  {step.name}", *changes, *([step.reason] if beside else []), style="dim")
@@ -41,9 +47,16 @@ def market_section(name: str, market: dict[str, Any]) -> Iterator[RenderableType
     yield note(f"{legend}{left_out(shown, market['bands'])} {_activity(market)}")
 
 
+def _mean_section(name: str, market: dict[str, Any]) -> Iterator[RenderableType]:
+    fixed = market["fixed_mean"] not in (None, market["mean"])
+    fixing = f", and fixed at {amount(market['fixed_mean'])}" if fixed else ""
+    yield heading(f"Market {name}")
+    yield note(f"It quotes a mean of {amount(market['mean'])}{fixing}. {_activity(market)}")
+
+
 def economy_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
     """The pools of a run that has no market to show them in."""
-    pools = {label: summary["economy"][key] for key, label in POOLS.items()}
+    pools = {label: summary["economy"].get(key) for key, label in POOLS.items()}
     if summary["economy"]["linear_pool"] is None:
         return
     shown = likeliest(summary["economy"]["linear_pool"])
@@ -73,6 +86,8 @@ def _percents(prices: Sequence[float], shown: Sequence[int]) -> list[str]:
 
 def _activity(market: dict[str, Any]) -> str:
     halts = f" and {counted(market['halts'], 'halt')}" if market["halts"] else ""
+    if not market["loss_bound"]:
+        return f"With no maker, {counted(market['trades'] // 2, 'fill')}{halts} cost no subsidy."
     worst = max(0.0, -min(market["maker_payoff"]))
     return (
         f"After {counted(market['trades'], 'trade')}{halts}, the maker loses at most "

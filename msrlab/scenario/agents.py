@@ -202,6 +202,22 @@ class Bluffer(Bayesian):
         return self
 
 
+class KellyTrader(Believer):
+    """Makes the trade that most raises the expected logarithm of its wealth."""
+
+    strategy: Literal["kelly"]
+    cash: Annotated[PerMember, within(SMALLEST_SCALE, LARGEST_AMOUNT, "from 1e-12 to 1e15")]
+    """Its wealth at the start."""
+    fraction: Annotated[PerMember, within(1e-6, 1, "from 1e-6 to 1")] = 1.0
+    """The share of its cash that it bets with; 0.5 is half Kelly."""
+
+    @model_validator(mode="after")
+    def _bold_by_wealth(self) -> Self:
+        if "risk_tolerance" in self.model_fields_set:
+            raise ValueError("a Kelly trader's `cash` is its tolerance: remove `risk_tolerance`")
+        return self
+
+
 class NoiseTrader(Agent):
     """Buys shares of a random outcome."""
 
@@ -279,6 +295,7 @@ STRATEGIES: dict[str, type[Agent]] = {
     "herder": Herder,
     "bayesian": Bayesian,
     "bluffer": Bluffer,
+    "kelly": KellyTrader,
     "noise": NoiseTrader,
     "manipulator": Manipulator,
     "tamperer": Tamperer,
@@ -300,6 +317,7 @@ AnyAgent: TypeAlias = Annotated[
     | Annotated[Herder, Tag("(herder)")]
     | Annotated[Bayesian, Tag("(bayesian)")]
     | Annotated[Bluffer, Tag("(bluffer)")]
+    | Annotated[KellyTrader, Tag("(kelly)")]
     | Annotated[NoiseTrader, Tag("(noise)")]
     | Annotated[Manipulator, Tag("(manipulator)")]
     | Annotated[Tamperer, Tag("(tamperer)")]

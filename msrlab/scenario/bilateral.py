@@ -9,9 +9,10 @@ from msrlab.exchange.arrays import Vector
 from msrlab.exchange.contracts.observation import Observation
 from msrlab.exchange.contracts.questions import Questions
 from msrlab.exchange.contracts.terms import SIDES, Terms
+from msrlab.exchange.venues.registry import VENUES
 from msrlab.exchange.venues.seam import Listing
 from msrlab.scenario import limits
-from msrlab.scenario.agents import UtilityTrader
+from msrlab.scenario.agents import KellyTrader, UtilityTrader
 from msrlab.scenario.amendments import Revision, amend
 from msrlab.scenario.contracts import Contract, Meetings, Sharing
 from msrlab.scenario.event import Outcomes, position_of, require_distinct
@@ -136,6 +137,10 @@ def _party(key: str, name: str, time: float, setting: Setting) -> Group:
             )
         if group.beliefs is None:
             raise ValueError(f"{name!r} cannot value a deal: give it a `belief`")
+        if isinstance(group.spec, KellyTrader):
+            raise ValueError(
+                f'{name!r} has log utility, and cannot bargain: use strategy = "utility"'
+            )
         if not group.spec.enters <= time <= group.spec.leaves:
             raise ValueError(f"{name!r} is away at time {time:g}: change `at`, or its stay")
         return group
@@ -180,7 +185,8 @@ def _declaration(given: Any, at: float, observation: Observation, setting: Setti
         return forecast_on(given, observation, setting.outcomes)
     market = position_of(given.market, [each.name for each in setting.listings], "market")
     listing = setting.listings[market]
-    if not Observation(listing.bands, listing.band_of).splits(observation):
+    splits = Observation(listing.bands, listing.band_of).splits(observation)
+    if not (splits and VENUES[listing.kind].quotes_every_band):
         raise ValueError(
             f"market {listing.name!r} does not quote the contract's bands: "
             "give the contract the market's `bands`, or wider ones"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from msrlab.exchange.venues.seam import Listing
-from msrlab.scenario.agents import Agent, Bayesian, NoiseTrader, UtilityTrader
+from msrlab.scenario.agents import Agent, Bayesian, KellyTrader, NoiseTrader, UtilityTrader
 from msrlab.scenario.draws import mean_of
 from msrlab.scenario.fields import MOST_OUTCOMES
 from msrlab.scenario.groups import Group
@@ -48,7 +48,9 @@ def check_tables(scenario: Scenario, outcomes: int) -> None:
 
 
 def runs_compiled(spec: Agent) -> bool:
-    return isinstance(spec, UtilityTrader | NoiseTrader) and not isinstance(spec, Bayesian)
+    return isinstance(spec, UtilityTrader | KellyTrader | NoiseTrader) and not isinstance(
+        spec, Bayesian
+    )
 
 
 def check_workload(

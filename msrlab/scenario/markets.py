@@ -27,9 +27,13 @@ class Market(Table):
 
     name: Name
     kind: str = "lmsr"
-    """The mechanism."""
-    liquidity: Annotated[Positive, Field(ge=SMALLEST_SCALE)]
-    """b, in money: the deeper the maker, the less a trade moves its quote."""
+    """The mechanism: "lmsr", "quadratic", "square_loss" or "book"."""
+    liquidity: Annotated[Positive, Field(ge=SMALLEST_SCALE)] | None = None
+    """b, in money: the deeper the maker, the less a trade moves its quote. A book needs none."""
+    tick: Annotated[Positive, Field(ge=0.001, le=0.5)] = 0.01
+    """At a book, prices are whole multiples of this."""
+    lot: Annotated[Positive, Field(ge=SMALLEST_SCALE)] = 0.001
+    """At a book, sizes are whole multiples of this many shares."""
     opening: Chances | None = None
     """The first quote, by band; uniform by default."""
     bands: Bands | None = None
@@ -69,6 +73,12 @@ def list_market(market: Market, outcomes: Outcomes, duration: float) -> Listing:
     key = f"markets.{market.name}"
     with at_key(f"{key}.kind"):
         position_of(market.kind, list(VENUES), "kind of market")
+    with at_key(f"{key}.liquidity"):
+        if market.liquidity is None and VENUES[market.kind].has_maker:
+            raise ValueError("is missing: give the maker's depth in money, such as 100")
+    with at_key(f"{key}.tick"):
+        if abs(1 / market.tick - round(1 / market.tick)) > 1e-6:
+            raise ValueError("must divide 1 evenly, as 0.01 or 0.05 does")
     with at_key(f"{key}.bands"):
         bands, band_of = partition(market.bands, outcomes)
     with at_key(f"{key}.opening"):
@@ -80,8 +90,7 @@ def list_market(market: Market, outcomes: Outcomes, duration: float) -> Listing:
             opening = bands.probabilities(market.opening)
         if opening.min() == 0:
             raise ValueError(
-                f"is 0 for {bands.names[opening.argmin()]!r}, so the maker's loss has no bound: "
-                "give every outcome a positive price"
+                f"is 0 for {bands.names[opening.argmin()]!r}: give every outcome a positive price"
             )
     closes = duration if market.closes is None else market.closes
     fixes = closes if market.fixes is None else market.fixes
@@ -89,6 +98,18 @@ def list_market(market: Market, outcomes: Outcomes, duration: float) -> Listing:
     with at_key(f"{key}.fixes"):
         if fixes > closes:
             raise ValueError(f"is after the close at {closes:g}: make it that or earlier")
-    return Listing(
-        market.name, market.kind, market.liquidity, bands.names, band_of, opening, fixes, closes
+    listing = Listing(
+        name=market.name,
+        kind=market.kind,
+        liquidity=market.liquidity or 0.0,
+        bands=bands.names,
+        band_of=band_of,
+        opening=opening,
+        fixes=fixes,
+        closes=closes,
+        values=bands.values,
+        tick=market.tick,
+        lot=market.lot,
     )
+    with at_key(f"{key}.kind"):
+        return VENUES[market.kind].checked(listing)

@@ -22,6 +22,7 @@ from msrlab.scenario.plugins import plugins_for
 from msrlab.scenario.problems import KeyProblem, at_key, explain, in_file
 from msrlab.scenario.rules import TermChange, opening_terms, term_changes
 from msrlab.scenario.source import Source
+from msrlab.scenario.venues import check_venues, needs_search
 
 LARGEST_RESERVATION = 2**30  # Bytes. A longer tape grows by doubling.
 
@@ -82,6 +83,7 @@ def _resolve(source: Source, scenario: Scenario, plugins: dict[str, type[Strateg
     for spec in scenario.agents:
         first = groups[-1].accounts.stop if groups else 0
         groups.append(plan_group(spec, first, outcomes, listings, source, duration))
+    check_venues(scenario, listings, groups)
     joints = _joint_tables(scenario, outcomes)
     signals = [
         plan_signal(s, joints, outcomes, scenario.agents, duration) for s in scenario.signals
@@ -162,4 +164,5 @@ def _charter(
         terms=opening_terms(rules, [group.name for group in groups]),
         exposure=np.array([group.exposure for group in groups]).reshape(-1, len(outcomes)),
         has_deals=bool(scenario.contracts or scenario.sharing or scenario.meetings),
+        needs_search=needs_search(scenario),
     )

@@ -63,6 +63,20 @@ def poisson_arrivals(
 def processes_of(
     world: World, clock: Clock, crowd: Crowd, newsroom: Newsroom, index: int
 ) -> list[Process]:
+    processes = _trading(world, clock, crowd, newsroom, index)
+    if world.plan.groups[index].spec.leaves < world.plan.duration:
+        processes.append(_leave(world, clock, index))
+    return processes
+
+
+def _leave(world: World, clock: Clock, index: int) -> Process:
+    yield clock.at(world.plan.groups[index].spec.leaves, Phase.FIXING)
+    world.operator.cancel_orders(np.array([index]))
+
+
+def _trading(
+    world: World, clock: Clock, crowd: Crowd, newsroom: Newsroom, index: int
+) -> list[Process]:
     group = world.plan.groups[index]
     if group.log is not None:
         return [_follow_log(world, clock, group)]

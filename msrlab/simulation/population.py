@@ -14,8 +14,14 @@ from msrlab.scenario.plan import Plan
 from msrlab.scenario.rules import Rules
 
 LEAST_DRAWN_BELIEF = 1e-12
-# The scenario key behind each field of a member's record.
-MEMBER_KEYS = {"tolerance": "risk_tolerance", "trust": "trust", "size": "size", "stake": "stake"}
+# The field of a member's record that each scenario key fills.
+MEMBER_FIELDS = {
+    "risk_tolerance": "tolerance",
+    "trust": "trust",
+    "size": "size",
+    "fraction": "size",
+    "stake": "stake",
+}
 
 
 class Population(NamedTuple):
@@ -43,7 +49,7 @@ def draw_population(plan: Plan, seed: int) -> Population:
         accounts["group"] = index
         for key in ("exposure_scale", "cash"):
             accounts[key] = _by_account(number(group, key, seed), group)
-        for field, key in MEMBER_KEYS.items():
+        for key, field in MEMBER_FIELDS.items():
             if key in group.spec.__dict__:
                 members[field] = _by_account(number(group, key, seed), group)
         _draw_beliefs(population, group, seed)

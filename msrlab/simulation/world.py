@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msrlab.agents.traders import GROUP, NOISE, SCRIPTED, UTILITY, Mind, Traders
+from msrlab.agents.traders import GROUP, KELLY, NOISE, SCRIPTED, UTILITY, Mind, Traders
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.opening import open_exchange
 from msrlab.exchange.operator import Operator
 from msrlab.exchange.state import Exchange
 from msrlab.exchange.tape import Tape
-from msrlab.scenario.agents import Bayesian, Herder, NoiseTrader, UtilityTrader
+from msrlab.scenario.agents import Bayesian, Herder, KellyTrader, NoiseTrader, UtilityTrader
 from msrlab.scenario.groups import Group
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.population import Population
@@ -63,7 +63,7 @@ def open_world(plan: Plan, seed: int, population: Population, expected_trades: i
 
 def _record(group: Group) -> tuple[float, ...]:
     spec = group.spec
-    strategy = NOISE if isinstance(spec, NoiseTrader) else SCRIPTED
+    strategy = {NoiseTrader: NOISE, KellyTrader: KELLY}.get(type(spec), SCRIPTED)
     return (
         group.first,
         group.members,

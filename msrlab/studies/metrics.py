@@ -11,6 +11,7 @@ from msrlab.analysis.explanation import Sums, terms_from
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.exchange.forecasts.scores import expected_brier_score, expected_log_score
+from msrlab.exchange.venues.registry import VENUES
 from msrlab.scenario.plan import Plan
 from msrlab.studies.catalogue import ERROR_PARTS
 from msrlab.studies.readings import AtFixing, Books, Focus, Reading
@@ -29,6 +30,8 @@ def metrics_of(readings: Sequence[Reading], plan: Plan, focus: Focus) -> dict[st
             fixed = _stacked([reading.at_fixing for reading in readings if reading.at_fixing])
             truth = np.zeros_like(fixed.fixing)
             np.add.at(truth.T, plan.listings[focus.market].band_of, books.law.T)
+            if not VENUES[plan.listings[focus.market].kind].quotes_every_band:
+                truth[:] = math.nan  # Its fixing is no forecast of the outcome, to be scored.
             metrics.update(_judged(fixed, truth, plan, focus))
     return metrics
 

@@ -8,7 +8,7 @@ import numpy as np
 from msrlab.analysis import attack
 from msrlab.analysis.accounts import standing
 from msrlab.analysis.conduct import surveillance
-from msrlab.analysis.explanation import Sums, market_sums
+from msrlab.analysis.explanation import Sums, explain, is_explained, market_sums
 from msrlab.analysis.summary import fees_collected, maker_payoff
 from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.kernel import entry
@@ -97,7 +97,19 @@ def _at_fixing(world: World, market: int) -> AtFixing:
     listing, operator = world.plan.listings[market], world.operator
     sums, traders, tolerance = market_sums(world, market)
     quotes = operator.fixings[market], operator.log_quote(market)
-    return AtFixing(*quotes, sums, traders, tolerance, listing.liquidity, listing.opening)
+    fixed = AtFixing(*quotes, sums, traders, tolerance, listing.liquidity, listing.opening)
+    return fixed if is_explained(world, market) else _with_pools_alone(fixed, world, market)
+
+
+def _with_pools_alone(fixed: AtFixing, world: World, market: int) -> AtFixing:
+    """NaN leaves out each metric that rests on the six terms, or on a pool that does not apply."""
+    mean, geometric, *_ = explain(world, market).pools
+    return fixed._replace(
+        sums=fixed.sums._replace(belief=fixed.fixing * math.nan if mean is None else mean),
+        traders=1,
+        tolerance=math.nan if geometric is None else fixed.tolerance,
+        liquidity=math.nan,
+    )
 
 
 def _books(world: World) -> tuple[Books, float]:

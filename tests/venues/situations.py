@@ -10,11 +10,12 @@ from msrlab.exchange.kernel import entry
 from msrlab.exchange.rules.room import CASH, Room
 from msrlab.exchange.search.many_bands import Memory, best_response
 from msrlab.exchange.search.trader import Trader
-from msrlab.exchange.venues.lmsr import curves
 from msrlab.exchange.venues.lmsr.response import Maker
 from msrlab.exchange.venues.quadratic.maker import QuadraticMaker
 
-PAIRINGS = [(maker, trader) for maker in ("lmsr", "quadratic") for trader in ("exponential", "kelly")]
+PAIRINGS = [
+    (maker, trader) for maker in ("lmsr", "quadratic") for trader in ("exponential", "kelly")
+]
 
 
 @dataclass
@@ -61,7 +62,7 @@ def solve(s):
     trader = Trader(is_kelly, tolerance, np.log(s.belief) + 3.0, s.belief, s.wealth, edges)
     room = Room(s.held, s.caps, float(s.budget), CASH, math.inf, float(s.fee), float(s.size_fee))
     order, *memory = np.full((5, bands), np.nan)
-    _respond(maker, trader, room, order, Memory(*memory, np.array([1.0, 0.0])))
+    _respond(maker, trader, room, order, Memory(np.array([1.0, 0.0]), *memory))
     return order - (s.held + order).min()
 
 
@@ -112,7 +113,9 @@ def situation(random, maker, trader, bands, amount, probabilities):
     band_of = np.arange(bands)
     if trader == "kelly" and random.random() < 0.5:
         band_of = np.repeat(band_of, random.integers(1, 4, bands))
-    held = sometimes(amount() * random.random(bands) * (random.random(bands) < 0.7), np.zeros(bands))
+    held = sometimes(
+        amount() * random.random(bands) * (random.random(bands) < 0.7), np.zeros(bands)
+    )
     held -= held.min()
     limits = sometimes(amount() * sometimes(random.random(bands), 1.0), math.inf)
     return Situation(
@@ -154,4 +157,6 @@ def extreme(seed, maker, trader, bands):
         weights[random.integers(n)] = 1.0
         return weights / weights.sum()
 
-    return situation(random, maker, trader, bands, lambda: 10 ** random.uniform(-6, 12), probabilities)
+    return situation(
+        random, maker, trader, bands, lambda: 10 ** random.uniform(-6, 12), probabilities
+    )

@@ -2,11 +2,29 @@
 
 import math
 
-from msrlab.exchange.kernel import implements
+from msrlab.exchange.intrinsics import front
+from msrlab.exchange.kernel import implements, kernel
+from msrlab.exchange.rules.room import Room
 from msrlab.exchange.search.curves import Sale, ask, outlay, sell, worthless_below
+from msrlab.exchange.search.many_bands import Memory, best_response
 from msrlab.exchange.search.prices import Price
+from msrlab.exchange.search.trader import Trader
+from msrlab.exchange.state import Exchange, Ticket
 from msrlab.exchange.vectors import LARGE_EXPONENT
-from msrlab.exchange.venues.lmsr.response import Maker
+from msrlab.exchange.venues.lmsr.pricing import Lmsr
+from msrlab.exchange.venues.lmsr.response import Maker, clipped_target, maker_at
+from msrlab.exchange.venues.seam import Taste
+
+
+@kernel
+def respond(
+    venue: Lmsr, exchange: Exchange, ticket: Ticket, room: Room, trader: Trader, memory: Memory
+) -> int:
+    order = front(exchange.desk.order, ticket)
+    if trader.is_kelly or room.size_fee > 0:
+        return best_response(maker_at(exchange, ticket), trader, room, order, memory)
+    taste = Taste(trader.log_marginal, trader.tolerance)
+    return clipped_target(venue, exchange, ticket, room, taste, order)
 
 
 @implements(sell, Maker)

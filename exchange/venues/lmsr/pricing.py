@@ -1,15 +1,20 @@
 """What an order costs at a logarithmic maker."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.elementary import expm1, log1p
 from msrlab.exchange.intrinsics import bands, front, plus
 from msrlab.exchange.kernel import implements, subroutine
+from msrlab.exchange.rules.room import room_for
 from msrlab.exchange.state import Exchange, Ticket, market_of
+from msrlab.exchange.submit import submit
 from msrlab.exchange.vectors import LARGE_EXPONENT, lowest, normalise, spread
-from msrlab.exchange.venues.seam import preview
+from msrlab.exchange.venues.seam import Listing, execute, preview
 
 # Below this a price is about to lose digits to underflow, so it is taken from its logarithm.
 TINY_PRICE = 1e-280
@@ -17,6 +22,17 @@ TINY_PRICE = 1e-280
 
 class Lmsr(NamedTuple):
     target: Vector  # Working memory for best responses.
+
+
+def lmsr_state(listings: Sequence[Listing]) -> Lmsr:
+    return Lmsr(target=np.empty(max((len(listing.bands) for listing in listings), default=0)))
+
+
+@implements(execute, Lmsr)
+def _execute(
+    venue: Lmsr, exchange: Exchange, ticket: Ticket, order: Vector, spend_at_most: float
+) -> float:
+    return submit(exchange, ticket, room_for(exchange, ticket, spend_at_most), order, 0)
 
 
 @implements(preview, Lmsr)

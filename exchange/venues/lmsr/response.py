@@ -27,14 +27,18 @@ class Maker(NamedTuple):
     liquidity: float
 
 
+@kernel
+def maker_at(exchange: Exchange, ticket: Ticket) -> Maker:
+    markets, liquidity = exchange.markets, market_of(exchange, ticket).liquidity
+    return Maker(bands(markets.quote, ticket), bands(markets.log_quote, ticket), liquidity)
+
+
 @implements(best_order, Lmsr)
 def clipped_target(
     venue: Lmsr, exchange: Exchange, ticket: Ticket, room: Room, taste: Taste, order: Vector
 ) -> int:
-    markets, target = exchange.markets, front(venue.target, ticket)
-    liquidity = market_of(exchange, ticket).liquidity
-    maker = Maker(bands(markets.quote, ticket), bands(markets.log_quote, ticket), liquidity)
-    s, low, high = depth(liquidity, taste.tolerance), math.inf, -math.inf
+    maker, target = maker_at(exchange, ticket), front(venue.target, ticket)
+    s, low, high = depth(maker.liquidity, taste.tolerance), math.inf, -math.inf
     for j in range(len(target)):
         target[j] = room.held[j] + s * (taste.log_marginal[j] - maker.log_quote[j])
         low, high = lesser(low, target[j]), greater(high, target[j] - room.caps[j])

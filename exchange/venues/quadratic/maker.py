@@ -24,8 +24,9 @@ class QuadraticMaker(NamedTuple):
 @kernel
 def _lead(maker: QuadraticMaker, order: Vector, fraction: float, band: int, other: int) -> float:
     """How far `band` stands above `other` after the order."""
-    lead: float = (order[band] - order[other]) * (0.5 * fraction / maker.liquidity)
-    return maker.levels[band] - maker.levels[other] + lead
+    bought = (order[band] - order[other]) * (0.5 * fraction / maker.liquidity)
+    lead: float = maker.levels[band] - maker.levels[other] + bought
+    return lead
 
 
 @kernel

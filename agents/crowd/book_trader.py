@@ -1,0 +1,124 @@
+"""A utility trader at an order book: it takes what is worth taking, and bids around its price."""
+
+import math
+
+from msrlab.agents.crowd.utility_trader import gains
+from msrlab.agents.traders import Traders
+from msrlab.exchange.intrinsics import front
+from msrlab.exchange.kernel import kernel, subroutine
+from msrlab.exchange.rules.price_band import is_halted
+from msrlab.exchange.rules.room import FEE, Room, room_for
+from msrlab.exchange.search.prices import log_ratio
+from msrlab.exchange.search.roots import newton, start
+from msrlab.exchange.search.trader import Trader, bid
+from msrlab.exchange.state import Exchange, Ticket
+from msrlab.exchange.submit import count_cut
+from msrlab.exchange.venues.book.limits import Spare, secure, spare_for, whole_lots
+from msrlab.exchange.venues.book.matching import (
+    Bid,
+    Take,
+    highest_resting,
+    plan_take,
+    post,
+    take,
+    withdraw,
+)
+from msrlab.exchange.venues.book.queues import Book, best_bid, head_of, next_bid
+
+# How far under its best bid each of its bids stands. Together they trace its demand curve.
+LADDER = (0.0, 0.01, 0.03, 0.07, 0.15, 0.31)
+
+
+@subroutine
+def take_and_post(traders: Traders, exchange: Exchange, ticket: Ticket, trader: Trader) -> None:
+    book = exchange.venue.book
+    withdraw(book, exchange, ticket)
+    room, shelf = room_for(exchange, ticket, math.inf), book.shelves[ticket.market]
+    offered = 1 - best_bid(book, ticket.market, 1) / shelf.ticks
+    band = 0 if _marginal_price(trader, 0, 0.0, room.fee) > offered else 1
+    wanted = Bid(band, _worth_taking(book, ticket, room, trader, band), shelf.ticks - 1)
+    plan = plan_take(book, ticket, room, spare_for(book, exchange, ticket, room, band), wanted)
+    bought = front(exchange.desk.order, ticket)
+    bought[band], bought[1 - band] = plan.lots * shelf.lot, 0.0
+    if plan.lots and room.fee > 0 and not gains(trader, bought, plan.paid, traders.mind.spare):
+        plan, bought[band] = Take(0, 0.0, plan.cut | FEE), 0.0
+    take(book, exchange, ticket, room, band, plan)
+    count_cut(exchange, ticket, plan.cut)
+    if not is_halted(exchange, ticket):
+        room = room_for(exchange, ticket, math.inf)
+        for side in range(2):
+            shares, paid = bought[side] - bought[1 - side], plan.paid - bought[1 - side]
+            spare = spare_for(book, exchange, ticket, room, side)
+            _post_ladder(book, ticket, trader, spare, side, shares, paid)
+        secure(book, exchange, ticket)
+
+
+@kernel
+def _worth_taking(book: Book, ticket: Ticket, room: Room, trader: Trader, band: int) -> int:
+    """The lots of `band` on offer below its marginal price, which falls as it buys."""
+    shelf, lots, paid = book.shelves[ticket.market], 0, room.fee
+    tick = best_bid(book, ticket.market, 1 - band)
+    while tick > 0:
+        price = (shelf.ticks - tick) / shelf.ticks + room.size_fee
+        offered = book.orders[head_of(shelf, 1 - band, tick)].lots
+        wanted = whole_lots(_demand(trader, band, lots * shelf.lot, paid, price), shelf.lot)
+        if wanted <= offered:
+            return lots + wanted
+        lots, paid = lots + offered, paid + offered * shelf.lot * price
+        tick = next_bid(book, ticket.market, 1 - band, tick - 1)
+    return lots
+
+
+@kernel
+def _post_ladder(
+    book: Book, ticket: Ticket, trader: Trader, spare: Spare, band: int, shares: float, paid: float
+) -> None:
+    """Each bid is what it would want at that price once the higher ones have filled."""
+    shelf = book.shelves[ticket.market]
+    top = math.ceil(_marginal_price(trader, band, shares, paid) * shelf.ticks - 1e-6) - 1
+    top, above = min(top, highest_resting(book, ticket, spare, band)), shelf.ticks
+    for distance in LADDER:
+        tick = min(above - 1, top - int(distance * shelf.ticks + 0.5))
+        if tick < 1 or not spare.lots:
+            return
+        price, above = tick / shelf.ticks, tick
+        wanted = whole_lots(_demand(trader, band, shares, paid, price), shelf.lot)
+        lots, spare = post(book, ticket, spare, Bid(band, wanted, tick))
+        shares, paid = shares + lots * shelf.lot, paid + lots * shelf.lot * price
+
+
+@kernel
+def _log_odds(trader: Trader, band: int, shares: float, paid: float) -> float:
+    """Of its marginal price for `band`, once it has bought `shares` of it for `paid`."""
+    return log_ratio(bid(trader, band, shares, paid), bid(trader, 1 - band, 0.0, paid))
+
+
+@kernel
+def _marginal_price(trader: Trader, band: int, shares: float, paid: float) -> float:
+    return 1 / (1 + math.exp(-_log_odds(trader, band, shares, paid)))
+
+
+@kernel
+def _demand(trader: Trader, band: int, shares: float, paid: float, price: float) -> float:
+    """How many more shares it wants at `price`."""
+    if price >= 1:
+        return 0.0
+    if not trader.is_kelly:
+        gap = _log_odds(trader, band, shares, paid) - math.log(price / (1 - price))
+        return trader.tolerance * gap if gap > 1e-12 else 0.0
+    return _kelly_demand(trader, band, shares, paid, price)
+
+
+@subroutine
+def _kelly_demand(trader: Trader, band: int, shares: float, paid: float, price: float) -> float:
+    search = start(0.0, 0.0, math.inf, trader.tolerance, 0.0)
+    straight = len(trader.belief) == 2
+    while not search.done:
+        spent = paid + price * search.at
+        win, lose = bid(trader, band, shares + search.at, spent), bid(trader, 1 - band, 0.0, spent)
+        # Newton's method on the reciprocals, which are straight lines with one outcome a band.
+        short = (1 - price) / lose.value - price / win.value
+        steepness = price * (1 - price) * (win.slope / win.value**2 + lose.slope / lose.value**2)
+        short = short if lose.value < math.inf else -math.inf
+        search = newton(search, short, steepness, math.inf if straight else 1e-9 / win.value)
+    return search.at

@@ -1,0 +1,47 @@
+"""The trader with log utility (Kelly 1956).
+
+It stakes a fraction f of its cash and sets the rest aside. As a price taker it then ends with
+(1 - f) W + f W p/π, which is the fraction f of the full Kelly bet.
+"""
+
+from msrlab.agents.traders import Traders
+from msrlab.exchange.arrays import Vector
+from msrlab.exchange.intrinsics import front
+from msrlab.exchange.kernel import kernel
+from msrlab.exchange.ledger import add_exposure, add_payoff
+from msrlab.exchange.search.trader import Trader
+from msrlab.exchange.state import Exchange, Ticket
+from msrlab.exchange.vectors import copy_into, highest, normalise
+
+# Where it has less than this share of its best wealth, or debts, it acts as if it had that much.
+POOREST = 1e-12
+
+
+@kernel
+def stake_of(traders: Traders, exchange: Exchange, account: int, out: Vector) -> None:
+    """What it has at stake in each outcome, before trades."""
+    for k in range(len(out)):
+        out[k] = traders.members[account].size * exchange.ledger.accounts[account].cash
+    add_exposure(exchange, account, 1.0, out)
+
+
+@kernel
+def kelly_in(traders: Traders, exchange: Exchange, ticket: Ticket, log_belief: Vector) -> Trader:
+    """Its tolerance is 0 if it is ruined whatever happens."""
+    outcomes, edges, belief, wealth = exchange.venue.sorting
+    chances, by_outcome = traders.mind.spare, traders.mind.by_band
+    copy_into(log_belief, by_outcome)
+    normalise(by_outcome, chances)
+    stake_of(traders, exchange, ticket.account, by_outcome)
+    add_payoff(exchange, ticket.account, 1.0, by_outcome)
+    fines, marginal_utility = exchange.ledger.accounts[ticket.account].fines, 0.0
+    least = POOREST * (highest(by_outcome) - fines)
+    for k in range(len(belief)):
+        outcome = outcomes[ticket.market, k]
+        belief[k], wealth[k] = (
+            max(chances[outcome], 1e-300),
+            max(by_outcome[outcome] - fines, least),
+        )
+        marginal_utility += belief[k] / wealth[k]
+    tolerance = 1 / marginal_utility if least > 0 else 0.0
+    return Trader(True, tolerance, front(by_outcome, ticket), belief, wealth, edges[ticket.market])

@@ -1,0 +1,24 @@
+"""Which fees each row of the tape must bear. At a maker that is always both."""
+
+import numpy as np
+
+from msrlab.audit.evidence import Evidence
+from msrlab.exchange.arrays import Indices
+from msrlab.exchange.venues.registry import VENUES
+
+NO_FEE, SIZE_FEE, BOTH_FEES = 0, 1, 2
+
+
+def fees_owed(evidence: Evidence) -> Indices:
+    """At a book the resting side pays none, and an order's last fill bears the fixed fee."""
+    trades = evidence.tape.trades
+    owed = np.full(len(trades.time), BOTH_FEES, np.int8)
+    for market, listing in enumerate(evidence.plan.listings):
+        if not VENUES[listing.kind].has_maker:
+            rows = np.flatnonzero(trades.market == market)
+            takers = rows[1::2]
+            goes_on = (np.diff(trades.account[takers]) == 0) & (np.diff(trades.time[takers]) == 0)
+            owed[rows[::2]] = NO_FEE
+            # Two orders at one instant cannot be told from one, so here either is allowed.
+            owed[takers[:-1][goes_on]] = SIZE_FEE
+    return owed

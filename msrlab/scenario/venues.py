@@ -1,0 +1,83 @@
+"""What a scenario's agents and rules ask of its venues."""
+
+import math
+from collections.abc import Sequence
+
+from msrlab.exchange.venues.registry import VENUES
+from msrlab.exchange.venues.seam import Listing
+from msrlab.scenario.agents import Bayesian, Herder, KellyTrader, Replayed, UtilityTrader
+from msrlab.scenario.groups import Group
+from msrlab.scenario.limits import require_at_most
+from msrlab.scenario.model import Scenario
+from msrlab.scenario.problems import KeyProblem
+from msrlab.scenario.rules import Rules
+
+MOST_BOOK_ACCOUNTS = 2_000_000  # Accounts x books.
+
+
+def needs_search(scenario: Scenario) -> bool:
+    """Whether a best response will at some time be past the logarithmic maker's closed form."""
+    rules = scenario.rules
+    return bool(scenario.markets) and (
+        any(terms.size_fee > 0 for terms in (rules, *rules.groups.values(), *rules.changes))
+        or any(isinstance(agent, KellyTrader) for agent in scenario.agents)
+    )
+
+
+def check_venues(scenario: Scenario, listings: Sequence[Listing], groups: Sequence[Group]) -> None:
+    books = [market for market, m in enumerate(listings) if not VENUES[m.kind].has_maker]
+    for market, listing in enumerate(listings):
+        venue = VENUES[listing.kind]
+        if not (venue.has_maker and venue.quotes_every_band):
+            _require_no_reader(listing, groups)
+        if not venue.quotes_every_band:
+            _require_priced(listing, [g for g in groups if g.markets[:1] == [market]])
+        if not venue.has_maker:
+            _check_book(scenario.rules, listing, [g for g in groups if market in g.markets])
+    seats = len(books) * (groups[-1].accounts.stop if groups else 0)
+    require_at_most("agents", "accounts x order books", seats, MOST_BOOK_ACCOUNTS, "lower `count`")
+
+
+def _require_no_reader(listing: Listing, groups: Sequence[Group]) -> None:
+    for group in groups:
+        if isinstance(group.spec, Bayesian):
+            raise KeyProblem(
+                f"agents.{group.name}.strategy: cannot read signals from the trades in "
+                f'{listing.name!r}: use kind = "lmsr" or "quadratic" there, or another strategy'
+            )
+
+
+def _require_priced(listing: Listing, groups: Sequence[Group]) -> None:
+    """These groups steer by this market's quote, which prices only some bands."""
+    priced = [band for band, price in zip(listing.bands, listing.opening, strict=True) if price]
+    only = f"{listing.name!r} prices only {' and '.join(map(repr, priced))}"
+    for group in groups:
+        key = f"agents.{group.name}"
+        if isinstance(group.spec, Herder) and len(priced) < len(listing.bands):
+            raise KeyProblem(f"{key}.strategy: {only}, so it has no belief to herd on: change one")
+        if isinstance(group.spec, Replayed) and not listing.opening[0]:
+            raise KeyProblem(f"{key}.log: {only}: list one of them first in event.outcomes")
+        if group.target is not None and not listing.opening[group.target]:
+            raise KeyProblem(f"{key}.target: {only}: choose one of them")
+
+
+def _check_book(rules: Rules, listing: Listing, groups: Sequence[Group]) -> None:
+    if rules.price_band < listing.tick:
+        raise KeyProblem(f"rules.price_band: is less than a tick of {listing.name!r}: widen it")
+    if rules.count_deals:
+        raise KeyProblem(
+            f"rules.count_deals: a deal cannot count the orders that rest in {listing.name!r}: "
+            "turn it off, or give that market a maker"
+        )
+    for group in groups:
+        spec, own = group.spec, rules.groups.get(group.name, rules)
+        limits = [
+            getattr(own if rule in own.model_fields_set else rules, rule)
+            for rule in ("position_limit", "loss_limit", "max_order")
+        ]
+        unbounded = all(each == math.inf for each in (spec.risk_tolerance, spec.cash, *limits))
+        if isinstance(spec, UtilityTrader) and unbounded:
+            raise KeyProblem(
+                f"agents.{group.name}: a risk-neutral trader would bid without end in "
+                f"{listing.name!r}: give it `cash`, a limit or a finite `risk_tolerance`"
+            )
