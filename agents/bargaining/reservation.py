@@ -14,6 +14,8 @@ from msrlab.exchange.rules.deal_room import DealRoom
 
 # A surplus below this share of the largest payment is rounding, and no reason to deal.
 NEGLIGIBLE = 1e-12
+# Stands for ln 0, so that the difference between two parties' prices stays a number.
+RULED_OUT = -1e4
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,10 @@ class Party:
     @cached_property
     def log_prices(self) -> Vector:
         """The logarithms of its marginal prices, r ∝ p exp(-w/τ)."""
-        return normalised(np.log(self.belief) - (self.wealth - self.wealth.min()) / self.tolerance)
+        log_belief = np.log(
+            self.belief, out=np.full(len(self.belief), RULED_OUT), where=self.belief > 0
+        )
+        return normalised(log_belief - (self.wealth - self.wealth.min()) / self.tolerance)
 
     def value(self, payoff: Vector) -> float:
         """The rise in its certainty equivalent from `payoff`: -τ ln Σ r exp(-payoff/τ)."""

@@ -8,7 +8,7 @@ import pandas as pd
 from msrlab.analysis.bilateral import marginal_prices
 from msrlab.analysis.explanation import economy
 from msrlab.runs import Run
-from msrlab.scenario.bilateral import MeetingsPlan
+from msrlab.scenario.meetings import MeetingsPlan
 
 MOST_ROUNDS = 21
 MOMENTS = 41

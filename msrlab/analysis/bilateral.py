@@ -7,7 +7,7 @@ import numpy as np
 from msrlab.analysis.accounts import beliefs_and_marginal_prices
 from msrlab.analysis.contracts import File, Row, column, contract_summary, files_of, obstacle_in
 from msrlab.exchange.arrays import Vector, spans
-from msrlab.scenario.bilateral import MeetingsPlan, SharingPlan
+from msrlab.scenario.meetings import MeetingsPlan, SharingPlan
 from msrlab.simulation.bilateral import members_of
 from msrlab.simulation.world import World
 

@@ -68,6 +68,8 @@ def economy(world: World) -> Pools:
     """The pools and state prices over all outcomes, whatever markets there are."""
     sums = Sums(*np.zeros((len(Sums._fields), len(world.plan.outcomes))))
     count, total = _sum_economy(world.traders, world.exchange, world.time, sums)
+    if count and not world.plan.has_pools:
+        return _pools(sums, count, math.nan)
     if len(kelly := _kelly_present(world)):
         return _kelly_pools(world, kelly, np.arange(len(sums.belief)), sums, count)
     return _pools(sums, count, total)

@@ -33,8 +33,8 @@ def shown_bands(contract: dict[str, Any]) -> list[int]:
     return sorted(np.argsort(-weights, kind="stable")[:MOST_BANDS].tolist())
 
 
-def _figure(value: float | str) -> str:
-    return f"{float(value):.3g}"
+def _figure(value: float | str | None) -> str:
+    return "n/a" if value is None else f"{float(value):.3g}"
 
 
 def _disagreement(contract: dict[str, Any]) -> Iterator[str]:
@@ -86,6 +86,11 @@ def _stages(contract: dict[str, Any]) -> Iterator[str]:
 
 def _finer_record(contract: dict[str, Any]) -> Iterator[str]:
     if not (finer := contract["finer_record"]):
+        return
+    if all(
+        finer[side]["within"] is not None and float(finer[side]["within"]) < 1e-12 for side in SIDES
+    ):
+        yield "A finer record would show no more disagreement: the two agree within each band."
         return
     yield f"A finer record, of {len(finer['bands']):,} bands, would show more of the disagreement."
     for side in SIDES:

@@ -1,6 +1,5 @@
 """Contracts, meetings and sharing, resolved against the event, the agents and the markets."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -9,15 +8,17 @@ from msrlab.exchange.arrays import Vector
 from msrlab.exchange.contracts.observation import Observation
 from msrlab.exchange.contracts.questions import Questions
 from msrlab.exchange.contracts.terms import SIDES, Terms
+from msrlab.exchange.contracts.transport import Transport
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.exchange.venues.seam import Listing
 from msrlab.scenario import limits
-from msrlab.scenario.agents import KellyTrader, UtilityTrader
 from msrlab.scenario.amendments import Revision, amend
-from msrlab.scenario.contracts import Contract, Meetings, Sharing
+from msrlab.scenario.contracts import Contract
 from msrlab.scenario.event import Outcomes, position_of, require_distinct
 from msrlab.scenario.groups import Group
+from msrlab.scenario.meetings import MeetingsPlan, SharingPlan, plan_meetings, plan_sharing
 from msrlab.scenario.model import Scenario
+from msrlab.scenario.parties import Setting, party_named
 from msrlab.scenario.problems import KeyProblem, at_key, require_within_run
 from msrlab.scenario.terms import forecast_on, observe, plan_questions, plan_terms
 from msrlab.scenario.wording import Fallback, MarketQuote
@@ -46,26 +47,6 @@ class ContractPlan:
     fallback: int | None  # The band paid on in place of this run's result, if there is one.
 
 
-class SharingPlan(NamedTuple):
-    spec: Sharing
-    source: int
-    parties: tuple[Group, Group]
-    observation: Observation
-
-
-class MeetingsPlan(NamedTuple):
-    spec: Meetings
-    source: int
-    groups: list[Group]
-    barred: list[str]  # Groups whose mandate keeps them out.
-    observation: Observation
-    closes: float
-
-    @property
-    def members(self) -> int:
-        return sum(group.members for group in self.groups)
-
-
 class Bilateral(NamedTuple):
     contracts: list[ContractPlan]
     sharing: list[SharingPlan]
@@ -78,13 +59,6 @@ class Bilateral(NamedTuple):
         plans: tuple[ContractPlan | SharingPlan | MeetingsPlan, ...]
         plans = (*self.contracts, *self.sharing, *self.meetings)
         return [plan.spec.name for plan in plans]
-
-
-class Setting(NamedTuple):
-    outcomes: Outcomes
-    listings: Sequence[Listing]
-    groups: dict[str, Group]
-    duration: float
 
 
 def plan_bilateral(
@@ -105,13 +79,14 @@ def plan_bilateral(
     source = {name: number for number, name in enumerate(names)}
     planned = Bilateral(
         [_contract(spec, source[spec.name], setting) for spec in contracts],
-        [_sharing(spec, source[spec.name], setting) for spec in scenario.sharing],
-        [_meetings(spec, source[spec.name], setting) for spec in scenario.meetings],
+        [plan_sharing(spec, source[spec.name], setting) for spec in scenario.sharing],
+        [plan_meetings(spec, source[spec.name], setting) for spec in scenario.meetings],
         revisions,
     )
     limits.check_deals(
         len(outcomes),
         bands=sum(len(each.terms.observation.names) for each in planned.contracts),
+        programmed=sum(map(_needs_programmes, planned.contracts)),
         rounds=[(each.rounds or 1, each.spec.bargain_size) for each in planned.contracts],
         meetings=sum(
             each.members * each.spec.rate / 2 * (each.closes - each.spec.opens)
@@ -121,35 +96,23 @@ def plan_bilateral(
     return planned
 
 
-def _group(name: str, setting: Setting) -> Group:
-    if name not in setting.groups:
-        position_of(name, list(setting.groups), "agent")
-    return setting.groups[name]
+def _needs_programmes(plan: ContractPlan) -> bool:
+    rule = plan.terms.rule
+    has_table = isinstance(rule, Transport) and rule.distances.ndim == 2
+    return bool(has_table or plan.spec.signals or plan.spec.quoted_fees)
 
 
-def _party(key: str, name: str, time: float, setting: Setting) -> Group:
-    with at_key(key):
-        group = _group(name, setting)
-        if group.members * group.accounts_each > 1:
-            raise ValueError(
-                f"{name!r} has several members or accounts: name a single agent, "
-                "or let the group deal in [[meetings]]"
-            )
-        if group.beliefs is None:
-            raise ValueError(f"{name!r} cannot value a deal: give it a `belief`")
-        if isinstance(group.spec, KellyTrader):
-            raise ValueError(
-                f'{name!r} has log utility, and cannot bargain: use strategy = "utility"'
-            )
-        if not group.spec.enters <= time <= group.spec.leaves:
-            raise ValueError(f"{name!r} is away at time {time:g}: change `at`, or its stay")
-        return group
+def only_in_contracts(scenario: Scenario) -> set[str]:
+    """The agents whose beliefs nothing pools, so that a contract's terms can deal with a zero."""
+    if scenario.markets or scenario.meetings or scenario.sharing:
+        return set()
+    return {name for contract in scenario.contracts for name in (contract.buyer, contract.seller)}
 
 
 def _contract(spec: Contract, source: int, setting: Setting) -> ContractPlan:
     key, outcomes = f"contracts.{spec.name}", setting.outcomes
     require_within_run(f"{key}.at", [spec.at], setting.duration)
-    buyer, seller = (_party(f"{key}.{s}", getattr(spec, s), spec.at, setting) for s in SIDES)
+    buyer, seller = (party_named(f"{key}.{s}", getattr(spec, s), spec.at, setting) for s in SIDES)
     terms = plan_terms(spec, outcomes, f"{key}.")
     observation = terms.observation
     declarations = []
@@ -218,51 +181,3 @@ def _last_offer(spec: Contract, first_to_leave: float, duration: float) -> float
         latest = stage.at
     deadline = duration if spec.deadline is None else spec.deadline
     return min(deadline, first_to_leave, *(stage.at for stage in spec.stages))
-
-
-def _is_risk_neutral(group: Group) -> bool:
-    return group.spec.risk_tolerance == math.inf
-
-
-def _sharing(spec: Sharing, source: int, setting: Setting) -> SharingPlan:
-    key = f"sharing.{spec.name}"
-    require_within_run(f"{key}.at", [spec.at], setting.duration)
-    first, second = (_party(f"{key}.between", name, spec.at, setting) for name in spec.between)
-    with at_key(f"{key}.between"):
-        require_distinct(spec.between)
-        for group in filter(_is_risk_neutral, (first, second)):
-            raise ValueError(f"{group.name!r} is risk-neutral: give it a finite `risk_tolerance`")
-    with at_key(f"{key}.bands"):
-        return SharingPlan(spec, source, (first, second), observe(spec.bands, setting.outcomes))
-
-
-def _meetings(spec: Meetings, source: int, setting: Setting) -> MeetingsPlan:
-    key = f"meetings.{spec.name}"
-    closes = setting.duration if spec.closes is None else spec.closes
-    require_within_run(f"{key}.closes", [closes], setting.duration)
-    if spec.opens > closes:
-        raise KeyProblem(f"{key}.opens: is after they stop at {closes:g}: make it earlier")
-    with at_key(f"{key}.between"):
-        invited = _invited(spec, setting)
-    with at_key(f"{key}.bands"):
-        observation = observe(spec.bands, setting.outcomes)
-    groups = [group for group in invited if "swap" in group.spec.mandate]
-    barred = [group.name for group in invited if "swap" not in group.spec.mandate]
-    return MeetingsPlan(spec, source, groups, barred, observation, closes)
-
-
-def _invited(spec: Meetings, setting: Setting) -> list[Group]:
-    able = {name: g for name, g in setting.groups.items() if isinstance(g.spec, UtilityTrader)}
-    require_distinct(spec.between or [])
-    for name in spec.between or []:
-        if _group(name, setting).name not in able:
-            raise ValueError(f'{name!r} does not trade on utility: give it strategy = "utility"')
-    invited = [able[name] for name in spec.between or able]
-    if sum(group.members for group in invited) < 2:
-        raise ValueError("a meeting takes two members who trade on utility: add some")
-    if sum(group.members for group in filter(_is_risk_neutral, invited)) > 1:
-        raise ValueError(
-            "two risk-neutral members would write an infinite claim: "
-            "give all but one a finite `risk_tolerance`"
-        )
-    return invited

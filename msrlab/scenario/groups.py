@@ -56,7 +56,10 @@ def plan_group(
     listings: Sequence[Listing],
     source: Source,
     duration: float,
+    *,
+    may_rule_out: bool = False,
 ) -> Group:
+    """With `may_rule_out`, a belief that is written out may hold a zero without a floor."""
     key = f"agents.{spec.name}"
     require_within_run(f"{key}.times", spec.times or [], duration)
     with at_key(f"{key}.markets"):
@@ -65,7 +68,8 @@ def plan_group(
         exposure = outcomes.amounts(spec.exposure)
     with at_key(f"{key}.forecasts" if spec.forecasts else f"{key}.belief"):
         names, beliefs = _beliefs(spec, outcomes, source)
-        if beliefs is not None and not spec.floor:
+        exempt = may_rule_out and not isinstance(spec.belief, Around)
+        if beliefs is not None and not spec.floor and not exempt:
             _require_no_zero(beliefs, names or [spec.name], outcomes)
     floored = log = target = None
     if beliefs is not None and spec.floor:

@@ -20,7 +20,8 @@ MOST_CELLS = 200_000_000  # Accounts x (outcomes + bands), and likewise for news
 MOST_VISITS = 200_000_000  # Expected arrivals x markets.
 MOST_PYTHON_EVENTS = 5_000_000
 MOST_TAPE_BYTES = 8 * 2**30
-MOST_CONTRACT_BANDS = 20_000  # Over all contracts.
+MOST_CONTRACT_BANDS = 10_000  # Over all contracts.
+MOST_PROGRAMMED_CONTRACTS = 20  # Those whose reading solves linear programmes.
 MOST_ROUNDS = 50_000  # Of offers, over all contracts.
 ROUNDS_PER_SIZED_OFFER = 50  # Choosing a size takes as long as this many plain offers.
 
@@ -92,10 +93,12 @@ def check_workload(
 
 
 def check_deals(
-    outcomes: int, bands: int, rounds: Sequence[tuple[int, bool]], meetings: float
+    outcomes: int, bands: int, programmed: int, rounds: Sequence[tuple[int, bool]], meetings: float
 ) -> None:
     """`rounds` has each contract's most offers, and whether each offer chooses a size."""
     require_at_most("contracts", "bands in all", bands, MOST_CONTRACT_BANDS, "merge some")
+    what = "contracts with `signals`, `quoted_fees` or a table of `distances`"
+    require_at_most("contracts", what, programmed, MOST_PROGRAMMED_CONTRACTS, "remove some")
     offers = sum(count * (ROUNDS_PER_SIZED_OFFER if sized else 1) for count, sized in rounds)
     what = f"rounds of offers (one with a size counts as {ROUNDS_PER_SIZED_OFFER})"
     fewer = "raise `round_time`, or set an earlier `deadline`"

@@ -31,7 +31,7 @@ class Scenario(Table):
     signals: list[Signal] = Field(default_factory=list)
     joint_laws: list[JointLaw] = Field(default_factory=list)
     shocks: list[Shock] = Field(default_factory=list)
-    contracts: list[Contract] = Field(default_factory=list, max_length=1000)
+    contracts: list[Contract] = Field(default_factory=list, max_length=200)
     """Comparisons of two agents' forecasts, and the bargaining over their fees."""
     amendments: list[Amendment] = Field(default_factory=list, max_length=100)
     """Changes to the terms of contracts whose talks have not yet opened."""

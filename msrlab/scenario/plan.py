@@ -12,7 +12,7 @@ from msrlab.exchange.opening import Charter, market_rows
 from msrlab.exchange.venues.seam import Listing
 from msrlab.scenario import limits
 from msrlab.scenario.agents import Tamperer
-from msrlab.scenario.bilateral import Bilateral, plan_bilateral
+from msrlab.scenario.bilateral import Bilateral, only_in_contracts, plan_bilateral
 from msrlab.scenario.event import SUM_TOLERANCE, Outcomes, require_distinct
 from msrlab.scenario.groups import Group, plan_group
 from msrlab.scenario.markets import list_market
@@ -41,6 +41,7 @@ class Plan:
     signals: list[SignalPlan]
     shocks: list[ShockPlan]
     bilateral: Bilateral
+    has_pools: bool  # False if a belief holds a zero.
     plugins: dict[str, type[Strategy]]
     expected_trades: int
 
@@ -80,9 +81,13 @@ def _resolve(source: Source, scenario: Scenario, plugins: dict[str, type[Strateg
     duration, names = scenario.duration, [agent.name for agent in scenario.agents]
     listings = [list_market(market, outcomes, duration) for market in scenario.markets]
     groups: list[Group] = []
+    unpooled = only_in_contracts(scenario)
     for spec in scenario.agents:
         first = groups[-1].accounts.stop if groups else 0
-        groups.append(plan_group(spec, first, outcomes, listings, source, duration))
+        free = spec.name in unpooled
+        groups.append(
+            plan_group(spec, first, outcomes, listings, source, duration, may_rule_out=free)
+        )
     check_venues(scenario, listings, groups)
     joints = _joint_tables(scenario, outcomes)
     signals = [
@@ -103,6 +108,7 @@ def _resolve(source: Source, scenario: Scenario, plugins: dict[str, type[Strateg
         signals=signals,
         shocks=[plan_shock(shock, outcomes, names, duration) for shock in scenario.shocks],
         bilateral=plan_bilateral(scenario, source.data, outcomes, listings, groups),
+        has_pools=all(group.beliefs is None or group.beliefs.all() for group in groups),
         plugins=plugins,
         expected_trades=int(
             min(

@@ -103,7 +103,7 @@ class Signal(Table):
 
     name: Name
     """What the source is."""
-    likelihood: Annotated[dict[Name, ByOutcome], Field(min_length=1, max_length=32)]
+    likelihood: Annotated[dict[Name, ByOutcome], Field(min_length=1, max_length=16)]
     """Each message, with its chance in each of the contract's bands."""
 
 
@@ -199,9 +199,9 @@ class Reading(Wording):
 
     finer_bands: Bands | None = None
     """The finer record to compare with `bands`: by default, every outcome."""
-    signals: list[Signal] = Field([], max_length=12)
+    signals: list[Signal] = Field([], max_length=8)
     """Signals to value, and to test for being garblings of each other."""
-    quoted_fees: list[QuotedFee] = Field([], max_length=1000)
+    quoted_fees: list[QuotedFee] = Field([], max_length=100)
     """Quotes from which to bound the probability of each band."""
 
 

@@ -10,7 +10,7 @@ from msrlab.agents.bargaining.sharing import share_honestly, share_strategically
 from msrlab.agents.crowd.meetings import CIRCLE, SMALLEST_CLAIM, Circles
 from msrlab.agents.streams import key
 from msrlab.exchange.arrays import Indices
-from msrlab.scenario.bilateral import MeetingsPlan, SharingPlan
+from msrlab.scenario.meetings import MeetingsPlan, SharingPlan
 from msrlab.simulation.cast import Stream
 from msrlab.simulation.clock import Clock, Phase, Process
 from msrlab.simulation.contracts import Lifetime

@@ -27,9 +27,10 @@ def party_of(world: World, group: Group) -> Party:
 def belief_of(world: World, group: Group) -> Vector:
     assert group.beliefs is not None
     (belief,), _ = beliefs_and_marginal_prices(world, np.array([group.first]))
+    written: Vector = group.beliefs[0]
+    belief = np.where(written > 0, belief.clip(min=SMALLEST_PROBABILITY), 0.0)
     # Beliefs are held as logarithms, whose last digit would turn a payment of 0 into 1e-12.
-    as_written = np.allclose(belief, group.beliefs[0], rtol=1e-13, atol=0)
-    return np.asarray(group.beliefs[0] if as_written else belief.clip(min=SMALLEST_PROBABILITY))
+    return written if np.allclose(belief, written, rtol=1e-13, atol=0) else belief
 
 
 def declare(world: World, time: float, name: str, buyer: Vector, seller: Vector) -> None:

@@ -14,6 +14,7 @@ from msrlab.scenario.plan import Plan
 from msrlab.scenario.rules import Rules
 
 LEAST_DRAWN_BELIEF = 1e-12
+RULED_OUT = 1e-300  # Kernels hold beliefs as logarithms, so this stands for a zero.
 # The field of a member's record that each scenario key fills.
 MEMBER_FIELDS = {
     "risk_tolerance": "tolerance",
@@ -74,7 +75,9 @@ def _draw_beliefs(population: Population, group: Group, seed: int) -> None:
         np.maximum(beliefs, LEAST_DRAWN_BELIEF, out=beliefs)
         if spec.floor:
             beliefs, floored = with_floor(beliefs, spec.floor)
-    rows = beliefs if len(beliefs) == 1 else _by_account(beliefs, group)
+    rows = (
+        np.where(beliefs, beliefs, RULED_OUT) if len(beliefs) == 1 else _by_account(beliefs, group)
+    )
     population.log_prior[group.accounts] = np.log(rows)
     if floored is not None:
         population.floors[group.name] = floored

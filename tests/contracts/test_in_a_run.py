@@ -217,3 +217,22 @@ def test_a_study_reports_fees_and_agreement():
     assert poor["metrics"]["agreed.c"]["mean"] == 0
     means = [rich["metrics"][name]["mean"] for name in ("agreed.c", "fee.c", "surplus.c")]
     assert means == approx([1, 1_000, 4_000])
+
+
+@pytest.mark.parametrize("tolerance", [math.inf, 1e5])
+@pytest.mark.parametrize("bands", [None, {"a": ["low", "middle"], "b": ["high"]}])
+def test_a_zero_in_a_belief_is_for_the_terms_to_bound(command, tmp_path, tolerance, bands):
+    tables = lenders([0, 0.6, 0.4], [0.5, 0.5, 0], bands=bands)
+    change = {f"agents.{name}.risk_tolerance": tolerance for name in ("Stress", "Resilience")}
+    with pytest.raises(msrlab.InputError, match=r"is unbounded.*`cap`.*`floor`"):
+        msrlab.run(tables, overrides=change)
+    run = audited(tables, change | {"contracts.c.cap": 20_000})
+    contract = run.summary["contracts"]["c"]
+    assert contract["payments"][-1] == 20_000 and contract["agreed"]
+    assert run.summary["economy"]["geometric_pool"] is None
+    run.save(tmp_path)
+    assert "Contract c" in command("run", tmp_path / "scenario.toml").stdout
+    floored = contract_of(tables, change | {"contracts.c.floor": 0.001})
+    assert floored["payments"][-1] == approx(10_000 * math.log2(400), rel=1e-3)
+    with pytest.raises(msrlab.InputError, match="'Stress' gives 'low' a probability of 0"):
+        msrlab.run(tables, overrides=MARKET | {"contracts.c.cap": 1})
