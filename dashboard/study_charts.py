@@ -1,0 +1,66 @@
+"""The charts of the Studies view."""
+
+import altair as alt
+import pandas as pd
+
+from msrlab.dashboard.colours import GREY, INK, PALETTE, colour_by, colours_for
+from msrlab.report.study_charts import frontier_points, response_lines, span
+from msrlab.report.study_words import Summary, titled
+
+ON_FRONTIER, DOMINATED = "On the frontier", "Dominated"
+MOST_LABELLED = 15
+
+
+def frontier(summary: Summary) -> alt.LayerChart:
+    columns = ["cell", "standing", "x_low", "x", "x_high", "y_low", "y", "y_high"]
+    rows = [
+        (cell["label"], DOMINATED if cell["dominated_by"] else ON_FRONTIER, *across, *upward)
+        for cell, across, upward in frontier_points(summary)
+    ]
+    points, (across, upward) = pd.DataFrame(rows, columns=columns), map(titled, summary["frontier"])
+    x = alt.X("x:Q", title=across, scale=alt.Scale(zero=False, padding=60, nice=False))
+    y = alt.Y("y:Q", title=upward, scale=alt.Scale(zero=False, padding=24, nice=False))
+    colour = colour_by("standing", "", {ON_FRONTIER: PALETTE[0], DOMINATED: GREY})
+    base, edge = alt.Chart(points), points[points["standing"] == ON_FRONTIER]
+    layers = [
+        alt.Chart(edge).mark_line(color=PALETTE[0], opacity=0.35).encode(x, y),
+        base.mark_rule().encode(x.field("x_low"), y, colour, x2="x_high:Q"),
+        base.mark_rule().encode(x, y.field("y_low"), colour, y2="y_high:Q"),
+        base.mark_circle(size=110, opacity=1).encode(x, y, colour, tooltip=["cell:N"]),
+    ]
+    if len(points) <= MOST_LABELLED:
+        # Neighbours are labelled above and below in turn, so that they seldom collide.
+        for first, rise in enumerate((18, -16)):
+            labels = alt.Chart(points[first::2]).mark_text(dy=rise, color=INK, fontSize=13)
+            layers.append(labels.encode(x, y, text="cell:N"))
+    return alt.LayerChart(layer=layers)
+
+
+def intervals(summary: Summary, name: str, part: str) -> alt.LayerChart:
+    """`part` is "metrics" or "differences"."""
+    rows = [(cell["label"], *s) for cell in summary["cells"] if (s := span(cell, name, part))]
+    base = alt.Chart(pd.DataFrame(rows, columns=["cell", "low", "mean", "high"]))
+    y = alt.Y("cell:N", title=None, sort=None)
+    x = alt.X("mean:Q", title=titled(name), scale=alt.Scale(zero=part == "differences", padding=12))
+    tooltip = ["cell:N", *(alt.Tooltip(f"{end}:Q", format=".4~r") for end in ("low", "mean", "high"))]
+    return alt.LayerChart(
+        layer=[
+            base.mark_rule(color=PALETTE[0], strokeWidth=2).encode(x.field("low"), y, x2="high:Q"),
+            base.mark_circle(color=PALETTE[0], size=70, opacity=1).encode(x, y, tooltip=tooltip),
+        ]
+    )
+
+
+def response(summary: Summary, key: str) -> alt.Chart:
+    values, lines = summary["uncertain"][key]["curve"]["values"], response_lines(summary, key)
+    rows = [
+        (label, value, lead)
+        for label, line in lines.items()
+        for value, lead in zip(values, line, strict=True)
+    ]
+    chart: alt.Chart = alt.Chart(pd.DataFrame(rows, columns=["cell", "value", "lead"])).mark_line()
+    return chart.encode(
+        alt.X("value:Q", title=key, scale=alt.Scale(zero=False)),
+        alt.Y("lead:Q", title="Objective, less the baseline's"),
+        colour_by("cell", "", colours_for(lines)),
+    )
