@@ -17,4 +17,6 @@ def in_view(opened: Subject) -> Subject:
 
 def offer_way_back(opened: Subject) -> None:
     if in_view(opened) is not opened:
-        st.button("Study", icon=":material/arrow_back:", on_click=st.session_state.pop, args=("detour",))
+        st.button(
+            "Study", icon=":material/arrow_back:", on_click=st.session_state.pop, args=("detour",)
+        )

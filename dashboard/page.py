@@ -5,6 +5,7 @@ from importlib.resources import files
 import streamlit as st
 
 from msrlab import __version__
+from msrlab.dashboard.detour import in_view, offer_way_back
 from msrlab.dashboard.opening import choose_subject
 from msrlab.dashboard.view import own
 from msrlab.dashboard.views import VIEWS
@@ -21,7 +22,9 @@ def show_page(first: str) -> None:
         opened = choose_subject(first)
     with refusals():
         with st.spinner("Opening"):
-            subject = opened()
+            subject = in_view(origin := opened())
+        with opener:
+            offer_way_back(origin)
         with heading:
             title(subject.title)
             caption(subject.description)

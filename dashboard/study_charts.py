@@ -9,6 +9,7 @@ from msrlab.report.study_words import Summary, titled
 
 ON_FRONTIER, DOMINATED = "On the frontier", "Dominated"
 MOST_LABELLED = 15
+TICKS = alt.Axis(tickCount=7)
 
 
 def frontier(summary: Summary) -> alt.LayerChart:
@@ -18,8 +19,18 @@ def frontier(summary: Summary) -> alt.LayerChart:
         for cell, across, upward in frontier_points(summary)
     ]
     points, (across, upward) = pd.DataFrame(rows, columns=columns), map(titled, summary["frontier"])
-    x = alt.X("x:Q", title=across, scale=alt.Scale(zero=False, padding=60, nice=False))
-    y = alt.Y("y:Q", title=upward, scale=alt.Scale(zero=False, padding=24, nice=False))
+    x = alt.X(
+        field="x",
+        type="quantitative",
+        title=across,
+        scale=alt.Scale(zero=False, padding=60, nice=False), axis=TICKS,
+    )
+    y = alt.Y(
+        field="y",
+        type="quantitative",
+        title=upward,
+        scale=alt.Scale(zero=False, padding=24, nice=False),
+    )
     colour = colour_by("standing", "", {ON_FRONTIER: PALETTE[0], DOMINATED: GREY})
     base, edge = alt.Chart(points), points[points["standing"] == ON_FRONTIER]
     layers = [
@@ -41,8 +52,16 @@ def intervals(summary: Summary, name: str, part: str) -> alt.LayerChart:
     rows = [(cell["label"], *s) for cell in summary["cells"] if (s := span(cell, name, part))]
     base = alt.Chart(pd.DataFrame(rows, columns=["cell", "low", "mean", "high"]))
     y = alt.Y("cell:N", title=None, sort=None)
-    x = alt.X("mean:Q", title=titled(name), scale=alt.Scale(zero=part == "differences", padding=12))
-    tooltip = ["cell:N", *(alt.Tooltip(f"{end}:Q", format=".4~r") for end in ("low", "mean", "high"))]
+    x = alt.X(
+        field="mean",
+        type="quantitative",
+        title=titled(name),
+        scale=alt.Scale(zero=part == "differences", padding=12), axis=TICKS,
+    )
+    tooltip = [
+        "cell:N",
+        *(alt.Tooltip(f"{end}:Q", format=".4~r") for end in ("low", "mean", "high")),
+    ]
     return alt.LayerChart(
         layer=[
             base.mark_rule(color=PALETTE[0], strokeWidth=2).encode(x.field("low"), y, x2="high:Q"),

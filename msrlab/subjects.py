@@ -13,8 +13,9 @@ from msrlab.runs import Run, load_run, run_plan
 from msrlab.scenario.plan import Plan, build_plan
 from msrlab.scenario.shipped import shipped_scenarios, shipped_tables
 from msrlab.scenario.source import LARGEST_DATA_FILE, Source, read_file
-from msrlab.storage.folders import MANIFEST, kind_of, read_manifest
+from msrlab.storage.folders import MANIFEST, kind_of
 from msrlab.storage.runs import RUN
+from msrlab.studies.result import STUDY, Study, load_study
 
 Kept = TypeVar("Kept")
 
@@ -28,16 +29,21 @@ class Subject:
     plan: Plan | None = None  # Of a scenario or a saved run.
     folder: Path | None = None  # Of anything saved.
     saved: str | None = None  # What that folder holds, such as "run" or "study".
+    study: Study | None = None  # A saved one, or the scenario's once it has been run.
     table: bytes | None = None  # A CSV file.
     _kept: dict[Hashable, Any] = field(default_factory=dict, repr=False)
     _lock: RLock = field(default_factory=RLock, repr=False)
 
     @property
     def title(self) -> str:
+        if self.study:
+            return str(self.study.summary["title"] or self.name)
         return (self.plan and self.plan.scenario.title) or self.name
 
     @property
     def description(self) -> str:
+        if self.study:
+            return str(self.study.summary["description"])
         return self.plan.scenario.description if self.plan else ""
 
     @cached_property
@@ -94,10 +100,8 @@ def _open(name: str, path: Path, _changed: int | None) -> Subject:
 
 
 def _saved(name: str, folder: Path) -> Subject:
-    kind = kind_of(folder) or RUN
-    if kind != RUN:
-        read_manifest(folder, kind)
-        return Subject(name, folder=folder, saved=kind)
+    if kind_of(folder) == STUDY:
+        return Subject(name, folder=folder, saved=STUDY, study=load_study(folder))
     run = load_run(folder)
     subject = Subject(name, run.plan, folder, RUN)
     subject.run = run

@@ -1,6 +1,6 @@
 """The views, in the order in which the page offers them."""
 
-from msrlab.dashboard.views import contracts, forecasters, replay, traders, what_if, why
+from msrlab.dashboard.views import contracts, forecasters, replay, studies, traders, what_if, why
 
 VIEWS = [
     replay.VIEW,
@@ -8,5 +8,6 @@ VIEWS = [
     traders.VIEW,
     what_if.VIEW,
     contracts.VIEW,
+    studies.VIEW,
     forecasters.VIEW,
 ]

@@ -17,14 +17,14 @@ from msrlab.report.study_page import page
 from msrlab.runs import plan_run
 from msrlab.studies.catalogue import describe
 from msrlab.studies.design import design_study
-from msrlab.studies.result import STUDY, Study, load_study, run_study
+from msrlab.studies.result import Study, run_study
 from msrlab.subjects import Subject
 
 HEIGHT = 330
 
 
 def lacks_study(subject: Subject) -> str | None:
-    if subject.saved == STUDY or (subject.plan and subject.plan.scenario.study):
+    if subject.study or (subject.plan and subject.plan.scenario.study):
         return None
     return "Open a saved study, or a scenario with a `[study]` such as `position_limit`."
 
@@ -63,10 +63,7 @@ def show(subject: Subject) -> None:
 
 def _study(subject: Subject) -> Study | None:
     """A saved study opens at once. A scenario's runs only when asked, since it takes a while."""
-    if subject.saved == STUDY and (folder := subject.folder):
-        return subject.keep(STUDY, lambda: load_study(folder))
-    assert subject.plan is not None
-    if subject.study is None:
+    if subject.study is None and subject.plan is not None:
         design, offer = design_study(subject.plan.source), st.empty()
         with offer.container():
             say(f"This study has {len(design.cells):,} cells of {design.spec.replications:,} runs.")
@@ -74,7 +71,6 @@ def _study(subject: Subject) -> Study | None:
         if asked:
             offer.empty()
             subject.study = run_study(design, None, None, None, _progress)
-            st.rerun()  # So that the other views' menus are drawn after the wait.
     return subject.study
 
 
@@ -88,7 +84,9 @@ def _progress(stage: str, total: float) -> Iterator[Callable[[float], object]]:
 def _pick_a_run(subject: Subject, study: Study) -> None:
     cells, count = study.summary["cells"], study.summary["replications"]
     labels = [cell["label"] for cell in cells]
-    cell = st.selectbox("Cell", range(len(cells)), format_func=labels.__getitem__, key=own("cell"), width=220)
+    cell = st.selectbox(
+        "Cell", range(len(cells)), format_func=labels.__getitem__, key=own("cell"), width=220
+    )
     number = st.number_input("Run", 1, count, key=own("replication"), width=130)
     if st.button("Replay", icon=":material/play_arrow:"):
         with refusals():
@@ -126,4 +124,4 @@ def _section(section: words.Section) -> None:
             caption(note)
 
 
-VIEW = View("Studies", show, lacks_study, leads=lambda subject: subject.saved == STUDY or subject.study is not None)
+VIEW = View("Studies", show, lacks_study, leads=lambda subject: subject.study is not None)

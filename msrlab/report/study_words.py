@@ -126,7 +126,7 @@ def attacks(summary: Summary) -> Section:
         values = [_setting(cell["attack"][k]) + "*" * (k in cell["search"]["flat"]) for k in keys]
         rows.append([cell["label"], *values, f"{cell['search']['stays_out']:.0%}"])
     if any(cell["search"]["flat"] for cell in summary["cells"]):
-        notes.append("* Nearby values gain the same: something else, such as a limit, stops it.")
+        notes.append("* Nearby values gain the same, as when a limit stops it first.")
     for key in keys:
         for end in ("low", "high"):
             at = [c["label"] for c in summary["cells"] if c["search"]["on_bound"].get(key) == end]

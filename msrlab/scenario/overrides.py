@@ -33,7 +33,7 @@ def as_text(value: Any, *, quoted: bool = False) -> str:
     if isinstance(value, list):
         return "[" + ", ".join(as_text(item, quoted=True) for item in value) + "]"
     if isinstance(value, bool) or (quoted and isinstance(value, str)):
-        return json.dumps(value, ensure_ascii=False)
+        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
     return str(value)
 
 

@@ -34,6 +34,12 @@ def _as_law(value: Any) -> Any:
     return value
 
 
+def _as_cell(value: Any) -> Any:
+    if type(value) not in (int, str, dict):
+        raise ValueError("must be a variant's name, a table of settings, or a number from 1")
+    return dotted(value)
+
+
 Settings: TypeAlias = Annotated[dict[str, Any], BeforeValidator(dotted)]
 Texts: TypeAlias = Annotated[
     list[Name], BeforeValidator(lambda v: v if isinstance(v, list) else [v])
@@ -109,7 +115,7 @@ class Study(Table):
     """KEY = a list of values. There is a cell for each combination."""
     variants: dict[str, Settings] = {}  # noqa: RUF012
     """Named sets of KEY = value. Each is crossed with `vary`."""
-    baseline: Annotated[Count | Name | Settings, Field(union_mode="left_to_right")] = 1
+    baseline: Annotated[int | str | dict[str, Any], BeforeValidator(_as_cell)] = 1
     """The cell that others are compared with: a variant's name, settings, or a number from 1."""
     attack: Attack | None = None
     panel: Panel | None = None

@@ -15,6 +15,7 @@ from typing import Any
 
 from msrlab import __version__
 from msrlab.exchange.errors import InputError
+from msrlab.storage.checkpoint import CHECKPOINT
 
 MANIFEST = "manifest.json"
 FORMAT_VERSION = 1
@@ -118,6 +119,8 @@ def _manifest(folder: Path) -> dict[str, Any]:
 def _what_instead(folder: Path, manifest: dict[str, Any]) -> str:
     if "msrlab" in manifest:
         return f"it holds a {manifest['msrlab']}"
+    if (folder / CHECKPOINT).exists():
+        return "it holds an unfinished study. Run its command again to finish it"
     if folder.exists():
         return f"it has no readable {MANIFEST}. Give a folder that --out wrote"
     for sibling in folder.parent.glob("*"):

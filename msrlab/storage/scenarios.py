@@ -32,12 +32,11 @@ def _copy_name(number: int, file: str) -> str:
     return f"{DATA}/{number}-" + re.sub(r"[^A-Za-z0-9._-]", "_", name)[-100:]
 
 
-def _pointing_at(copies: dict[str, str], data: Any) -> Any:
+def _pointing_at(copies: dict[str, str], data: Any, key: str = "") -> Any:
+    """A study may set a file too, as `"agents.panel.forecasts.file" = ["a.csv", "b.csv"]`."""
     if isinstance(data, list):
-        return [_pointing_at(copies, item) for item in data]
-    if not isinstance(data, dict):
-        return data
-    moved = {key: _pointing_at(copies, value) for key, value in data.items()}
-    if isinstance(file := data.get("file"), str) and file in copies:
-        moved["file"] = copies[file]
-    return moved
+        return [_pointing_at(copies, item, key) for item in data]
+    if isinstance(data, dict):
+        return {name: _pointing_at(copies, value, name) for name, value in data.items()}
+    names_a_file = isinstance(data, str) and key.rpartition(".")[2] == "file"
+    return copies.get(data, data) if names_a_file else data

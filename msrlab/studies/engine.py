@@ -23,7 +23,7 @@ from msrlab.studies.tactics import AS_WRITTEN, Tactics
 from msrlab.studies.workers import Pool, Task, cores, in_this_process
 
 # Given a stage's name and its number of tasks, yields a function that is told how many are done.
-Progress: TypeAlias = Callable[[str, float], AbstractContextManager[Callable[[float], None]]]
+Progress: TypeAlias = Callable[[str, float], AbstractContextManager[Callable[[float], object]]]
 
 RUNS_IN_A_SEARCH = 40  # Roughly, for each seed and key.
 SECONDS_TO_START_WORKERS = 1.5

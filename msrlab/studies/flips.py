@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from msrlab.exchange.arrays import Matrix, Vector
+from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.scenario.draws import Drawn
 from msrlab.scenario.study import quantile
 from msrlab.studies.intervals import student_quantile
@@ -15,6 +15,7 @@ DRAWS_FOR_EACH_KNOT = 30
 MOST_KNOTS = 9
 GRID = np.linspace(0.005, 0.995, 397)
 ROUNDING = 1e-9
+CLEAR = 1.3  # In 95% margins. A lead is looked for all along the range, so one is not enough.
 
 
 class Response:
@@ -43,8 +44,7 @@ class Response:
         at_knots = np.linalg.pinv(squares) @ products
         lines = self._tents(GRID) @ at_knots
         left_out = np.linalg.pinv(squares - self._squares) @ (products - self._products)
-        rivals = _clear_leaders(lines, left_out, self._tents(GRID))
-        leader = np.array(rivals)[lines[:, rivals].argmax(axis=1)]
+        leader = _clear_leaders(lines, left_out, self._tents(GRID))
         shown = np.clip(self._knots, GRID[0], GRID[-1])
         return {
             "best": leader[0],
@@ -84,20 +84,27 @@ def _margin(tents: Matrix, left_out: NDArray[Any]) -> Vector:
     return np.asarray(student_quantile(FOLDS - 1) * error)
 
 
-def _clear_leaders(lines: Matrix, left_out: Matrix, tents: Matrix) -> list[int]:
-    """The cells that lead somewhere by more than chance. Noise alone must not report a flip."""
-    rivals = sorted(set(lines.argmax(axis=1).tolist()))
-    rounding = ROUNDING * (1 + np.abs(lines).max())
+def _clear_leaders(lines: Matrix, left_out: Matrix, tents: Matrix) -> Indices:
+    """The best cell along the grid. A stretch whose lead may be chance goes to its neighbours."""
+    leader, rounding = lines.argmax(axis=1), ROUNDING * (1 + np.abs(lines).max())
 
-    def clearest_lead(cell: int) -> float:
+    def neighbours(stretch: Indices) -> list[int]:
+        return [leader[at] for at in (stretch[0] - 1, stretch[-1] + 1) if 0 <= at < len(leader)]
+
+    def clearest_lead(stretch: Indices) -> float:
+        own = leader[stretch[0]]
         leads = [
-            (lines[:, cell] - lines[:, other])
-            / (_margin(tents, left_out[..., cell] - left_out[..., other]) + rounding)
-            for other in rivals
-            if other != cell
+            (lines[stretch, own] - lines[stretch, other])
+            / (_margin(tents[stretch], left_out[..., own] - left_out[..., other]) + rounding)
+            for other in neighbours(stretch)
         ]
         return float(np.min(leads, axis=0).max())
 
-    while len(rivals) > 1 and clearest_lead(weakest := min(rivals, key=clearest_lead)) <= 1:
-        rivals.remove(weakest)
-    return rivals
+    while len(changes := np.flatnonzero(np.diff(leader))):
+        weakest = min(np.split(np.arange(len(leader)), changes + 1), key=clearest_lead)
+        if clearest_lead(weakest) > CLEAR:
+            break
+        left, right = neighbours(weakest)[0], neighbours(weakest)[-1]
+        cut = np.argmax([0.0, *np.cumsum(lines[weakest, left] - lines[weakest, right])])
+        leader[weakest[:cut]], leader[weakest[cut:]] = left, right
+    return np.asarray(leader)

@@ -8,7 +8,6 @@ import tempfile
 import weakref
 from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -93,8 +92,7 @@ class Study:
         from msrlab.report.study_page import page
         from msrlab.tables.export import to_csv
 
-        data = list(self.source.files)
-        with folders.writing(folder, STUDY, also=replacing, data_files=data) as draft:
+        with folders.writing(folder, STUDY, also=replacing) as draft:
             write_scenario(draft, self.source)
             shutil.copyfile(self._runs_file, draft / RUNS)
             (draft / SUMMARY).write_text(json.dumps(self.summary, indent=2), encoding="utf-8")
@@ -168,11 +166,5 @@ def _check_workers(workers: int | None, scheduler: str | None) -> None:
 def load_study(folder: Path) -> Study:
     manifest = folders.read_manifest(folder, STUDY)
     folders.require_unaltered(folder, manifest)
-    source = read_scenario(folder, manifest)
-    # A cell's settings may name a data file by the path that it had.
-    copies = sorted(source.files, key=lambda name: int(Path(name).name.partition("-")[0]))
-    named = {
-        old: source.files[new] for old, new in zip(manifest["data_files"], copies, strict=True)
-    }
     summary = json.loads((folder / SUMMARY).read_bytes())
-    return Study(replace(source, files=named | source.files), summary, folder.resolve() / RUNS)
+    return Study(read_scenario(folder, manifest), summary, folder.resolve() / RUNS)

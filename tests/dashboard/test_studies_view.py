@@ -1,0 +1,38 @@
+"""The Studies view."""
+
+from pytest import approx
+
+import msrlab
+from tests.dashboard.pages import charts_of, text_of
+from tests.studies.making import DRAWN, LIMITS, WHALE, everything, study_of
+
+
+def press(app, label):
+    next(button for button in app.button if button.label == label).click().run()
+    assert not app.exception
+
+
+def drawn(chart, column):
+    return max((rows for rows in chart["datasets"].values() if column in rows), key=len)[column]
+
+
+def test_a_saved_study_shows_its_frontier_and_replays_any_run(dashboard, tmp_path):
+    study = msrlab.study(everything(), 1, out=tmp_path / "out")
+    app = dashboard(tmp_path / "out")
+    frontier, metric, _ = charts_of(app)
+    assert drawn(frontier, "x").tolist() == approx(sorted(100 * study.cells.distortion))
+    assert drawn(metric, "high").tolist() == approx((100 * study.cells.distortion_high).tolist())
+    next(box for box in app.selectbox if box.label == "Cell").select_index(1)
+    app.number_input[0].set_value(3)
+    press(app, "Replay")
+    row = study.runs.iloc[24 + 2]
+    assert f"seed {row.seed}" in text_of(app) and f"Fixing {row.fixing:.1%}" in text_of(app)
+    press(app, "Study")
+    assert "The frontier" in text_of(app)
+
+
+def test_a_scenarios_study_runs_when_asked(dashboard):
+    app = dashboard(study_of([DRAWN, WHALE], replications=5, vary=LIMITS), "Studies")
+    assert "2 cells of 5 runs" in text_of(app) and not charts_of(app)
+    press(app, "Run the study")
+    assert len(charts_of(app)) == 2 and "Assumptions" in text_of(app)

@@ -1,0 +1,42 @@
+"""Small studies for tests."""
+
+import math
+
+from tests.making import scenario
+
+HONEST = {"name": "honest", "count": 3, "belief": [0.5, 0.5], "risk_tolerance": 100}
+DRAWN = HONEST | {"count": 5, "belief": {"around": [0.5, 0.5], "concentration": 10}}
+WHALE = {
+    "name": "whale",
+    "strategy": "manipulator",
+    "belief": [0.5, 0.5],
+    "target": "0",
+    "stake": 400,
+    "push_to": 0.6,
+    "times": [10],
+}
+LIMITS = {"rules.position_limit": [50, math.inf]}
+PUSH = {"agent": "whale", "replications": 2, "agents.whale.push_to": [0.5, 0.99]}
+
+
+def study_of(agents, truth=(0.5, 0.5), tables=None, **study):
+    made = scenario(agents, len(truth), duration=10, study=study, **(tables or {}))
+    made["markets"][0].pop("opening")
+    made["event"]["truth"] = list(truth)
+    return made
+
+
+def everything(replications=24):
+    """A grid, variants, a search and an uncertain range at once."""
+    return study_of(
+        [DRAWN, WHALE],
+        replications=replications,
+        variants={"last": {}, "=mean": {"rules.fixing": "average", "agents.honest.count": 4}},
+        vary=LIMITS,
+        attack=PUSH | {"replications": 1},
+        uncertain={"agents.whale.stake": [0, 800]},
+    )
+
+
+def means(study, metric):
+    return [cell["metrics"][metric]["mean"] for cell in study.summary["cells"]]

@@ -1,0 +1,58 @@
+"""Each shipped study shows what its description says, here on fewer replications."""
+
+from pytest import approx
+
+import msrlab
+
+
+def cells_of(name, replications, searched=None, **overrides):
+    overrides["study.replications"] = replications
+    if searched:
+        overrides["study.attack.replications"] = searched
+    return msrlab.study(name, 1, overrides=overrides).cells
+
+
+def test_the_bluffing_table():
+    cells = cells_of("bluffing_table", 250)
+    table = [0.0822828785, 0.1828086498, 0.1017492251, 0.0822828785, 0.0306391357, 0.0694276981]
+    assert (cells["payoff.alice_low"] - 1e-9 <= table).all()
+    assert (cells["payoff.alice_high"] + 1e-9 >= table).all()
+    assert cells["payoff.alice_difference_low"][1] > 0
+
+
+def test_a_middling_position_limit_wins_most_often():
+    cells = cells_of("position_limit", 40, searched=1)
+    assert cells.distortion.is_monotonic_increasing and cells.unhedged.is_monotonic_decreasing
+    assert cells.label[cells.wins.idxmax()] == "position_limit 200"
+
+
+def test_a_looser_loss_limit_frees_hedgers_more_than_the_whale():
+    tight, loose = cells_of("election_limits", 60, searched=1).itertuples()
+    assert (tight.distortion, loose.distortion) == approx((0.04, 0.08), abs=0.015)
+    assert loose.error_difference == approx(0.2, abs=0.02)
+    assert loose.error_rules_difference > 3 * loose.distortion_difference
+
+
+def test_every_loss_limit_is_dominated_on_a_long_shot():
+    cells = cells_of("kinds_of_limit", 20, searched=1)
+    assert cells.label[cells.dominated].tolist() == ["loss 25", "loss 50", "loss 100"]
+
+
+def test_a_limit_helps_only_if_accounts_are_counted_by_owner():
+    cells = cells_of("aggregation", 30, searched=3)
+    none, per_account, half, per_owner = cells.distortion
+    assert per_account > 1.5 * none and half > none > 3 * per_owner
+    assert cells["agents.whale.accounts"][2] > cells["agents.whale.accounts"][1] > 1
+
+
+def test_an_average_resists_a_push_but_a_long_one_misses_news():
+    last, short, long, random = cells_of("fixing_rule", 30, searched=2).itertuples()
+    assert long.distortion < short.distortion and last.distortion > 2 * random.distortion
+    assert long.abs_error > short.abs_error and last.dominated
+
+
+def test_more_liquidity_costs_more_and_in_the_end_is_less_accurate():
+    cells = cells_of("liquidity", 100)
+    assert cells.maker_loss.is_monotonic_increasing
+    assert cells.label[cells.abs_error.idxmin()] in ("liquidity 100", "liquidity 300")
+    assert cells.dominated.tolist()[3:] == [True, True]

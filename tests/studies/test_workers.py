@@ -1,0 +1,106 @@
+"""The same results from any number of workers, and failures that are never hidden."""
+
+import json
+import os
+import signal
+import threading
+import time
+
+import pytest
+import tomli_w
+
+import msrlab
+from msrlab.scenario.source import Source
+from msrlab.studies import engine
+from msrlab.studies.design import design_study
+from tests.studies.making import DRAWN, LIMITS, PUSH, WHALE, everything, study_of
+
+PLUGIN = """
+class Jumpy:
+    def decide(self, view):
+        print("thinking")
+        if view.random.random() < view.options["fails"]:
+            raise RuntimeError("lost my nerve")
+        return [view.random.random(), 0]
+"""
+
+
+@pytest.fixture
+def own_study(tmp_path):
+    """A study with a plug-in and a data file, in the folder returned."""
+    (tmp_path / "jumpy.py").write_text(PLUGIN)
+    (tmp_path / "views.csv").write_text("who,p\nann,0.3\nbob,0.6\n")
+    forecasts = {"file": "views.csv", "forecaster": "who", "probability": "p"}
+    agents = [
+        {"name": "panel", "forecasts": forecasts, "risk_tolerance": 100},
+        {"name": "jumpy", "strategy": "Jumpy", "times": [1], "options": {"fails": 0}},
+    ]
+    uncertain = {"agents.panel.risk_tolerance": [50, 200]}
+    tables = study_of(agents, replications=100, vary=LIMITS, uncertain=uncertain)
+    (tmp_path / "own.toml").write_text(tomli_w.dumps(tables))
+    msrlab.load_plugin(tmp_path / "jumpy.py")
+    return tmp_path
+
+
+def test_two_workers_write_the_same_files_as_one(tmp_path):
+    for workers in (1, 2):
+        msrlab.study(everything(), workers, out=tmp_path / str(workers))
+    one, two = ((tmp_path / name / "manifest.json").read_text() for name in "12")
+    assert one == two and "runs.parquet" in json.loads(one)["files"]
+
+
+def test_failed_runs_are_reported_with_their_seeds(own_study, command):
+    arguments = own_study / "own.toml", "--set", "agents.jumpy.options.fails=0.1", "--workers", 2
+    done = command("study", *arguments, "--json", "--out", own_study / "out")
+    summary, study = json.loads(done.stdout), msrlab.load(own_study / "out")
+    failed = study.runs[study.runs.failure.notna()]
+    assert done.returncode == 1 and 0 < len(failed) < 60 and len(study.runs) == 200
+    assert f"{len(failed)} runs failed" in done.stderr and str(failed.seed.min()) in done.stderr
+    assert {each["seed"] for each in summary["failures"]} == set(failed.seed)
+    assert [c["replications"] for c in summary["cells"]] == [100 - len(failed) / 2] * 2
+    assert "lost my nerve" in (own_study / "out" / "report.html").read_text("utf-8")
+    with pytest.raises(Exception, match="lost my nerve"):
+        study.run(int(failed.index[0]))
+
+
+def test_a_study_in_which_everything_fails_still_reports(own_study, command):
+    jumpy = {"name": "jumpy", "strategy": "Jumpy", "times": [1], "options": {"fails": 1}}
+    tables = study_of([DRAWN, WHALE, jumpy], replications=2, vary=LIMITS, attack=PUSH)
+    (own_study / "own.toml").write_text(tomli_w.dumps(tables))
+    done = command("study", own_study / "own.toml", "--workers", 1, "--out", own_study / "out")
+    assert done.returncode == 1
+    assert "4 runs failed" in done.stderr and "failed in the search" in done.stderr
+
+
+def test_the_parent_compiles_before_any_worker_starts(monkeypatch):
+    order, play = [], engine.play
+    monkeypatch.setattr(engine, "play", lambda *given: order.append("run") or play(*given))
+    monkeypatch.setattr(engine, "cores", lambda workers: order.append("workers"))
+    engine.pool_for(design_study(Source.open(everything())), 2, None)
+    assert order[0] == "run" and order[-1] == "workers"
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_results(own_study):
+    distributed = pytest.importorskip("distributed")
+    alone = msrlab.study(own_study / "own.toml", 1)
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        distributed.LocalCluster(n_workers=2, local_directory=str(own_study), **options) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        victim, unfinished = next(iter(client.run(os.getpid).items())), []
+
+        def kill_midway():
+            worker, deadline = cluster.scheduler.workers[victim[0]], time.monotonic() + 120
+            while not (worker.processing and cluster.scheduler.n_tasks > 10):
+                if time.monotonic() > deadline:
+                    return
+                time.sleep(0.005)
+            unfinished.append(len(worker.processing))
+            os.kill(victim[1], signal.SIGKILL)
+
+        killer = threading.Thread(target=kill_midway, daemon=True)
+        killer.start()
+        shared = msrlab.study(own_study / "own.toml", scheduler=cluster.scheduler_address)
+        assert unfinished and victim[0] not in cluster.scheduler.workers
+    assert shared.summary == alone.summary and shared.runs.equals(alone.runs)
