@@ -23,7 +23,8 @@ def frontier(summary: Summary) -> alt.LayerChart:
         field="x",
         type="quantitative",
         title=across,
-        scale=alt.Scale(zero=False, padding=60, nice=False), axis=TICKS,
+        scale=alt.Scale(zero=False, padding=60, nice=False),
+        axis=TICKS,
     )
     y = alt.Y(
         field="y",
@@ -56,7 +57,8 @@ def intervals(summary: Summary, name: str, part: str) -> alt.LayerChart:
         field="mean",
         type="quantitative",
         title=titled(name),
-        scale=alt.Scale(zero=part == "differences", padding=12), axis=TICKS,
+        scale=alt.Scale(zero=part == "differences", padding=12),
+        axis=TICKS,
     )
     tooltip = [
         "cell:N",

@@ -13,6 +13,7 @@ Height: TypeAlias = Callable[[Point], float]
 
 PRIMES = (2, 3, 5, 7, 11, 13, 17, 19)
 SCANNED = 12  # For each dimension.
+STARTS = 4
 MOST_CORNERS = 16
 FIRST_STEP, LAST_STEP = 1 / 4, 1 / 1024
 ROUGH_STEP = 1 / 16  # Rival starts are followed only this far.
@@ -23,7 +24,7 @@ def climb(height: Height, dimensions: int) -> Point:
     """`height` is asked about some points more than once, so it should remember its answers."""
     corners = itertools.product((1.0, 0.0), repeat=dimensions)
     scan = [*_halton(dimensions), *itertools.islice(corners, MOST_CORNERS)]
-    starts = sorted(scan, key=lambda point: -height(point))[: min(dimensions, 3) or 1]
+    starts = sorted(scan, key=lambda point: -height(point))[: STARTS if dimensions > 1 else 1]
     best = max((_compass(height, start, FIRST_STEP, ROUGH_STEP) for start in starts), key=height)
     return _compass(height, best, ROUGH_STEP / 2, LAST_STEP)
 
@@ -39,22 +40,26 @@ def _mirrored(index: int, base: int) -> float:
 
 
 def _compass(height: Height, point: Point, step: float, last: float) -> Point:
+    moves = list(_moves(len(point)))
     while step >= last:
-        start = point
-        for axis in range(len(point)):
-            for move in (step, -step):
-                trial = _inside([x + move * (i == axis) for i, x in enumerate(point)])
-                if _rises(height, point, trial):
-                    point = trial
-                    break
-        if point == start:
+        for move in moves:
+            trial = _inside([x + step * way for x, way in zip(point, move, strict=True)])
+            if _rises(height, point, trial):
+                point = trial
+                moves.insert(0, moves.pop(moves.index(move)))  # What paid is tried first.
+                break
+        else:
             step /= 2
-        # Repeating a move that paid follows a ridge that no single axis does.
-        elif _rises(
-            height, point, trial := _inside([2 * x - s for x, s in zip(point, start, strict=True)])
-        ):
-            point = trial
     return point
+
+
+def _moves(dimensions: int) -> Iterator[list[int]]:
+    """Along one axis, then along two: more accounts pay only together with a higher price."""
+    for count in (1, 2):
+        for axes in itertools.combinations(range(dimensions), count):
+            for signs in itertools.product((1, -1), repeat=count):
+                ways = dict(zip(axes, signs, strict=True))
+                yield [ways.get(axis, 0) for axis in range(dimensions)]
 
 
 def _inside(point: list[float]) -> Point:

@@ -20,14 +20,15 @@ from msrlab.studies.tactics import Tactics, staying_out
 WIDE_RANGE = 20  # A range whose ends differ by this factor is searched on a log scale.
 STEP_INSIDE = 0.02
 FAILURES_KEPT = 20
+CALM_RUNS_KEPT = 3  # For each seed.
 
 
 class Trials:
-    """The attacker's gain, seed by seed. A run without the attack is made once for each seed."""
+    """The attacker's gain, seed by seed. Runs without the attack are used again."""
 
     def __init__(self, cell: Cell) -> None:
         self._cell = cell
-        self._calm: dict[int, World] = {}
+        self._calm: dict[tuple[int, int], World] = {}
         self.failures: list[dict[str, Any]] = []
 
     def gains(self, settings: Settings, seeds: Sequence[int]) -> list[float]:
@@ -36,7 +37,7 @@ class Trials:
         for seed in seeds:
             try:
                 plan = plan or self._cell.plan_with(settings)
-                gains.append(self._gain(plan, seed))
+                gains.append(self._gain(plan, seed, CALM_RUNS_KEPT * len(seeds)))
             except Exception as error:
                 gains.append(math.nan)
                 if len(self.failures) < FAILURES_KEPT:
@@ -44,13 +45,20 @@ class Trials:
                     self.failures.append({"seed": seed, "settings": settings, "message": message})
         return gains
 
-    def _gain(self, plan: Plan, seed: int) -> float:
+    def _gain(self, plan: Plan, seed: int, kept: int) -> float:
         assert self._cell.focus.attacker is not None
-        if seed not in self._calm:
-            calm = self._calm[seed] = simulate(plan, seed, without=attackers(plan))
-            # Only its fixings are needed, and tapes are large.
-            calm.operator.exchange = calm.exchange._replace(trades=empty_trades(0, 1))
-        return accounting(simulate(plan, seed), self._calm[seed], self._cell.focus.attacker).gain
+        place = seed, plan.accounts  # The two runs must number their accounts alike.
+        calm = self._calm.pop(place) if place in self._calm else _calm_run(plan, seed)
+        self._calm[place] = calm
+        if len(self._calm) > kept:
+            del self._calm[next(iter(self._calm))]
+        return accounting(simulate(plan, seed), calm, self._cell.focus.attacker).gain
+
+
+def _calm_run(plan: Plan, seed: int) -> World:
+    calm = simulate(plan, seed, without=attackers(plan))
+    calm.operator.exchange = calm.exchange._replace(trades=empty_trades(0, 1))  # Large, and unused.
+    return calm
 
 
 def search(cell: Cell, spec: Attack, situation: Settings, first_seed: int) -> bytes:

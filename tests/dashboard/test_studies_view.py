@@ -17,7 +17,7 @@ def drawn(chart, column):
 
 
 def test_a_saved_study_shows_its_frontier_and_replays_any_run(dashboard, tmp_path):
-    study = msrlab.study(everything(), 1, out=tmp_path / "out")
+    study = msrlab.study(everything(), 1, overrides={"study.attack": None}, out=tmp_path / "out")
     app = dashboard(tmp_path / "out")
     frontier, metric, _ = charts_of(app)
     assert drawn(frontier, "x").tolist() == approx(sorted(100 * study.cells.distortion))

@@ -26,12 +26,15 @@ def study_of(agents, truth=(0.5, 0.5), tables=None, **study):
     return made
 
 
-def everything(replications=24):
-    """A grid, variants, a search and an uncertain range at once."""
-    return study_of(
+def everything():
+    """A grid, variants, a search and an uncertain range at once, and awkward names."""
+    return {"title": '<script src="x.js">&'} | study_of(
         [DRAWN, WHALE],
-        replications=replications,
-        variants={"last": {}, "=mean": {"rules.fixing": "average", "agents.honest.count": 4}},
+        replications=24,
+        variants={
+            "<img src=x>": {},
+            "=mean": {"rules.fixing": "average", "agents.honest.count": 4},
+        },
         vary=LIMITS,
         attack=PUSH | {"replications": 1},
         uncertain={"agents.whale.stake": [0, 800]},

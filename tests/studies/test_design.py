@@ -10,7 +10,10 @@ from hypothesis import strategies as st
 import msrlab
 from msrlab.scenario.overrides import as_text, parse_setting
 from msrlab.scenario.source import Source
+from msrlab.scenario.study import Study
+from msrlab.studies.catalogue import METRICS
 from msrlab.studies.design import design_study
+from tests.making import ROOT
 from tests.studies.making import HONEST, LIMITS, PUSH, WHALE, study_of
 
 
@@ -92,7 +95,7 @@ def test_a_setting_that_the_study_would_undo_is_refused():
     [
         (["hedger"], "has no [study] table"),
         (["liquidity", "--workers", 0], "give a whole number from 1"),
-        (["liquidity", "--workers", 2, "--scheduler", "127.0.0.1:1"], "not both"),
+        (["liquidity", "--workers", 2, "--scheduler", "unused"], "not both"),
     ],
 )
 def test_a_bad_command_exits_with_2(command, arguments, message):
@@ -107,3 +110,9 @@ LEAVES = st.one_of(st.booleans(), st.integers(-9, 9), st.floats(allow_nan=False)
 @given(st.recursive(LEAVES, lambda x: st.lists(x) | st.dictionaries(TEXT, x), max_leaves=6))
 def test_a_value_survives_being_written_into_a_command(value):
     assert parse_setting(f"key={as_text(value, quoted=True)}") == ("key", value)
+
+
+def test_the_manual_lists_every_key_and_metric():
+    page = (ROOT / "docs" / "studies.md").read_text("utf-8")
+    metrics = [name for name, metric in METRICS.items() if "panel" not in metric.meaning]
+    assert [name for name in (*Study.model_fields, *metrics) if f"| `{name}` |" not in page] == []

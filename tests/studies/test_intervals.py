@@ -39,7 +39,9 @@ def test_blocks_give_the_moments_of_the_whole(values, size, far):
     for start in range(0, len(values), size):
         moments.add(np.append(values[start : start + size], np.nan))
     margin = stats.t.ppf(0.975, len(values) - 1) * values.std(ddof=1) / math.sqrt(len(values))
-    assert moments.count == len(values) and moments.mean == approx(values.mean(), rel=1e-14, abs=1e-9)
+    assert moments.count == len(values) and moments.mean == approx(
+        values.mean(), rel=1e-14, abs=1e-9
+    )
     assert moments.margin == approx(margin, rel=1e-4, abs=1e-5)
 
 

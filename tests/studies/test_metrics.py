@@ -5,15 +5,13 @@ import math
 import shlex
 
 import numpy as np
-import pytest
-import tomli_w
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
 import msrlab
 from msrlab.studies.metrics import in_price
-from tests.studies.making import DRAWN, HONEST, LIMITS, WHALE, everything, study_of
+from tests.studies.making import DRAWN, HONEST, LIMITS, WHALE, study_of
 
 PARTS = ["pool", "hedging", "maker", "other_flow", "lag", "rules", "averaging"]
 
@@ -96,13 +94,6 @@ def test_a_study_needs_no_truth_and_no_market():
     assert summary["frontier"] == ["pool_divergence", "honest_gain"]
     assert "log_score" not in summary["cells"][0]["metrics"]
     assert msrlab.study(tables | {"markets": []}, 1).summary["frontier"] is None
-
-
-@pytest.fixture(scope="module")
-def whole(tmp_path_factory):
-    path = tmp_path_factory.mktemp("study") / "every thing.toml"
-    path.write_text(tomli_w.dumps(everything()))
-    return msrlab.study(path, 1)
 
 
 def test_any_row_is_repeated_by_its_command(whole, command):

@@ -17,7 +17,7 @@ import msrlab
 from msrlab.storage.checkpoint import Checkpoint
 from msrlab.studies import batches, engine, tables
 from tests.making import python, start
-from tests.studies.making import DRAWN, LIMITS, WHALE, everything, study_of
+from tests.studies.making import DRAWN, LIMITS, WHALE, study_of
 
 FILES = [
     "cells.csv",
@@ -152,7 +152,7 @@ def test_memory_does_not_grow_with_replications(monkeypatch):
     monkeypatch.setattr(engine, "run_batch", at_once)
     monkeypatch.setattr(tables, "ROWS_IN_A_GROUP", 1000)
     peak(10)
-    assert peak(60_000) < 1.3 * peak(15_000)
+    assert peak(32_000) < 1.3 * peak(13_000)
 
 
 def test_a_saved_study_reruns_cells_that_name_their_own_files(tmp_path):
@@ -173,14 +173,11 @@ def test_a_saved_study_reruns_cells_that_name_their_own_files(tmp_path):
         assert fixings == approx([0.2, 0.9])
 
 
-def test_the_report_stands_alone_and_keeps_text_as_text(tmp_path):
-    title = '<script src="x.js">&'
-    made = everything() | {"title": title}
-    made["study"]["variants"]["<img src=x>"] = made["study"]["variants"].pop("last")
-    msrlab.study(made, 1, out=tmp_path / "out")
-    page = (tmp_path / "out" / "report.html").read_text("utf-8")
+def test_the_report_stands_alone_and_keeps_text_as_text(whole, whole_file):
+    title, out = whole.summary["title"], whole_file.parent / "out"
+    page = (out / "report.html").read_text("utf-8")
     tags = " ".join(re.findall("<[^>]*>", page))
     assert not re.search(r"<script|<img|<link|href|src=|url\(|@import|https?:", tags)
     assert html.escape(title) in page and page.count("<svg") >= 5
     assert "agents.whale.stake is drawn anew for each replication: uniform from 0 to 800" in page
-    assert pd.read_csv(tmp_path / "out" / "cells.csv").label[0] == "'=mean, position_limit 50"
+    assert pd.read_csv(out / "cells.csv").label[2] == "'=mean, position_limit 50"

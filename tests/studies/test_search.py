@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import msrlab
-from msrlab.report.study_words import attacks
+from msrlab.report.study_words import attacks, failure_notes
 from msrlab.studies.climb import climb
 from tests.studies.making import HONEST, LIMITS, PUSH, WHALE, means, study_of
 
@@ -22,8 +22,10 @@ def best_gain(stake, liquidity=100):
     return (stake * (price - 0.5) + liquidity / 2 * np.log(4 * price * (1 - price))).max()
 
 
-def searched(attack, whale=WHALE, **study):
-    return msrlab.study(study_of([QUIET, whale], attack=attack, **{"replications": 2} | study), 1)
+def searched(attack, whale=WHALE, **keys):
+    study = msrlab.study(study_of([QUIET, whale], attack=attack, **{"replications": 2} | keys), 1)
+    assert not failure_notes(study.summary)
+    return study
 
 
 def test_the_worked_example(shared):

@@ -3,13 +3,16 @@
 from pytest import approx
 
 import msrlab
+from msrlab.report.study_words import failure_notes
 
 
-def cells_of(name, replications, searched=None, **overrides):
-    overrides["study.replications"] = replications
+def cells_of(name, replications, searched=None):
+    overrides = {"study.replications": replications}
     if searched:
         overrides["study.attack.replications"] = searched
-    return msrlab.study(name, 1, overrides=overrides).cells
+    study = msrlab.study(name, 1, overrides=overrides)
+    assert not failure_notes(study.summary)
+    return study.cells
 
 
 def test_the_bluffing_table():
@@ -39,7 +42,7 @@ def test_every_loss_limit_is_dominated_on_a_long_shot():
 
 
 def test_a_limit_helps_only_if_accounts_are_counted_by_owner():
-    cells = cells_of("aggregation", 30, searched=3)
+    cells = cells_of("aggregation", 30, searched=5)
     none, per_account, half, per_owner = cells.distortion
     assert per_account > 1.5 * none and half > none > 3 * per_owner
     assert cells["agents.whale.accounts"][2] > cells["agents.whale.accounts"][1] > 1

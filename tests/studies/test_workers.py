@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import socket
 import threading
 import time
 
@@ -42,10 +43,9 @@ def own_study(tmp_path):
     return tmp_path
 
 
-def test_two_workers_write_the_same_files_as_one(tmp_path):
-    for workers in (1, 2):
-        msrlab.study(everything(), workers, out=tmp_path / str(workers))
-    one, two = ((tmp_path / name / "manifest.json").read_text() for name in "12")
+def test_two_workers_write_the_same_files_as_one(whole, whole_file, tmp_path):
+    msrlab.study(whole_file, 2, out=tmp_path / "out")
+    one, two = ((at / "out" / "manifest.json").read_text() for at in (whole_file.parent, tmp_path))
     assert one == two and "runs.parquet" in json.loads(one)["files"]
 
 
@@ -78,6 +78,15 @@ def test_the_parent_compiles_before_any_worker_starts(monkeypatch):
     monkeypatch.setattr(engine, "cores", lambda workers: order.append("workers"))
     engine.pool_for(design_study(Source.open(everything())), 2, None)
     assert order[0] == "run" and order[-1] == "workers"
+
+
+def test_a_scheduler_that_does_not_answer_is_bad_input(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("msrlab.studies.cluster.SECONDS_TO_CONNECT", 0.2)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        with pytest.raises(msrlab.InputError, match="cannot connect"):
+            msrlab.study("liquidity", scheduler=f"127.0.0.1:{silent.getsockname()[1]}")
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_results(own_study):
