@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from msrlab.report.text import amount, counted, listed, percent, points
+from msrlab.report.text import amount, counted, listed, points
 from msrlab.scenario.overrides import as_text
 from msrlab.studies.catalogue import ERROR_PARTS, describe
 
@@ -80,7 +80,8 @@ def results(summary: Summary, names: Sequence[str]) -> Section:
         for name in names
         if 0 < cell["metrics"][name]["runs"] < cell["replications"]
     ]
-    return Section("Results", ["Cell", *map(titled, names)], rows, partial)
+    large = [_large(summary)] if "large_distortion" in names else []
+    return Section("Results", ["Cell", *map(titled, names)], rows, [*large, *partial])
 
 
 def differences(summary: Summary, names: Sequence[str]) -> Section:
@@ -223,7 +224,7 @@ def assumptions(summary: Summary) -> Iterator[str]:
     elif "distortion" in summary["cells"][0]["metrics"]:
         yield "The attacker does not adapt to the rules. [study.attack] would let it."
     if "distortion" in summary["cells"][0]["metrics"]:
-        yield f"A large distortion is one above {percent(summary['distortion_above'])[:-1]} points."
+        yield _large(summary)
 
 
 def failure_notes(summary: Summary) -> list[str]:
@@ -258,6 +259,10 @@ def mean(cell: dict[str, Any], name: str) -> float | None:
     """None unless it is a finite number."""
     value = cell["metrics"].get(name, {}).get("mean")
     return value if isinstance(value, float | int) and math.isfinite(value) else None
+
+
+def _large(summary: Summary) -> str:
+    return f"A large distortion is one above {100 * summary['distortion_above']:g} points."
 
 
 def _points(change: float | None) -> str:

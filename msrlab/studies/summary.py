@@ -84,7 +84,9 @@ class Tally:
             }
             for index, cell in enumerate(design.cells)
         ]
-        usual = ("log_score", "brier_score", "at_limit") if spec.panel else SHOWN
+        usual = ["log_score", "brier_score", "at_limit"] if spec.panel else [*SHOWN]
+        if spec.uncertain or "distortion_above" in spec.model_fields_set:
+            usual.insert(1, "large_distortion")
         summary = {
             "title": design.title,
             "description": design.description,
