@@ -144,7 +144,7 @@ def _rules(dice, names):
     rules = _terms(dice, 0.4) | dice.some(
         0.15,
         groups=lambda: {dice.choice(names): _terms(dice, 0.7)},
-        changes=lambda: [{"at": at, **_terms(dice, 0.7)} for at in dice.times()],
+        changes=lambda: [{"at": at, **(_terms(dice, 0.7) or {"fee": 0})} for at in dice.times()],
         aggregate_accounts=lambda: True,
         link_chance=dice.random,
         fixing=lambda: dice.choice(["average", "random"]),
