@@ -77,7 +77,8 @@ def _contract(subject: Subject, name: str) -> None:
         heading("Bargaining")
         rounds = rounds_of(subject.run, name)
         draw(_offers_chart(rounds, contract), height=120 + max(40, ROUND * len(rounds)))
-        caption("A grey bar spans the fees that suit both. The ring marks the one agreed.")
+        ring = " The ring marks the one agreed." if contract["agreed"] else ""
+        caption(f"Ticks mark each side's limit, and a bar any fees that suit both.{ring}")
         for sentences in story(contract):
             say(" ".join(sentences))
 
@@ -98,7 +99,8 @@ def _offers_chart(rounds: pd.DataFrame, contract: dict[str, Any]) -> alt.LayerCh
         return alt.X(f"{field}:Q", title="Fee that the buyer pays", scale=scale).axis(tickCount=7)
 
     proposers = [name for name in colours if name in set(offers["proposer"])]
-    colour = colour_by("proposer", "Offer by", colours, proposers or None)
+    colour = colour_by("proposer", "Offer by", colours, proposers)
+    colour = colour if proposers else colour.legend(None)
     tooltip = [alt.Tooltip("time:Q"), "proposer:N", alt.Tooltip("fee:Q", format=",.6~r")]
     made = base.properties(data=offers).encode(fee("fee"))
     return alt.LayerChart(

@@ -69,7 +69,7 @@ def economy(world: World) -> Pools:
     sums = Sums(*np.zeros((len(Sums._fields), len(world.plan.outcomes))))
     count, total = _sum_economy(world.traders, world.exchange, world.time, sums)
     if count and not world.plan.has_pools:
-        return _pools(sums, count, math.nan)
+        return Pools(sums.belief / count)
     if len(kelly := _kelly_present(world)):
         return _kelly_pools(world, kelly, np.arange(len(sums.belief)), sums, count)
     return _pools(sums, count, total)
