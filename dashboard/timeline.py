@@ -86,6 +86,6 @@ def event_lanes(duration: float) -> list[alt.Chart]:
 
 def events_in_lanes(events: pd.DataFrame) -> dict[str, pd.DataFrame]:
     kinds = list(dict.fromkeys(events["kind"]))
-    lanes = pd.DataFrame({"kind": kinds, "lane": [LANE * (n + 0.2) for n in range(-len(kinds), 0)]})
+    lanes = pd.DataFrame({"kind": kinds, "lane": [LANE * n for n in range(-len(kinds), 0)]})
     rare = events.groupby("kind")["kind"].transform("size") <= MOST_RULES
     return {"lanes": lanes, "events": events.merge(lanes), "few events": events[rare][["time"]]}

@@ -82,7 +82,7 @@ def uploaded_subject(name: str, content: bytes) -> Subject:
 
 
 def shipped_names() -> list[str]:
-    return [*shipped_scenarios(), *shipped_tables()]
+    return sorted({*shipped_scenarios(), *shipped_tables()})
 
 
 def _place(name: str) -> Path:

@@ -45,7 +45,7 @@ from msrlab.report.text import amount, percent, points
 from msrlab.runs import Run
 from msrlab.subjects import Subject
 
-HEIGHT = 330
+HEIGHT = 320
 CALM = "Without the attacker"
 DASHES = {MEAN: [12, 4, 2, 4], POOL: [9, 6], STATE_PRICE: [4, 3], TRUTH: [1, 4]}
 
@@ -112,7 +112,9 @@ def _scene(run: Run, history: History, bands: list[int], overlay: bool) -> Scene
     lines = [line for line in DASHES if history.defined(line) and (len(bands) == 1 or line != MEAN)]
     quotes, data = history.quotes(bands), {"references": history.references(bands, lines)}
     if overlay and run.without_attackers:
-        data["calm"] = History(run.without_attackers, history.market).quotes(bands, CALM)
+        data["calm"] = (
+            History(run.without_attackers, history.market).quotes(bands, CALM).assign(run=CALM)
+        )
     drawn = pd.concat([quotes, *data.values()])
     data |= events_in_lanes(history.events)
     data["labels"] = end_labels(drawn, drawn["value"].max() - drawn["value"].min())
@@ -139,14 +141,14 @@ def _over_time(
     dashes = {line: DASHES[line] for line in lines}
     # Beside a single quote, plain ink stands out better than the quote's own colour.
     others = [*place, dash_by_line(dashes), *([colour] if several else [])]
-    wide = alt.StrokeWidth("line:N", title=None).scale(domain=[CALM], range=[7])
-    wide = wide.legend(symbolSize=LONG_SYMBOL, symbolStrokeColor=GREY, symbolStrokeWidth=7)
+    wide = alt.StrokeWidth("run:O", title=None).scale(domain=[CALM], range=[7])
+    wide = wide.legend(symbolSize=LONG_SYMBOL, symbolStrokeColor=GREY, symbolType="stroke")
     layers = [
         *event_lanes(duration),
-        *([in_steps(slot("references"), 1.5).encode(*others)] if lines else []),
         *([in_steps(slot("calm"), opacity=0.35).encode(*place, colour, wide)] if overlay else []),
         in_steps(slot("future"), 1.5, opacity=0.25).encode(*place, colour),
         in_steps(slot("past"), 2).encode(*place, colour),
+        *([in_steps(slot("references"), 1.3, opacity=0.85).encode(*others)] if lines else []),
         cursor_rule(duration),
     ]
     if not several:

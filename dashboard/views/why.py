@@ -69,7 +69,7 @@ def _frame(scene: Scene, run: Run) -> None:
         if steps:
             redraw(_ladder_chart(), _rungs(now, steps, band))
         if history.defined(STEPS[0]):
-            heading("The six steps over time")
+            heading(f"The six steps over time{', sampled' if history.sampled else ''}")
             redraw(scene.chart, cursor_at(run.time))
     if right and scene.triangle:
         with right:
@@ -141,7 +141,7 @@ def _over_time(duration: float) -> Spec:
     lines = in_steps(slot("steps")).encode(
         time_axis(duration), points_axis("value", "Step"), colour, dash, tooltip=TOOLTIP
     )
-    return template(alt.LayerChart(layer=[lines, cursor_rule(duration)]), 265)
+    return template(alt.LayerChart(layer=[lines, cursor_rule(duration)]), 250)
 
 
 VIEW = View("Why this quote", show, lacks_market)

@@ -24,7 +24,7 @@ STEPS = tuple(WORDS[term][0] for term in TERMS)
 
 # Each sample visits every account and outcome, so a large run gets fewer.
 WORK = 4_000_000
-FEWEST_SAMPLES, MOST_SAMPLES = 12, 300
+FEWEST_SAMPLES, MOST_SAMPLES, EARLY_SAMPLES = 12, 500, 3
 
 
 def reading(world: World, market: int) -> dict[str, Any]:
@@ -107,14 +107,22 @@ class History:
         return np.unique(self.events[["time", "end"]].to_numpy(float))
 
     @cached_property
+    def sampled(self) -> bool:
+        """Whether there are too many trades to work out the pools and steps after each."""
+        return len(self.path.time) > self._most_samples
+
+    @cached_property
+    def _most_samples(self) -> int:
+        work = max(1, self._run.plan.accounts) * len(self._run.plan.outcomes)
+        return int(np.clip(WORK // work, FEWEST_SAMPLES, MOST_SAMPLES))
+
+    @cached_property
     def _times(self) -> Vector:
-        """Every trade and event if they are few; otherwise an even grid, and events."""
-        plan = self._run.plan
-        work = max(1, plan.accounts) * len(plan.outcomes)
-        most = int(np.clip(WORK // work, FEWEST_SAMPLES, MOST_SAMPLES))
+        plan, most, grid = self._run.plan, self._most_samples, self.path.time
+        if self.sampled:  # The first trades move the quote most, so they get samples of their own.
+            early = grid[np.geomspace(1, len(grid) / most, EARLY_SAMPLES).astype(int)]
+            grid = np.append(np.linspace(0, self.duration, most), early)
         marked = self._event_times[spread_out(len(self._event_times), most)]
-        few = len(self.path.time) <= most
-        grid = self.path.time if few else np.linspace(0, self.duration, most)
         # Whoever leaves at a time still counts just then.
         leaving = [g.spec.leaves for g in plan.groups if g.spec.leaves < self.duration][:most]
         after = np.nextafter(leaving, np.inf)
