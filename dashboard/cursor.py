@@ -1,7 +1,6 @@
 """The cursor, which the views of a run share, and the controls that move it."""
 
 import math
-from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import monotonic
@@ -16,6 +15,7 @@ from msrlab.runs import Run
 SECONDS_A_FRAME = 0.2
 SECONDS_A_RUN = 30  # At a speed of 1.
 SPEEDS = (0.01, 0.1, 0.25, 1.0, 4.0)
+SECONDS_OF_ECHO = 5
 FEWEST_STOPS = 1000  # Of the slider.
 
 
@@ -25,8 +25,9 @@ class Cursor:
     duration: float
     playing: bool = False
     moved: float = 0.0  # When playback last advanced it, by the wall clock.
-    # A slow browser reports slider values that playback set a few frames ago. They are no scrub.
-    echoes: deque[float] = field(default_factory=lambda: deque(maxlen=20))
+    shown: float = 0.0  # What the slider was last set to.
+    # A busy browser reports values that playback has since replaced. They are no scrub.
+    echoes: dict[float, float] = field(default_factory=dict)  # When each was replaced.
 
     def go(self, time: float) -> None:
         self.time, self.playing = time, False
@@ -35,8 +36,9 @@ class Cursor:
         self.go(neighbour(self.time, direction))
 
     def scrub(self) -> None:
-        if st.session_state["time"] not in self.echoes:
-            self.go(min(st.session_state["time"], self.duration))
+        reported = st.session_state["time"]
+        if monotonic() > self.echoes.get(reported, -math.inf) + SECONDS_OF_ECHO:
+            self.go(min(reported, self.duration))
 
     def play_or_pause(self) -> None:
         self.playing, self.moved = not self.playing, monotonic()
@@ -48,6 +50,8 @@ class Cursor:
         elapsed, self.moved = min(monotonic() - self.moved, 1.0), monotonic()
         self.time = min(self.duration, self.time + elapsed * speed * self.duration / SECONDS_A_RUN)
         self.playing = self.time < self.duration
+        recent = {v: then for v, then in self.echoes.items() if then + SECONDS_OF_ECHO > self.moved}
+        self.echoes = recent | {self.shown: self.moved}
 
     def cut(self, run: Run) -> Run:
         return run if self.time == run.time else run.at(self.time)
@@ -116,11 +120,7 @@ def _slider(cursor: Cursor) -> None:
     digits = -math.floor(math.log10(cursor.duration / FEWEST_STOPS))
     last = round(math.ceil(round(cursor.duration * 10**digits, 6)) / 10**digits, digits)
     shown = last if cursor.time == cursor.duration else round(cursor.time, digits)
-    st.session_state["time"] = shown
-    if cursor.playing:
-        cursor.echoes.append(shown)
-    else:
-        cursor.echoes.clear()
+    st.session_state["time"] = cursor.shown = shown
     st.slider(
         "Time",
         0.0,

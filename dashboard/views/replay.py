@@ -8,7 +8,7 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
-from msrlab.analysis.attack import attackers
+from msrlab.analysis.attack import accused
 from msrlab.analysis.history import MEAN, POOL, QUOTE, STATE_PRICE, TRUTH, History, reading
 from msrlab.analysis.ladder import why_no_ladder
 from msrlab.analysis.moment import MOST_ACROSS, across, positions
@@ -31,6 +31,7 @@ from msrlab.dashboard.tables import download_csv
 from msrlab.dashboard.timeline import (
     LANE,
     LONG_SYMBOL,
+    SOLID,
     cursor_at,
     cursor_rule,
     dash_by_line,
@@ -46,7 +47,7 @@ from msrlab.runs import Run
 from msrlab.subjects import Subject
 
 HEIGHT = 320
-CALM = "Without the attacker"
+CALM = "Without the attack"
 DASHES = {MEAN: [12, 4, 2, 4], POOL: [9, 6], STATE_PRICE: [4, 3], TRUTH: [1, 4]}
 
 
@@ -64,7 +65,7 @@ class Scene(NamedTuple):
 def show(subject: Subject) -> None:
     run = subject.run
     with toolbar():
-        overlay = bool(attackers(run.plan)) and st.toggle(CALM, key=own("calm"))
+        overlay = bool(accused(run.plan)) and st.toggle(CALM, key=own("calm"))
         history = choose_market(subject)
         bands = choose_bands(subject, history)
     if not bands:
@@ -112,9 +113,7 @@ def _scene(run: Run, history: History, bands: list[int], overlay: bool) -> Scene
     lines = [line for line in DASHES if history.defined(line) and (len(bands) == 1 or line != MEAN)]
     quotes, data = history.quotes(bands), {"references": history.references(bands, lines)}
     if overlay and run.without_attackers:
-        data["calm"] = (
-            History(run.without_attackers, history.market).quotes(bands, CALM).assign(run=CALM)
-        )
+        data["calm"] = History(run.without_attackers, history.market).quotes(bands, CALM)
     drawn = pd.concat([quotes, *data.values()])
     data |= events_in_lanes(history.events)
     data["labels"] = end_labels(drawn, drawn["value"].max() - drawn["value"].min())
@@ -138,14 +137,12 @@ def _over_time(
     duration: float, colour: alt.Color, lines: Sequence[str], *, several: bool, overlay: bool
 ) -> alt.LayerChart:
     place = time_axis(duration), percent_axis("value", "Probability")
-    dashes = {line: DASHES[line] for line in lines}
+    dashes = {line: DASHES[line] for line in lines} | ({CALM: SOLID} if overlay else {})
     # Beside a single quote, plain ink stands out better than the quote's own colour.
     others = [*place, dash_by_line(dashes), *([colour] if several else [])]
-    wide = alt.StrokeWidth("run:O", title=None).scale(domain=[CALM], range=[7])
-    wide = wide.legend(symbolSize=LONG_SYMBOL, symbolStrokeColor=GREY, symbolType="stroke")
     layers = [
         *event_lanes(duration),
-        *([in_steps(slot("calm"), opacity=0.35).encode(*place, colour, wide)] if overlay else []),
+        *([in_steps(slot("calm"), 3.5, opacity=0.4).encode(*others)] if overlay else []),
         in_steps(slot("future"), 1.5, opacity=0.25).encode(*place, colour),
         in_steps(slot("past"), 2).encode(*place, colour),
         *([in_steps(slot("references"), 1.3, opacity=0.85).encode(*others)] if lines else []),
@@ -179,10 +176,10 @@ def _across(names: list[str], chosen: Mapping[str, str], lines: Sequence[str]) -
 def _say_what_attacks_did(run: Run) -> None:
     for name, attack in (run.attack or {})["attackers"].items():
         caption(
-            f"Against the same run without it, {name} moved the quote for {attack['target']} by "
+            f"Against the same run without its attack, {name} moved the quote for {attack['target']} by "
             f"{points(attack['peak_distortion'])} points at most and the fixing by "
             f"{points(attack['distortion'])}. It expects to net "
-            f"{amount(attack['gain'], signed=True)} from the attack."
+            f"{amount(attack['gain'], signed=True)}."
         )
 
 

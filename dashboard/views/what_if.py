@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from msrlab.analysis import comparison
-from msrlab.analysis.attack import attackers
+from msrlab.analysis.attack import accused
 from msrlab.analysis.history import History
 from msrlab.dashboard.changes import Changes, as_typed
 from msrlab.dashboard.charts import draw, percent_axis, points_axis, time_axis
@@ -28,7 +28,7 @@ from msrlab.subjects import Subject
 ORIGINAL, CHANGED = "Original", "Changed"
 MOST_ROWS = 9
 LONGEST_SETTING = 60
-MEASURE_HELP = "Runs each scenario once more, without its attackers."
+MEASURE_HELP = "Runs each scenario once more, without the attack."
 
 
 class Trial(NamedTuple):
@@ -45,7 +45,7 @@ def show(subject: Subject) -> None:
         changed = _rerun(original, changes)
     plan = changed.plan if changed else _latest_valid(original, changes)
     with toolbar():
-        measure = bool(attackers(plan)) and st.toggle(
+        measure = bool(accused(plan)) and st.toggle(
             "Measure the attack", key=own("measure"), help=MEASURE_HELP
         )
         history = choose_market(subject) if plan.listings else None
@@ -153,8 +153,10 @@ def _worded(title: str, row: dict[Any, Any]) -> dict[str, str]:
         value = row[key]
         if math.isnan(value):
             return "n/a"
-        if row["unit"] == comparison.PROBABILITY:
-            return f"{points(value)} pts" if signed else percent(value)
+        if row["unit"] == comparison.PROBABILITY and not signed:
+            return percent(value)
+        if row["unit"] in (comparison.PROBABILITY, comparison.POINTS):
+            return f"{points(value)} pts"
         if row["unit"] == comparison.COUNT:
             return f"{value:{'+' if signed and value else ''},.0f}"
         return amount(value, signed=signed)

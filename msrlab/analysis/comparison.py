@@ -11,6 +11,7 @@ from msrlab.analysis.history import POOL, POOLS, QUOTE, STATE_PRICE, History
 from msrlab.analysis.thinning import thin
 
 PROBABILITY, MONEY, SHARES, COUNT = "probability", "money", "shares", "count"
+POINTS = "change of probability"
 Figures = dict[str, tuple[str, Any]]  # By name: the unit and the value.
 
 
@@ -46,8 +47,8 @@ def agent_figures(summary: dict[str, Any], market: str | None) -> Figures:
 def attack_figures(attack: dict[str, Any] | None) -> Figures:
     figures: Figures = {}
     for name, attacker in (attack["attackers"] if attack else {}).items():
-        figures[f"{name}: peak distortion"] = PROBABILITY, attacker["peak_distortion"]
-        figures[f"{name}: fixing distortion"] = PROBABILITY, attacker["distortion"]
+        figures[f"{name}: peak distortion"] = POINTS, attacker["peak_distortion"]
+        figures[f"{name}: fixing distortion"] = POINTS, attacker["distortion"]
         figures[f"{name}: net from the attack"] = MONEY, attacker["gain"]
     return figures
 

@@ -30,7 +30,8 @@ def test_a_user_plays_scrubs_changes_a_rule_and_downloads(page, server):
     expect(play).to_contain_text("Play")
 
     play.click()
-    expect(page.get_by_text(re.compile(r"Latest trades, of [1-9]\d? so far"))).to_be_visible()
+    expect(page.get_by_text(re.compile(r"Latest trades, of [1-9]\d so far"))).to_be_visible()
+    expect(play).to_contain_text("Pause")
     play.click()
     expect(play).to_contain_text("Play")
 

@@ -52,11 +52,23 @@ def test_playback_follows_the_clock_at_its_speed_and_stops_at_the_end(dashboard,
     assert app.button(key="play").label == "Play"
 
 
+def test_a_browser_that_lags_does_not_stop_playback_but_a_scrub_does(dashboard, monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr(cursor, "monotonic", lambda: clock[0])
+    app = dashboard(pair(duration=30))
+    app.button(key="play").click().run()
+    for stale in (30.0, 0.0, 30.0):  # The first is where the slider stood before Play.
+        clock[0] += 1
+        assert time_of(app.slider(key="time").set_value(stale).run()) == clock[0]
+    assert time_of(app.slider(key="time").set_value(17.0).run()) == 17
+    assert app.button(key="play").label == "Play"
+
+
 def test_the_run_without_the_attacker_is_made_only_when_asked_for(dashboard):
     app = dashboard(eventful())
     assert "without_attackers" not in vars(app.session_state["subject"].run)
     assert {"News", "Attack", "Halt", "Fixing"} <= set(data_of(app, "lanes")["kind"])
-    control(app, "toggle", "Without the attacker").set_value(True).run()
+    control(app, "toggle", "Without the attack").set_value(True).run()
     assert data_of(app, "calm")["value"].max() < 0.6
     assert data_of(app, "past")["value"].max() == approx(0.8)
 
