@@ -29,11 +29,15 @@ def choose_market(subject: Subject) -> History:
 
 
 def choose_band(subject: Subject, history: History) -> int:
+    if len(history.quoted) == 1:
+        return history.quoted[0]
     first = _of_interest(subject, history)[0]
     return choose("Outcome", history.listing.bands, f"band {history.market}", first)
 
 
 def choose_bands(subject: Subject, history: History) -> list[int]:
+    if len(history.quoted) == 1:
+        return history.quoted
     names = history.listing.bands
     chosen = st.multiselect(
         "Outcomes",

@@ -9,7 +9,7 @@ from msrlab.dashboard.changes import Changes, Form
 from msrlab.dashboard.choices import choose
 from msrlab.dashboard.view import own
 from msrlab.dashboard.words import caption
-from msrlab.scenario.agents import Attacker, Tamperer
+from msrlab.scenario.agents import Attacker, KellyTrader, Tamperer
 from msrlab.scenario.edits import (
     agents_with_attacker,
     belief_with,
@@ -67,7 +67,8 @@ def _agent(changes: Changes, plan: Plan) -> None:
         outcome = choose("In outcome", plan.outcomes.names, "changed outcome")
     _belief_and_exposure(changes, group, outcome)
     Form(changes, f"agents.{group.name}", type(group.spec)).values(
-        risk_tolerance="Risk tolerance",
+        **({} if isinstance(group.spec, KellyTrader) else {"risk_tolerance": "Risk tolerance"}),
+        fraction="Kelly fraction",
         cash="Cash",
         exposure_scale="Exposure scale",
         trust="Trust in the quote",

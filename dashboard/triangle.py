@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from msrlab.analysis.history import MEAN, POOL, QUOTE, STATE_PRICE, TRUTH, History
+from msrlab.analysis.history import KELLY_POOL, MEAN, POOL, QUOTE, STATE_PRICE, TRUTH, History
 from msrlab.analysis.triangle import CORNERS, beliefs, grid, placed, quote_trail
 from msrlab.dashboard.charts import Spec, filled, redraw, slot, template
 from msrlab.dashboard.colours import GREY, INK
@@ -21,11 +21,14 @@ SHAPES = {
     BELIEF: "circle",
     MEAN: "triangle-down",
     POOL: "square",
+    KELLY_POOL: "triangle-right",
     STATE_PRICE: "triangle-up",
     TRUTH: "cross",
     QUOTE: "diamond",
 }
-FILLS = dict(zip(SHAPES, (GREY, "#999933", "#8172D5", "#CC6677", "#AA4499", INK), strict=True))
+FILLS = dict(
+    zip(SHAPES, (GREY, "#999933", "#8172D5", "#44AA99", "#CC6677", "#AA4499", INK), strict=True)
+)
 MOST_NAMED = 6
 # The two spans stand as the plot's width to its height, so that the sides come out equal.
 WIDTH, HEIGHT = 510, 530
@@ -45,7 +48,10 @@ class Triangle:
         self._market, self._trail = history.market, quote_trail(history)
         names = history.listing.bands
         corners = pd.DataFrame(CORNERS, columns=["x", "y"]).assign(band=range(3), name=names)
-        chart = _chart([colours[name] for name in names])
+        chart = _chart(
+            [colours[name] for name in names],
+            [k for k in SHAPES if k == BELIEF or history.defined(k)],
+        )
         self._chart = filled(chart, {"grid": grid(), "corners": corners})
 
     def show(self, world: World, prices: Mapping[str, Vector]) -> None:
@@ -65,16 +71,16 @@ class Triangle:
         caption("Each corner is certainty of one outcome. The line is the quote's path so far.")
 
 
-def _chart(colours: list[str]) -> Spec:
+def _chart(colours: list[str], kinds: list[str]) -> Spec:
     # A tooltip's title cannot be data, so these say where the corners are.
     sides = {"first": "Left corner", "second": "Right corner", "third": "Top corner"}
     tooltip = ["name:N", *(alt.Tooltip(f"{k}:Q", title=v, format=".1%") for k, v in sides.items())]
     legend = alt.Legend(columns=3, symbolStrokeWidth=0, symbolOpacity=1)
     shape = alt.Shape("line:N", title="", legend=legend).scale(
-        domain=list(SHAPES), range=list(SHAPES.values())
+        domain=kinds, range=[SHAPES[kind] for kind in kinds]
     )
     fill = alt.Fill("line:N", title="", legend=legend).scale(
-        domain=list(SHAPES), range=list(FILLS.values())
+        domain=kinds, range=[FILLS[kind] for kind in kinds]
     )
     outwards = alt.ExprRef("datum.left ? 'right' : 'left'")
     layers = [

@@ -9,7 +9,16 @@ import pandas as pd
 import streamlit as st
 
 from msrlab.analysis.attack import accused
-from msrlab.analysis.history import MEAN, POOL, QUOTE, STATE_PRICE, TRUTH, History, reading
+from msrlab.analysis.history import (
+    KELLY_POOL,
+    MEAN,
+    POOL,
+    QUOTE,
+    STATE_PRICE,
+    TRUTH,
+    History,
+    reading,
+)
 from msrlab.analysis.ladder import why_no_ladder
 from msrlab.analysis.moment import MOST_ACROSS, across, positions
 from msrlab.analysis.thinning import largest
@@ -48,7 +57,14 @@ from msrlab.subjects import Subject
 
 HEIGHT = 320
 CALM = "Without the attack"
-DASHES = {MEAN: [12, 4, 2, 4], POOL: [9, 6], STATE_PRICE: [4, 3], TRUTH: [1, 4]}
+OF_THE_MEAN = " This quote is that mean, from 0% at the lowest outcome to 100% at the highest."
+DASHES = {
+    MEAN: [12, 4, 2, 4],
+    POOL: [9, 6],
+    KELLY_POOL: [14, 5],
+    STATE_PRICE: [4, 3],
+    TRUTH: [1, 4],
+}
 
 
 class Scene(NamedTuple):
@@ -103,7 +119,7 @@ def _frame(scene: Scene, run: Run) -> None:
                 {"now": across(history.listing.bands, lines, scene.shown_across)},
             )
     if now["geometric_pool"] is None:
-        caption(why_no_ladder(now))
+        caption(why_no_ladder(now) + ("" if history.venue.quotes_every_band else OF_THE_MEAN))
     show_activity(run.world, history)
 
 
@@ -125,7 +141,7 @@ def _scene(run: Run, history: History, bands: list[int], overlay: bool) -> Scene
     lanes = LANE * len(data["lanes"])
     shown = sorted(largest(run.world.operator.quote(history.market), MOST_ACROSS))
     profile = None
-    if len(names) > len(PALETTE):
+    if len(history.quoted) > len(PALETTE):
         chosen = {names[band]: colours[names[band]] for band in bands}
         profile = template(_across([names[k] for k in shown], chosen, lines), HEIGHT, lanes)
     return Scene(
@@ -176,9 +192,9 @@ def _across(names: list[str], chosen: Mapping[str, str], lines: Sequence[str]) -
 def _say_what_attacks_did(run: Run) -> None:
     for name, attack in (run.attack or {})["attackers"].items():
         caption(
-            f"Against the same run without its attack, {name} moved the quote for {attack['target']} by "
-            f"{points(attack['peak_distortion'])} points at most and the fixing by "
-            f"{points(attack['distortion'])}. It expects to net "
+            f"Against the same run without its attack, {name} moved the quote for "
+            f"{attack['target']} by {points(attack['peak_distortion'])} points at most, and the "
+            f"fixing by {points(attack['distortion'])}. It expects to net "
             f"{amount(attack['gain'], signed=True)}."
         )
 

@@ -22,6 +22,7 @@ from msrlab.dashboard.view import View, lacks_agents, own, toolbar
 from msrlab.dashboard.words import caption, figures, heading
 from msrlab.report.text import amount, percent
 from msrlab.runs import Run
+from msrlab.scenario.agents import KellyTrader
 from msrlab.scenario.groups import Group
 from msrlab.subjects import Subject
 
@@ -96,6 +97,7 @@ def _headline(group: Group, who: Portrait) -> None:
     shown |= {"Members, summed below": f"{who.members:,}"} if several else {}
     if who.belief is not None:
         shown["Gain, as a sure amount"] = amount(who.gain, signed=True)
+    if who.belief is not None and not isinstance(group.spec, KellyTrader):
         shown["Mean risk tolerance" if several else "Risk tolerance"] = amount(who.risk_tolerance)
     figures(shown | {"Best less worst outcome": f"{amount(before)} → {amount(after)}"})
 
@@ -112,7 +114,7 @@ def _beliefs(scene: Scene, who: Portrait, run: Run, history: History | None) -> 
         run.plan.outcomes.names,
         {"Belief": who.belief, "Marginal price": who.marginal_price},
     )
-    if history is not None and history.listing.bands == names:
+    if history and history.venue.quotes_every_band and history.listing.bands == names:
         lines["Quote"] = run.world.operator.quote(history.market)
     low, high = who.belief_range
     middle = across(names, {"Belief": low}, scene.shown).assign(high=high[scene.shown])

@@ -50,7 +50,7 @@ def show(subject: Subject) -> None:
 
 
 def _scene(run: Run, history: History, band: int) -> Scene:
-    triangle = Triangle(history, outcome_colours(run)) if len(history.listing.bands) == 3 else None
+    triangle = Triangle(history, outcome_colours(run)) if len(history.quoted) == 3 else None
     steps = history.steps(band)
     return Scene(history, band, steps, filled(_over_time(run.time), {"steps": steps}), triangle)
 

@@ -8,18 +8,25 @@ import numpy as np
 import pandas as pd
 
 from msrlab.analysis.events import events
-from msrlab.analysis.explanation import TERMS, explain
+from msrlab.analysis.explanation import TERMS
 from msrlab.analysis.ladder import WORDS, ladder
+from msrlab.analysis.summary import reasons
 from msrlab.analysis.thinning import SLICES, spread_out, thin
 from msrlab.exchange.arrays import Matrix, Vector
+from msrlab.exchange.venues.registry import VENUES
 from msrlab.simulation.world import World
 
 if TYPE_CHECKING:
     from msrlab.runs import Run
 
 QUOTE, MEAN, POOL, STATE_PRICE = "Quote", "Mean belief", "Geometric pool", "State price"
-TRUTH = "Truth"
-POOLS = {MEAN: "linear_pool", POOL: "geometric_pool", STATE_PRICE: "state_prices"}
+KELLY_POOL, TRUTH = "Wealth-weighted pool", "Truth"
+POOLS = {
+    MEAN: "linear_pool",
+    POOL: "geometric_pool",
+    STATE_PRICE: "state_prices",
+    KELLY_POOL: "wealth_weighted_pool",
+}
 STEPS = tuple(WORDS[term][0] for term in TERMS)
 
 # Each sample visits every account and outcome, so a large run gets fewer.
@@ -29,9 +36,7 @@ FEWEST_SAMPLES, MOST_SAMPLES, EARLY_SAMPLES = 12, 500, 3
 
 def reading(world: World, market: int) -> dict[str, Any]:
     """The part of a market's summary that a ladder needs."""
-    why = explain(world, market)
-    terms = None if why.terms is None else dict(zip(TERMS, why.terms, strict=True))
-    return {"quote": world.operator.quote(market), **why.pools._asdict(), "explanation": terms}
+    return {"quote": world.operator.quote(market), **reasons(world, market)}
 
 
 class History:
@@ -40,7 +45,7 @@ class History:
     def __init__(self, run: "Run", market: int) -> None:
         self._run, self.market = run, market
         self.listing, self.path = run.plan.listings[market], run.paths[market]
-        self.duration = run.time
+        self.duration, self.venue = run.time, VENUES[self.listing.kind]
 
     @cached_property
     def events(self) -> pd.DataFrame:
@@ -49,7 +54,16 @@ class History:
     @cached_property
     def truth(self) -> Vector | None:
         truth = self._run.plan.truth
-        return None if truth is None else np.bincount(self.listing.band_of, truth).astype(float)
+        if truth is None or not self.venue.quotes_every_band:
+            return None
+        return np.bincount(self.listing.band_of, truth).astype(float)
+
+    @cached_property
+    def quoted(self) -> list[int]:
+        """The bands with a price. A market on the mean has one, at the top of its range."""
+        if self.venue.quotes_every_band:
+            return list(range(len(self.listing.bands)))
+        return [int(np.asarray(self.listing.values).argmax())]
 
     def prices(self, now: dict[str, Any]) -> dict[str, Vector]:
         """Those of a `reading` that are defined, and the truth, by name."""

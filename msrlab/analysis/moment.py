@@ -24,6 +24,8 @@ def latest_trades(world: World, history: History, most: int) -> pd.DataFrame:
         tape, {k: column[path.rows[places - 1]] for k, column in as_dict(tape).items()}
     )
     backed = picked.shares[:, : len(bands)].argmax(axis=1)
+    if not history.venue.has_maker:  # A fill is two rows, and the second moves the quote.
+        places += places % 2
     return trades_frame(world.plan, picked).assign(
         backs=[bands[band] for band in backed], quote=np.exp(path.log_quote[places, backed])
     )

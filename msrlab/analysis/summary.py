@@ -45,7 +45,7 @@ def summarise(world: World) -> dict[str, Any]:
 
 def market_summary(world: World, market: int) -> dict[str, Any]:
     listing, trades = world.plan.listings[market], world.tape.trades
-    here, why = trades.market == market, explain(world, market)
+    here = trades.market == market
     venue, quote = VENUES[listing.kind], world.operator.quote(market)
     fixing = world.operator.fixings.get(market)
     halting = world.plan.scenario.rules.price_band < 1
@@ -58,11 +58,19 @@ def market_summary(world: World, market: int) -> dict[str, Any]:
         "halts": np.count_nonzero(trades.cut[here] & PRICE_BAND) if halting else 0,
         "maker_payoff": maker_payoff(world, market),
         "loss_bound": venue.loss_bound(listing),
+        **reasons(world, market),
+        **venue.figures(listing, quote, fixing),
+    }
+
+
+def reasons(world: World, market: int) -> dict[str, Any]:
+    """The part of a market's summary that says why its quote is where it is."""
+    why = explain(world, market)
+    return {
         **why.pools._asdict(),
         "frictionless_quote": why.frictionless_quote,
         "explanation": None if why.terms is None else dict(zip(TERMS, why.terms, strict=True)),
         "unexplained": why.unexplained,
-        **venue.figures(listing, quote, fixing),
     }
 
 

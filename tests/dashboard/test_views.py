@@ -6,6 +6,7 @@ import math
 import pytest
 from pytest import approx
 
+from msrlab.analysis.moment import latest_trades
 from msrlab.dashboard import cursor
 from tests.dashboard.examples import ODD_NAMES, eventful, oddly_named, pair
 from tests.dashboard.pages import charts_of, control, data_of, text_of, turn_to
@@ -97,6 +98,11 @@ def test_a_hedger_ends_with_less_at_stake(dashboard):
 
 NOISE = {"name": "noise", "strategy": "noise", "size": 1, "count": 3}
 NEUTRAL = {"name": "bold", "belief": [0.7, 0.3], "risk_tolerance": math.inf}
+KELLY = {"name": "bettor", "strategy": "kelly", "belief": [0.7, 0.3], "cash": 100}
+ON_THE_MEAN = pair(
+    event={"outcomes": [0, 10], "truth": [0.5, 0.5]},
+    markets=[{"name": "main", "kind": "square_loss", "liquidity": 100}],
+)
 
 
 @pytest.mark.parametrize(
@@ -104,6 +110,8 @@ NEUTRAL = {"name": "bold", "belief": [0.7, 0.3], "risk_tolerance": math.inf}
     [
         (pair(agents=[NOISE]), "No utility trader"),
         (pair(agents=[NEUTRAL]), "risk-neutral"),
+        (pair(agents=[KELLY]), "weighted by wealth"),
+        (ON_THE_MEAN, "prices only the mean"),
         (pair(markets=[]), "[[markets]]"),
         (pair(agents=[]), "No utility trader"),
     ],
@@ -111,6 +119,14 @@ NEUTRAL = {"name": "bold", "belief": [0.7, 0.3], "risk_tolerance": math.inf}
 def test_what_is_undefined_is_said_in_words(dashboard, scenario, said):
     app = dashboard(scenario)
     assert [said in text_of(turn_to(app, view)) for view in VIEWS][:2] == [True, True]
+
+
+def test_both_sides_of_a_fill_at_a_book_show_its_price(dashboard):
+    app = dashboard(pair(markets=[{"name": "main", "kind": "book"}]))
+    subject = app.session_state["subject"]
+    taker, resting = latest_trades(subject.run.world, subject.history(0), 2)["quote"]
+    assert taker + resting == approx(1)
+    assert "last price" in text_of(turn_to(app, "Why this quote"))
 
 
 def test_fifty_outcomes_make_one_line_and_a_profile(dashboard):
