@@ -1,6 +1,7 @@
 """What a strategy of your own sees, and what it answers."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -12,8 +13,23 @@ from msrlab.exchange.errors import suggest
 from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.exchange.operator import Operator
 
+
+@dataclass(frozen=True)
+class LimitOrder:
+    """Buy at `price` or less; with negative `shares`, sell at it or more. At a book it can rest."""
+
+    outcome: str
+    shares: float
+    price: float
+
+
+@dataclass(frozen=True)
+class Cancel:
+    """Cancel all of this trader's orders that rest in the market."""
+
+
 # Shares to buy (to sell, if negative): by outcome or band name, or one number for each in order.
-Order: TypeAlias = Mapping[str, float] | Sequence[float] | Vector
+Order: TypeAlias = Mapping[str, float] | Sequence[float] | Vector | LimitOrder | Cancel
 
 
 class Seat(NamedTuple):
@@ -122,6 +138,10 @@ class View:
         """What it gains or loses outside the exchange, by outcome of the event."""
         exposure: Vector = self._seat.operator.exposures(np.array([self._seat.account]))[0]
         return exposure
+
+    def bids(self, outcome: str) -> list[tuple[float, float]]:
+        """At a book: each price that is bid for `outcome`, the best first, and its shares."""
+        return self._seat.operator.bids(self._seat.market, band_named(outcome, self.outcomes))
 
     def shares_to_reach(self, outcome: str, price: float) -> float:
         """How many shares of `outcome` take its quote to `price`; negative for a sale."""

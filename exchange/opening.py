@@ -10,8 +10,10 @@ from msrlab.exchange.operator import Operator
 from msrlab.exchange.rules.room import RULE_SETS
 from msrlab.exchange.state import MARKET, Desk, Exchange, Ledger, Markets, Rulebook
 from msrlab.exchange.tape.columns import empty_deals, empty_trades
-from msrlab.exchange.venues.registry import venue_state
+from msrlab.exchange.venues.registry import VENUES, venue_state
 from msrlab.exchange.venues.seam import Listing, logarithms
+
+MOST_EXTRA_ROWS = 2**24  # Reserved for a venue whose orders each make several.
 
 
 class Charter(NamedTuple):
@@ -43,6 +45,8 @@ def market_rows(listings: Sequence[Listing], **rules: float) -> Records:
 def open_exchange(charter: Charter, accounts: Records, expected_trades: int) -> Operator:
     count, outcomes, opening = len(accounts), charter.exposure.shape[1], charter.opening
     widest = max((len(listing.bands) for listing in charter.listings), default=1)
+    rows = max((VENUES[listing.kind].usual_rows for listing in charter.listings), default=1)
+    expected_trades = max(expected_trades, min(rows * expected_trades, MOST_EXTRA_ROWS))
     exchange = Exchange(
         venue=venue_state(charter.listings, count, charter.needs_search),
         markets=Markets(

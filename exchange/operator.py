@@ -14,7 +14,7 @@ from msrlab.exchange.tape import Tape
 from msrlab.exchange.tape.columns import filled, with_room
 from msrlab.exchange.tape.journal import Journal
 from msrlab.exchange.venues.registry import VENUES
-from msrlab.exchange.venues.seam import Listing
+from msrlab.exchange.venues.seam import Limit, Listing
 
 
 class Operator:
@@ -65,6 +65,24 @@ class Operator:
         self.exchange.desk.order[: len(order)] = order
         booked_to = int(self.exchange.ledger.accounts["counts_as"][account])
         return submit_from_python(self.exchange, time, booked_to, market, spend_at_most)
+
+    def submit_limit(self, time: float, account: int, market: int, limit: Limit) -> None:
+        """A maker fills it until the quote reaches the price. At a book, what is left rests."""
+        if self._venues[market].has_maker:
+            order = np.zeros(len(self.listings[market].bands))
+            reach = self.shares_to_reach(market, limit.band, limit.price)
+            order[limit.band] = sorted((0.0, limit.shares, reach))[1]
+            self.submit(time, account, market, order)
+        else:
+            self.make_room(trades=self.rows_per_order)
+            self._venues[market].place(self.exchange, time, account, market, limit)
+
+    def bids(self, market: int, band: int) -> list[tuple[float, float]]:
+        return self._venues[market].bids(self.exchange, market, band)
+
+    def cancel_own(self, account: int, market: int) -> None:
+        if not self._venues[market].has_maker:
+            self._venues[market].cancel(self.exchange, market, np.array([account]))
 
     def cancel_orders(self, groups: Indices | None = None, only_in: int | None = None) -> None:
         """Cancel the resting orders of these groups, or of everybody."""

@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from msrlab.agents.view import Cancel as Cancel
+    from msrlab.agents.view import LimitOrder as LimitOrder
     from msrlab.agents.view import Order as Order
     from msrlab.agents.view import Strategy as Strategy
     from msrlab.agents.view import View as View
@@ -25,7 +27,9 @@ __version__ = "0.1.0"
 
 # Each is imported on first use, so that `msrlab --help` does not wait for numba.
 _HOMES = {
+    "Cancel": "agents.view",
     "InputError": "exchange.errors",
+    "LimitOrder": "agents.view",
     "Order": "agents.view",
     "Run": "runs",
     "Sceptics": "records.sceptics",

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msrlab.analysis.attack import accused, attack_summary
+from msrlab.analysis.series import series_summary
 from msrlab.analysis.summary import summarise
 from msrlab.exchange.errors import InputError
 from msrlab.exchange.tape import Tape
@@ -101,6 +102,13 @@ class Run:
         self._require_whole("report on an attack")
         calm = self.without_attackers
         return None if calm is None else attack_summary(self.world, calm.world)
+
+    @cached_property
+    def series(self) -> dict[str, Any] | None:
+        """Cash and fixings over the rounds of `[series]`, which it runs; None without one."""
+        self._require_whole("start a series")
+        series = self.plan.scenario.series
+        return None if series is None else series_summary(self.world, series.rounds)
 
     def audit(self) -> list[str]:
         """Rebuild the run from its tape by other arithmetic, and list whatever is wrong."""

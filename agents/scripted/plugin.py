@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from msrlab.agents.view import Seat, Strategy, View, band_named
+from msrlab.agents.view import Cancel, LimitOrder, Seat, Strategy, View, band_named
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.errors import InputError
+from msrlab.exchange.venues.seam import Limit
 
 LARGEST_ORDER = 1e15
 
@@ -41,10 +42,9 @@ class PluggedIn:
                 raise self._failure(time, _raised(error)) from error
             if answer is not None:
                 try:
-                    order = _as_order(answer, operator.listings[seat.market].bands)
+                    _send(answer, seat, time)
                 except ValueError as error:
                     raise self._failure(time, f"returned {reprlib.repr(answer)}: {error}") from None
-                operator.submit(time, seat.account, seat.market, order)
 
     def _failure(self, time: float, what: str) -> StrategyError:
         return StrategyError(f"{self._who}, at simulated time {time:g}, {what}")
@@ -55,6 +55,21 @@ def _raised(error: BaseException) -> str:
     theirs = [frame for frame in frames if frame.filename == frames[0].filename]
     place = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
     return f"raised {type(error).__name__}: {error}{place}"
+
+
+def _send(answer: Any, seat: Seat, time: float) -> None:
+    operator, bands = seat.operator, seat.operator.listings[seat.market].bands
+    if type(answer) is Cancel:
+        operator.cancel_own(seat.account, seat.market)
+    elif type(answer) is LimitOrder:
+        if not (isinstance(answer.price, Real) and 0 < float(answer.price) < 1):
+            raise ValueError("a price lies strictly between 0 and 1")
+        band = band_named(answer.outcome, bands)
+        shares = float(_as_order({answer.outcome: answer.shares}, bands)[band])
+        limit = Limit(band, shares, float(answer.price))
+        operator.submit_limit(time, seat.account, seat.market, limit)
+    else:
+        operator.submit(time, seat.account, seat.market, _as_order(answer, bands))
 
 
 def _as_order(answer: Any, bands: tuple[str, ...]) -> Vector:

@@ -1,12 +1,22 @@
 """The views, in the order in which the page offers them."""
 
-from msrlab.dashboard.views import contracts, forecasters, replay, studies, traders, what_if, why
+from msrlab.dashboard.views import (
+    contracts,
+    forecasters,
+    replay,
+    series,
+    studies,
+    traders,
+    what_if,
+    why,
+)
 
 VIEWS = [
     replay.VIEW,
     why.VIEW,
     traders.VIEW,
     what_if.VIEW,
+    series.VIEW,
     contracts.VIEW,
     studies.VIEW,
     forecasters.VIEW,

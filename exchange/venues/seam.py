@@ -39,11 +39,20 @@ class Taste(NamedTuple):
     tolerance: float
 
 
+class Limit(NamedTuple):
+    """An order to buy shares of one band at no more than a price, or to sell at no less."""
+
+    band: int
+    shares: float  # Negative for a sale.
+    price: float
+
+
 class Venue(ABC):
     """The Python side of a venue."""
 
     has_maker = True  # Without one, orders rest until another trader takes them.
     quotes_every_band = True  # Whether its quote is a probability for each.
+    usual_rows = 1  # About how many rows an arrival adds to the tape.
     why_unexplained: str | None = None  # Why its log quote is not a sum of the six terms.
 
     def checked(self, listing: Listing) -> Listing:
@@ -76,8 +85,19 @@ class Venue(ABC):
         """The most rows that one order can add to the tape."""
         return 1
 
-    def cancel(self, exchange: Exchange, market: int, accounts: Indices) -> None:  # noqa: B027
+    # Only a venue without a maker needs the rest.
+
+    def place(self, exchange: Exchange, time: float, account: int, market: int, bid: Limit) -> None:
+        """Fill what can be filled of a limit order, and let the remainder rest."""
+        raise NotImplementedError
+
+    def cancel(self, exchange: Exchange, market: int, accounts: Indices) -> None:
         """Cancel these accounts' resting orders."""
+        raise NotImplementedError
+
+    def bids(self, exchange: Exchange, market: int, band: int) -> list[tuple[float, float]]:
+        """Each price that is bid for `band`, the best first, with the shares wanted at it."""
+        return []
 
 
 def logarithms(quotes: Matrix) -> Matrix:

@@ -11,6 +11,7 @@ from msrlab.analysis.summary import fees_collected, maker_payoff
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.exchange.tape.quotes import QuotePath, quote_path
+from msrlab.exchange.venues.registry import VENUES
 from msrlab.scenario.agents import Attacker, Manipulator, Tamperer
 from msrlab.scenario.groups import Group
 from msrlab.scenario.plan import Plan
@@ -157,6 +158,7 @@ def attack_summary(world: World, calm: World) -> dict[str, Any]:
         m.name: after @ maker_payoff(world, index)[m.band_of]
         - before @ maker_payoff(calm, index)[m.band_of]
         for index, m in enumerate(plan.listings)
+        if VENUES[m.kind].has_maker
     }
     summary = {
         "attackers": {name: _attacker(world, calm, index) for name, index in by_name.items()},

@@ -49,6 +49,8 @@ def run(
             finished.save(out)
         if attack or (attack is None and not as_json):
             summary = summary | {"attack": finished.attack}
+        if finished.series is not None:
+            summary = summary | {"series": finished.series}
     if as_json:
         print_json(summary)
     else:

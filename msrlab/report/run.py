@@ -12,6 +12,7 @@ from msrlab.report.bilateral import bilateral_section
 from msrlab.report.counts import counts_section
 from msrlab.report.markets import economy_section, market_section
 from msrlab.report.renewals import renewals_section
+from msrlab.report.series import series_section
 from msrlab.report.text import counted, note, printable
 
 
@@ -36,6 +37,8 @@ def render(summary: dict[str, Any], description: str) -> Iterator[RenderableType
     if summary["markets"]:
         yield from limits_section(summary)
     yield from conduct_section(summary)
+    if "series" in summary:
+        yield from series_section(summary)
     if summary.get("attack"):
         yield from attack_section(summary["attack"])
 

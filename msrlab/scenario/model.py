@@ -12,6 +12,7 @@ from msrlab.scenario.markets import Market
 from msrlab.scenario.news import JointLaw, Shock, Signal
 from msrlab.scenario.renewals import Renewals, with_setting
 from msrlab.scenario.rules import Rules
+from msrlab.scenario.series import Series
 from msrlab.scenario.study import Study
 
 
@@ -39,6 +40,8 @@ class Scenario(Table):
     """Bilateral markets, in which agents meet at random."""
     sharing: list[Sharing] = Field(default_factory=list, max_length=100)
     """Pairs who share risk on the beliefs that they declare."""
+    series: Series | None = None
+    """The same markets again and again, with wealth carried over."""
     renewals: Renewals | None = None
     study: Study | None = None
 

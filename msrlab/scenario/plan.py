@@ -22,7 +22,7 @@ from msrlab.scenario.plugins import plugins_for
 from msrlab.scenario.problems import KeyProblem, at_key, explain, in_file
 from msrlab.scenario.rules import TermChange, opening_terms, term_changes
 from msrlab.scenario.source import Source
-from msrlab.scenario.venues import check_venues, needs_search
+from msrlab.scenario.venues import check_series, check_venues, needs_search
 
 LARGEST_RESERVATION = 2**30  # Bytes. A longer tape grows by doubling.
 
@@ -95,6 +95,7 @@ def _resolve(source: Source, scenario: Scenario, plugins: dict[str, type[Strateg
     ]
     visits, row_bytes = limits.check_workload(scenario, len(outcomes), listings, groups, signals)
     truth, outcome = _result(scenario, outcomes, joints)
+    check_series(scenario, truth is not None or outcome is not None, visits)
     return Plan(
         source=source,
         scenario=scenario,

@@ -1,4 +1,4 @@
-"""What a scenario's agents and rules ask of its venues."""
+"""What a scenario's agents and rules ask of its venues, and a series of its rounds."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from msrlab.exchange.venues.registry import VENUES
 from msrlab.exchange.venues.seam import Listing
 from msrlab.scenario.agents import Bayesian, Herder, KellyTrader, Replayed, UtilityTrader
 from msrlab.scenario.groups import Group
-from msrlab.scenario.limits import require_at_most
+from msrlab.scenario.limits import MOST_VISITS, require_at_most
 from msrlab.scenario.model import Scenario
 from msrlab.scenario.problems import KeyProblem
 from msrlab.scenario.rules import Rules
@@ -36,6 +36,19 @@ def check_venues(scenario: Scenario, listings: Sequence[Listing], groups: Sequen
             _check_book(scenario.rules, listing, [g for g in groups if market in g.markets])
     seats = len(books) * (groups[-1].accounts.stop if groups else 0)
     require_at_most("agents", "accounts x order books", seats, MOST_BOOK_ACCOUNTS, "lower `count`")
+
+
+def check_series(scenario: Scenario, is_settled: bool, visits: float) -> None:
+    if scenario.series is None:
+        return
+    if not is_settled:
+        raise KeyProblem("series: each round needs a result: set event.truth or event.outcome")
+    if all(agent.cash == math.inf for agent in scenario.agents):
+        raise KeyProblem("series: there is no wealth to carry over: give an agent `cash`")
+    if scenario.study is not None:
+        raise KeyProblem("series: a study would see only the first round: remove one of the two")
+    whole, what = visits * scenario.series.rounds, "expected arrivals x markets x rounds"
+    require_at_most("series.rounds", what, whole, MOST_VISITS, "lower `rounds`")
 
 
 def _require_no_reader(listing: Listing, groups: Sequence[Group]) -> None:

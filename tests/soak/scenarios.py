@@ -4,6 +4,7 @@ import math
 import random
 
 from tests.soak.deals import with_deals
+from tests.soak.venues import with_venues
 
 DURATION = 10
 # Few distinct times, so that events of every kind tie.
@@ -67,7 +68,9 @@ def random_scenario(seed):
             for i in range(dice.choice([0, 0, 0, 1]))
         ],
     }
-    return with_deals(dice, tables) if dice.chance(0.3) else tables
+    if dice.chance(0.3):
+        return with_deals(dice, tables)
+    return with_venues(dice, tables) if dice.chance(0.4) else tables
 
 
 def _market(dice, name, outcomes):

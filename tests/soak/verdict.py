@@ -19,9 +19,18 @@ def _not_numbers(run):
     for column in run.tape.trades[1:]:
         if not np.isfinite(column).all():
             yield "the tape holds a number that is not finite"
+    kinds = [listing.kind for listing in run.plan.listings]
     for group in run.plan.groups:
         agent = run.summary["agents"][group.name]
-        if group.beliefs is not None and not isinstance(agent["gain"], float):
+        # Log utility has no value in debt, where an exposure or a fine can put it, or a resting
+        # order that fills after a bet in another market.
+        may_owe = agent["strategy"] == "kelly" and (
+            group.spec.exposure
+            or run.plan.shocks
+            or run.plan.scenario.rules.surveillance
+            or (len(kinds) > 1 and "book" in kinds)
+        )
+        if group.beliefs is not None and not (may_owe or isinstance(agent["gain"], float)):
             yield f"the gain of {group.name} is {agent['gain']}"
 
 

@@ -8,13 +8,21 @@ import numpy as np
 
 
 def _cost(s, order):
-    b = s.liquidity
+    """The cost of the order, and what the venue requires of it."""
+    b, sets = s.liquidity, cp.Variable()
     if s.maker == "lmsr":
-        return b * cp.log_sum_exp(np.log(s.quote) + order / b)
+        return b * cp.log_sum_exp(np.log(s.quote) + order / b), []
+    if s.maker == "book":
+        bands, prices, shares = np.transpose(s.offers)
+        taken = cp.Variable(len(prices), bounds=[0, shares])
+        return sets + prices @ taken, [order == sets + np.array([1 - bands, bands]) @ taken]
+    if s.maker == "square_loss":
+        long, price = cp.Variable(), s.quote @ s.pays
+        return sets + price * long + long**2 / (8 * b), [order == sets + long * s.pays]
     # The dual of the maximum over the simplex of π·q - b |π|².
-    sets, before = cp.Variable(), np.maximum(s.quote, 0)
+    before = np.maximum(s.quote, 0)
     after = cp.pos(s.quote + (order - sets) / (2 * b))
-    return sets + b * cp.sum_squares(after) - b * before @ before
+    return sets + b * cp.sum_squares(after) - b * before @ before, []
 
 
 def _utility(s, payoff):
@@ -30,8 +38,10 @@ def _utility(s, payoff):
 def best_gain(s):
     order, paid = cp.Variable(len(s.quote)), cp.Variable()
     capped = np.flatnonzero(np.isfinite(s.caps))
+    cost, required = _cost(s, order)
     constraints = [
-        paid >= _cost(s, order) + s.fee + s.size_fee * (cp.max(order) - cp.min(order)),
+        *required,
+        paid >= cost + s.fee + s.size_fee * (cp.max(order) - cp.min(order)),
         paid <= min(s.budget, 1e3),
         order >= -s.held,
         *(order[j] <= s.caps[j] - s.held[j] for j in capped),

@@ -1,10 +1,9 @@
-"""Random situations for the search, and their plain arithmetic, which shares no code with it."""
+"""Random situations for the search, and the search's answer to each."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp, softmax
 
 from msrlab.exchange.kernel import entry
 from msrlab.exchange.rules.room import CASH, Room
@@ -33,6 +32,8 @@ class Situation:
     budget: float = math.inf
     fee: float = 0.0
     size_fee: float = 0.0
+    pays: np.ndarray | None = None  # At a square-loss market: what the long claim pays.
+    offers: list | None = None  # At a book: band, price and shares.
 
     def __post_init__(self):
         bands = len(self.quote)
@@ -66,38 +67,11 @@ def solve(s):
     return order - (s.held + order).min()
 
 
-def projected(point):
+def _projected(point):
     """The nearest point of the simplex, by sorting."""
     point = point - point.max()
     falling = np.sort(point)[::-1]
     return np.maximum(point - ((falling.cumsum() - 1) / np.arange(1, len(point) + 1)).max(), 0)
-
-
-def quote_after(s, order):
-    if s.maker == "lmsr":
-        return softmax(np.log(s.quote) + order / s.liquidity)
-    return projected(s.quote + order / (2 * s.liquidity))
-
-
-def cost(s, order):
-    b = s.liquidity
-    if s.maker == "lmsr":
-        return b * logsumexp(np.log(s.quote) + order / b)
-    before, after = np.maximum(s.quote, 0), quote_after(s, order)
-    return after @ (2 * b * s.quote + order) - b * after @ after - b * before @ before
-
-
-def paid(s, order):
-    return cost(s, order) + s.fee + s.size_fee * np.ptp(order) if order.any() else 0.0
-
-
-def gain(s, order):
-    payoff = (order - paid(s, order))[s.band_of]
-    if s.trader == "kelly":
-        return np.prod((s.wealth + payoff) ** s.belief) - np.prod(s.wealth**s.belief)
-    if s.tolerance == math.inf:
-        return s.belief @ payoff
-    return -s.tolerance * logsumexp(np.log(s.belief) - payoff / s.tolerance)
 
 
 def situation(random, maker, trader, bands, amount, probabilities):
@@ -109,7 +83,7 @@ def situation(random, maker, trader, bands, amount, probabilities):
     quote = probabilities(bands)
     if maker == "quadratic" and random.random() < 0.3:
         point = quote + random.normal(size=bands)
-        quote = point - (point - projected(point))[point.argmax()]
+        quote = point - (point - _projected(point))[point.argmax()]
     band_of = np.arange(bands)
     if trader == "kelly" and random.random() < 0.5:
         band_of = np.repeat(band_of, random.integers(1, 4, bands))

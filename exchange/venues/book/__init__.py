@@ -11,13 +11,14 @@ import numpy as np
 from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.exchange.state import Exchange
-from msrlab.exchange.venues.book.matching import cancel_from_python
+from msrlab.exchange.venues.book.matching import cancel_from_python, limit_order
 from msrlab.exchange.venues.book.queues import SLOTS, depth_of
-from msrlab.exchange.venues.seam import Listing, Venue, logarithms
+from msrlab.exchange.venues.seam import Limit, Listing, Venue, logarithms
 
 
 class OrderBook(Venue):
     has_maker = False
+    usual_rows = 8
     why_unexplained = "An order book's quote is its last price, so it has no steps."
 
     def checked(self, listing: Listing) -> Listing:
@@ -52,6 +53,14 @@ class OrderBook(Venue):
 
     def rows_per_order(self, accounts: int) -> int:
         return 2 * SLOTS * accounts
+
+    def place(self, exchange: Exchange, time: float, account: int, market: int, bid: Limit) -> None:
+        band, shares, price = bid if bid.shares > 0 else (1 - bid.band, -bid.shares, 1 - bid.price)
+        limit_order(exchange, time, account, market, band, shares, price)
+
+    def bids(self, exchange: Exchange, market: int, band: int) -> list[tuple[float, float]]:
+        prices, shares = depth_of(exchange.venue.book, market, band)
+        return list(zip(prices.tolist(), shares.tolist(), strict=True))
 
     def cancel(self, exchange: Exchange, market: int, accounts: Indices) -> None:
         cancel_from_python(exchange, market, accounts)

@@ -1,0 +1,15 @@
+from pytest import approx
+
+import msrlab
+
+
+def test_the_shipped_study_shows_what_it_says():
+    cells = msrlab.study("venues", workers=1).summary["cells"]
+    error, subsidy, moved, cost = (
+        [cell["metrics"][name]["mean"] for cell in cells]
+        for name in ("abs_error", "maker_loss", "distortion", "attacker_cost")
+    )
+    assert subsidy[2] == approx(0, abs=1e-9) and min(subsidy[:2]) > 10
+    assert error[2] < 0.6 * min(error[:2]) and moved[5] < 0.5 * min(moved[3:5])
+    assert [cost[cell] / moved[cell] for cell in (3, 4, 5)] == approx([33] * 3, rel=0.15)
+    assert [cell["metrics"]["error_maker"]["runs"] for cell in cells[:3]] == [300, 0, 0]
