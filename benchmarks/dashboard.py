@@ -16,10 +16,10 @@ from benchmarks.measure import Figure
 
 MOVES = 12
 WARM_UP = 15  # Seconds of playback before memory is first read.
-CURSOR = ".st-key-cursor-chart svg.marks .mark-rule line"
+CURSOR = '.st-key-cursor-chart .mark-rule line[stroke-width="1.5"]'
 # Milliseconds from the press of a key until the chart's cursor has moved and been painted.
 TIME_A_MOVE = """selector => {
-  const place = () => [...document.querySelectorAll(selector)].pop()?.getAttribute("transform");
+  const place = () => document.querySelector(selector)?.getAttribute("transform");
   const before = place();
   window.moved = new Promise(done => addEventListener("keydown", () => {
     const start = performance.now();
@@ -48,7 +48,8 @@ def figures(playback: float = 45) -> Iterator[Figure]:
             yield Figure(
                 "From loading to the first chart", time.monotonic() - start, "s", at_most=3
             )
-            page.wait_for_timeout(1000)
+            page.get_by_role("slider").focus()
+            page.wait_for_timeout(2000)
             moves = [_move(page) for _ in range(MOVES)]
             yield Figure("A move of the cursor, median", statistics.median(moves), "s", at_most=0.3)
             yield from _growth(page, psutil.Process(server.process), playback)
@@ -56,7 +57,7 @@ def figures(playback: float = 45) -> Iterator[Figure]:
 
 def _move(page: Page) -> float:
     page.evaluate(TIME_A_MOVE, CURSOR)
-    page.get_by_role("slider").press("PageDown" if page.evaluate("window.odd ^= 1") else "PageUp")
+    page.keyboard.press("PageDown" if page.evaluate("window.odd ^= 1") else "PageUp")
     seconds: float = page.evaluate("window.moved") / 1000
     page.wait_for_timeout(300)
     return seconds

@@ -66,7 +66,7 @@ def redraw(spec: Spec, data: Mapping[str, pd.DataFrame]) -> None:
 
 
 def time_axis(duration: float, field: str = "time") -> alt.X:
-    scale = alt.Scale(domain=[0, duration], nice=False)
+    scale = alt.Scale(domain=[0, duration], nice=False, padding=8)
     return alt.X(f"{field}:Q", title=TIME_TITLE, scale=scale, axis=alt.Axis(tickCount=10))
 
 

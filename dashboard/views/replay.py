@@ -158,11 +158,11 @@ def _over_time(
     others = [*place, dash_by_line(dashes), *([colour] if several else [])]
     layers = [
         *event_lanes(duration),
+        cursor_rule(duration),  # Beneath the quote, or it would hide a push at the last moment.
         *([in_steps(slot("calm"), 3.5, opacity=0.4).encode(*others)] if overlay else []),
         in_steps(slot("future"), 1.5, opacity=0.25).encode(*place, colour),
         in_steps(slot("past"), 2).encode(*place, colour),
         *([in_steps(slot("references"), 1.3, opacity=0.85).encode(*others)] if lines else []),
-        cursor_rule(duration),
     ]
     if not several:
         labels = slot("labels").mark_text(align="left", x="width", dx=8, color=INK, fontSize=13)

@@ -141,7 +141,7 @@ def _over_time(duration: float) -> Spec:
     lines = in_steps(slot("steps")).encode(
         time_axis(duration), points_axis("value", "Step"), colour, dash, tooltip=TOOLTIP
     )
-    return template(alt.LayerChart(layer=[lines, cursor_rule(duration)]), 250)
+    return template(alt.LayerChart(layer=[cursor_rule(duration), lines]), 250)
 
 
 VIEW = View("Why this quote", show, lacks_market)
