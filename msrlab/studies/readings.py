@@ -15,6 +15,7 @@ from msrlab.exchange.kernel import entry
 from msrlab.exchange.ledger import add_exposure, add_payoff
 from msrlab.exchange.state import Exchange
 from msrlab.exchange.vectors import highest, lowest
+from msrlab.exchange.venues.registry import VENUES
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.population import Population
 from msrlab.simulation.simulate import simulate
@@ -119,7 +120,11 @@ def _books(world: World) -> tuple[Books, float]:
     for index, listing in enumerate(plan.listings):
         loss -= maker_payoff(world, index)[listing.band_of]
     exposed, unhedged = np.zeros(len(plan.groups)), np.zeros(len(plan.groups))
-    volume = _sum_spans(world.exchange, spare, exposed, unhedged)
+    sizes = np.zeros(len(plan.listings))
+    _sum_spans(world.exchange, spare, exposed, unhedged, sizes)
+    # Without a maker, both sides of a trade are on the tape.
+    sides = (1 if VENUES[listing.kind].has_maker else 2 for listing in plan.listings)
+    volume = sum(size / count for size, count in zip(sizes.tolist(), sides, strict=True))
     known = world.posterior
     law = np.full(len(loss), math.nan) if known is None else attack.after_tampering(world, known)
     by_group = stands.group_gain, stands.payoff, stands.bound_counts, exposed, unhedged
@@ -127,8 +132,10 @@ def _books(world: World) -> tuple[Books, float]:
 
 
 @entry
-def _sum_spans(exchange: Exchange, wealth: Vector, exposed: Vector, unhedged: Vector) -> float:
-    """Add up each group's risk before and after trading, and return the sum of trades' sizes."""
+def _sum_spans(
+    exchange: Exchange, wealth: Vector, exposed: Vector, unhedged: Vector, sizes: Vector
+) -> None:
+    """Add up each group's risk before and after trading, and each market's trades' sizes."""
     for account in range(len(exchange.ledger.accounts)):
         group = exchange.ledger.accounts[account].group
         for k in range(len(wealth)):
@@ -137,14 +144,13 @@ def _sum_spans(exchange: Exchange, wealth: Vector, exposed: Vector, unhedged: Ve
         exposed[group] += highest(wealth) - lowest(wealth)
         add_payoff(exchange, account, 1.0, wealth)
         unhedged[group] += highest(wealth) - lowest(wealth)
-    trades, volume = exchange.trades, 0.0
+    trades = exchange.trades
     for row in range(trades.size[0]):
         market = exchange.markets.rows[trades.market[row]]
         most = least = trades.shares[row, 0]
         for j in range(1, market.last - market.first):
             most, least = max(most, trades.shares[row, j]), min(least, trades.shares[row, j])
-        volume += most - least
-    return volume
+        sizes[trades.market[row]] += most - least
 
 
 def _attack(world: World, calm: World, attacker: int, large: float) -> dict[str, float]:

@@ -132,3 +132,15 @@ def test_dominated_cells_are_marked():
     agents = [HONEST | {"times": [2] * 9}, WHALE]
     cells = msrlab.study(study_of(agents, replications=2, variants=variants), 1).summary["cells"]
     assert [cell["dominated_by"] for cell in cells] == [[], [0], []]
+
+
+def test_a_trade_in_a_book_counts_once_in_the_volume():
+    agents = [
+        {"belief": [chance, 1 - chance], "risk_tolerance": 100, "times": [time]}
+        for time, chance in ((1, 0.3), (2, 0.7))
+    ]
+    study = msrlab.study(
+        study_of(agents, replications=1), 1, overrides={"markets.main.kind": "book"}
+    )
+    held = study.run(0).summary["agents"]["a1"]["position"]["main"]
+    assert held > 0 and study.runs.volume[0] == approx(held)
