@@ -80,8 +80,9 @@ def results(summary: Summary, names: Sequence[str]) -> Section:
         for name in names
         if 0 < cell["metrics"][name]["runs"] < cell["replications"]
     ]
+    absent = [f"No run defines {name}, which the study asks for." for name in summary["undefined"]]
     large = [_large(summary)] if "large_distortion" in names else []
-    return Section("Results", ["Cell", *map(titled, names)], rows, [*large, *partial])
+    return Section("Results", ["Cell", *map(titled, names)], rows, [*large, *partial, *absent])
 
 
 def differences(summary: Summary, names: Sequence[str]) -> Section:

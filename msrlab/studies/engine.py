@@ -142,6 +142,7 @@ def _kind(cell: Cell) -> object:
         frozenset(listing.kind for listing in plan.listings),
         frozenset(group.spec.strategy for group in plan.groups),
         frozenset(plan.scenario.model_fields_set),
+        plan.charter.needs_search,
     )
 
 

@@ -43,8 +43,9 @@ class Tally:
             self.differences.add(values - values[:, design.baseline, None])
         self.stays_out.add(1.0 * (np.array([batch.attacks for batch in batches]).T == STAYS_OUT))
         objective = values[:, :, design.metrics.index("objective")]
+        if (compared := ~np.isnan(objective).any(axis=1)).any():
+            self.wins.add(_winners(objective[compared]))
         if (whole := np.isfinite(objective).all(axis=1)).any():
-            self.wins.add(_winners(objective[whole]))
             shares = np.array([shares_drawn(design.spec.uncertain, seed) for seed in seeds])
             for response, drawn in zip(self.responses, shares[whole].T, strict=True):
                 response.add(drawn, objective[whole])
@@ -87,6 +88,7 @@ class Tally:
         usual = ["log_score", "brier_score", "at_limit"] if spec.panel else [*SHOWN]
         if spec.uncertain or "distortion_above" in spec.model_fields_set:
             usual.insert(1, "large_distortion")
+        asked = [*(spec.metrics or ()), *(spec.frontier or ()), *(spec.objective or ())]
         summary = {
             "title": design.title,
             "description": design.description,
@@ -95,7 +97,9 @@ class Tally:
             "replications": spec.replications,
             "panel": spec.panel and {"without_result": design.panel.without_result},
             "baseline": design.baseline,
-            "shown": [name for name in spec.metrics or usual if name in defined],
+            "shown": [name for name in spec.metrics or () if name in defined]
+            or [name for name in usual if name in defined],
+            "undefined": [name for name in dict.fromkeys(asked) if name not in defined],
             "frontier": frontier,
             "objective": design.objective,
             "distortion_above": spec.distortion_above,
@@ -157,5 +161,5 @@ class Tally:
 def _winners(objective: Matrix) -> Matrix:
     """Each cell's share of each replication's win. Ties are split."""
     best = objective.max(axis=1, keepdims=True)
-    tied = objective >= best - TIE * np.maximum(1.0, np.abs(best))
+    tied = np.isclose(objective, best, rtol=TIE, atol=TIE)
     return np.asarray(tied / tied.sum(axis=1, keepdims=True))

@@ -144,3 +144,12 @@ def test_a_trade_in_a_book_counts_once_in_the_volume():
     )
     held = study.run(0).summary["agents"]["a1"]["position"]["main"]
     assert held > 0 and study.runs.volume[0] == approx(held)
+
+
+def test_an_infinite_score_loses_and_an_undefined_metric_is_named():
+    noise = {"strategy": "noise", "size": 1e6, "times": [1]}
+    keys = {"objective": {"log_score": -1}, "metrics": ["distortion"]}
+    summary = msrlab.study(study_of([noise], replications=3, vary=LIMITS, **keys), 1).summary
+    assert summary["cells"][1]["metrics"]["log_score"]["mean"] == "inf"
+    assert [cell["wins"]["mean"] for cell in summary["cells"]] == [1, 0]
+    assert summary["undefined"] == ["distortion"] and "abs_error" in summary["shown"]

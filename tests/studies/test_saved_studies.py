@@ -14,6 +14,7 @@ import tomli_w
 from pytest import approx
 
 import msrlab
+from msrlab.report.study_page import page
 from msrlab.storage.checkpoint import Checkpoint
 from msrlab.studies import batches, engine, tables
 from tests.making import python, start
@@ -58,6 +59,7 @@ def batches_run(monkeypatch):
 def test_a_study_saved_in_the_first_format_opens():
     study = msrlab.load(Path(__file__).parent / "format_1")
     assert study.cells.attacker_gain.tolist() == approx([45.8908, 109.1246], rel=1e-4)
+    assert "109.1" in page(study.summary, "")
     assert study.runs.attacker_gain.tolist() == approx([45.8908] * 2 + [109.1246] * 2, rel=1e-4)
     assert study.run(3).attack["attackers"]["whale"]["gain"] == approx(109.1246, rel=1e-4)
 
@@ -175,9 +177,9 @@ def test_a_saved_study_reruns_cells_that_name_their_own_files(tmp_path):
 
 def test_the_report_stands_alone_and_keeps_text_as_text(whole, whole_file):
     title, out = whole.summary["title"], whole_file.parent / "out"
-    page = (out / "report.html").read_text("utf-8")
-    tags = " ".join(re.findall("<[^>]*>", page))
+    text = (out / "report.html").read_text("utf-8")
+    tags = " ".join(re.findall("<[^>]*>", text))
     assert not re.search(r"<script|<img|<link|href|src=|url\(|@import|https?:", tags)
-    assert html.escape(title) in page and page.count("<svg") >= 5
-    assert "agents.whale.stake is drawn anew for each replication: uniform from 0 to 800" in page
+    assert html.escape(title) in text and text.count("<svg") >= 5
+    assert "agents.whale.stake is drawn anew for each replication: uniform from 0 to 800" in text
     assert pd.read_csv(out / "cells.csv").label[2] == "'=mean, position_limit 50"
