@@ -6,6 +6,7 @@ import resource
 import signal
 import time
 import tracemalloc
+from html.parser import HTMLParser
 from pathlib import Path
 
 import pandas as pd
@@ -178,8 +179,11 @@ def test_a_saved_study_reruns_cells_that_name_their_own_files(tmp_path):
 def test_the_report_stands_alone_and_keeps_text_as_text(whole, whole_file):
     title, out = whole.summary["title"], whole_file.parent / "out"
     text = (out / "report.html").read_text("utf-8")
-    tags = " ".join(re.findall("<[^>]*>", text))
-    assert not re.search(r"<script|<img|<link|href|src=|url\(|@import|https?:", tags)
+    used, parser = set(), HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: used.update([tag, *dict(attributes)])
+    parser.feed(text)
+    assert "svg" in used and not used & {"script", "img", "link", "iframe", "href", "src"}
+    assert not re.search(r"url\(|@import|https?:", text)
     assert html.escape(title) in text and text.count("<svg") >= 5
     assert "agents.whale.stake is drawn anew for each replication: uniform from 0 to 800" in text
     assert pd.read_csv(out / "cells.csv").label[2] == "'=mean, position_limit 50"

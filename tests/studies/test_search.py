@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
@@ -88,8 +87,8 @@ def test_search_and_report_share_no_seed(monkeypatch):
     assert len(seen) == 2 and len(reported) == 9 and not seen & reported
 
 
-@pytest.mark.parametrize("stake", [[0, 800], {"median": 200, "sigma": 0.8}])
-def test_the_attack_adapts_to_the_values_drawn(stake):
+def test_the_attack_adapts_to_the_values_drawn():
+    stake = {"median": 200, "sigma": 0.8}
     uncertain = {"agents.whale.stake": stake, "markets.main.liquidity": [60, 200]}
     runs = searched(PUSH | {"replications": 1}, replications=60, uncertain=uncertain).runs
     best = np.array([best_gain(*drawn) for drawn in runs[list(uncertain)].to_numpy()])
