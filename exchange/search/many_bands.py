@@ -1,8 +1,9 @@
 """The best trade over any number of bands.
 
 The problem is concave, and two numbers tie its bands together: what the trader pays, and what cash
-is worth to it. `clipping` finds the order for any guess at them. The inner search sets the worth
-of cash so that the order costs what is paid, and the outer one the payment so that asks sum to 1.
+is worth to it. `clipping` finds the order for any guess at them. They are right when the order
+costs what is paid and the maker's asks sum to 1. Where Newton's method does not find them, two
+nested searches do: the inner for the worth of cash, and the outer for the payment.
 """
 
 import math
@@ -16,7 +17,7 @@ from msrlab.exchange.rules.room import POSITION_LIMIT, Room
 from msrlab.exchange.search.clipping import Cash, Problem, aim, fit
 from msrlab.exchange.search.curves import ask, outlay
 from msrlab.exchange.search.line import best_on_line
-from msrlab.exchange.search.prices import constant, log_ratio, plus
+from msrlab.exchange.search.prices import amount, constant, log_ratio, log_slope, plus
 from msrlab.exchange.search.roots import EPSILON, secant, start
 from msrlab.exchange.search.trader import Trader, bid, depth
 from msrlab.exchange.vectors import copy_into, spread
@@ -25,6 +26,8 @@ from msrlab.exchange.vectors import copy_into, spread
 ROUNDING = 1e-14
 # Where the search for the worth of cash gives up, in nats.
 FURTHEST = 1e20
+# Newton's method gives up after so many steps, and is done once the asks sum this close to 1.
+NEWTON_STEPS, CLOSE, UNSOLVED = 16, 1e-12, -1
 
 
 class Memory(NamedTuple):
@@ -67,14 +70,58 @@ def best_response(maker: Any, trader: Trader, room: Room, order: Vector, memory:
 
 @subroutine
 def _best_of_many(problem: Problem, order: Vector, orders: Orders) -> int:
+    cut = _by_newton(problem, _first_guess(problem), order)
+    return _by_search(problem, _first_guess(problem), order, orders) if cut == UNSOLVED else cut
+
+
+@kernel
+def _first_guess(problem: Problem) -> Cash:
+    """No trade. It starts the targets there too."""
+    bids = constant(0.0)
+    for j in range(len(problem.target)):
+        problem.target[j], bids = 0.0, plus(bids, bid(problem.trader, j, 0.0, 0.0))
+    return Cash(log_ratio(bids, constant(1.0)), problem.room.fee)
+
+
+@kernel
+def _by_newton(problem: Problem, cash: Cash, order: Vector) -> int:
+    """Move both numbers at once, as if no band were clipped. It is quick, but need not converge."""
+    maker, trader, room = problem.maker, problem.trader, problem.room
+    scale, sets = depth(maker.liquidity, trader.tolerance), 0.0
+    for _ in range(NEWTON_STEPS):
+        aim(problem, cash)
+        sets = fit(problem, cash, sets, order)
+        excess, surplus = room.fee + room.size_fee * spread(order) - cash.paid, -1.0
+        # How the cost and the asks fall with the worth of cash, and rise with the payment.
+        cost_falls = asks_fall = cost_rises = asks_rise = 0.0
+        for j in range(len(order)):
+            asked, own = ask(maker, j, order[j] - sets), bid(trader, j, order[j] - sets, cash.paid)
+            price, rising, falling = amount(asked), log_slope(asked), log_slope(own)
+            excess, surplus = excess + outlay(maker, j, order[j] - sets), surplus + price
+            give = price / (rising + falling) if price > 0 else 0.0
+            poorer = give * falling * trader.is_kelly
+            cost_falls, asks_fall = cost_falls + give, asks_fall + give * rising
+            cost_rises, asks_rise = cost_rises + poorer, asks_rise + poorer * rising
+        balanced = surplus**2 * maker.liquidity <= CLOSE**2 * scale
+        if balanced and abs(excess) <= ROUNDING * (scale + abs(cash.paid)):
+            return _cut(problem, sets, room.budget - cash.paid, order)
+        ratio = cost_falls / asks_fall
+        more = (excess - ratio * surplus) / (1 - cost_rises + ratio * asks_rise)
+        dearer = (surplus + asks_rise * more) / asks_fall
+        if sets >= room.budget - cash.paid or not abs(dearer) < 5:
+            break
+        cash = Cash(cash.log_worth + dearer, cash.paid + more)
+    return UNSOLVED
+
+
+@kernel
+def _by_search(problem: Problem, guess: Cash, order: Vector, orders: Orders) -> int:
     room, liquidity, cheap = problem.room, problem.maker.liquidity, orders.cheap
-    scale, bids = depth(liquidity, problem.trader.tolerance), constant(0.0)
+    scale, cut = depth(liquidity, problem.trader.tolerance), room.budget_rule
     for j in range(len(order)):
-        order[j] = problem.target[j] = 0.0
-        bids = plus(bids, bid(problem.trader, j, 0.0, 0.0))
-    search = start(room.fee, -math.inf, math.inf, 8 * scale + room.fee, EPSILON * scale)
-    trial = first = Trial(log_ratio(bids, constant(1.0)), scale, 0.0, False)
-    cut = room.budget_rule
+        order[j] = 0.0
+    search = start(guess.paid, -math.inf, math.inf, 8 * scale + room.fee, EPSILON * scale)
+    trial = first = Trial(guess.log_worth, scale, 0.0, False)
     while not search.done:
         trial, asks = _spend(problem, search.at, trial, orders), constant(0.0)
         for j in range(len(order)):

@@ -9,7 +9,7 @@ from msrlab.exchange.kernel import entry
 from msrlab.exchange.rules.room import CASH, Room
 from msrlab.exchange.search.many_bands import Memory, best_response
 from msrlab.exchange.search.trader import Trader
-from msrlab.exchange.venues.lmsr.response import Maker
+from msrlab.exchange.venues.lmsr.curves import Maker
 from msrlab.exchange.venues.quadratic.maker import QuadraticMaker
 
 PAIRINGS = [

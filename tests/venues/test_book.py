@@ -116,3 +116,14 @@ def test_surveillance_blames_the_taker():
     rules = {"surveillance": {"window": 100, "move": 0.1}}
     run = msrlab.run(at_venue("book", [poster(("1", 5, 0.2)), sender({"0": 5})], rules=rules))
     assert run.summary["surveillance"]["flagged"] == {"a1": 1}
+
+
+def test_a_bid_above_the_price_band_rests_at_its_edge_and_halts_trading_there():
+    agents = [
+        poster(("1", 5, 0.1), ("0", 5, 0.05), at=0.2),
+        poster(("0", 5, 0.95)),
+        sender({"1": 9}),
+    ]
+    run = msrlab.run(at_venue("book", agents, rules={"price_band": 0.1, "halt": 5}))
+    assert main(run)["quote"][0] == approx(0.6) and main(run)["halts"] == 1
+    assert sizes(run, "a1") == [5] and sizes(run, "a0") == []

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Indices, Vector
-from msrlab.exchange.intrinsics import front
+from msrlab.exchange.intrinsics import front, prefetch
 from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.ledger import book_trade
 from msrlab.exchange.rules.price_band import halt, is_halted
@@ -27,6 +27,7 @@ from msrlab.exchange.venues.book.queues import (
     enqueue,
     first_slot,
     head_of,
+    load_orders,
     next_bid,
     owner_of,
     reduce,
@@ -95,6 +96,7 @@ def take(book: Book, exchange: Exchange, ticket: Ticket, room: Room, band: int, 
         tick = best_bid(book, ticket.market, other)
         slot = book.orders[head_of(shelf, other, tick)].behind
         lots = min(left, book.orders[slot].lots)
+        _load_ahead(book, exchange, ticket.market, book.orders[slot].behind)
         reduce(book, ticket.market, other, slot, lots)
         resting = ticket_for(exchange, ticket.time, owner_of(shelf, slot), ticket.market)
         _book(book, exchange, resting, Bid(other, lots, tick), 0.0, 0)
@@ -106,6 +108,17 @@ def take(book: Book, exchange: Exchange, ticket: Ticket, room: Room, band: int, 
         _book(book, exchange, ticket, Bid(band, lots, shelf.ticks - tick), fee, cut)
         if cut & PRICE_BAND:
             halt(exchange, ticket)
+
+
+@kernel
+def _load_ahead(book: Book, exchange: Exchange, market: int, slot: int) -> None:
+    """In a large crowd, waiting for the next order's rows would take longer than its fill."""
+    account = max(0, owner_of(book.shelves[market], slot))
+    prefetch(exchange.ledger.accounts, account, 0)
+    prefetch(exchange.ledger.shares, account, 0)
+    prefetch(exchange.ledger.spent, account, 0)
+    prefetch(book.reserved, account, 0)
+    load_orders(book, market, account)
 
 
 @kernel
@@ -198,7 +211,7 @@ def limit_order(
     if not (bid.lots and bid.tick and is_open(exchange, ticket)):
         return
     taken = _take_now(book, exchange, ticket, bid, math.inf)
-    if not (taken.cut or is_halted(exchange, ticket)):
+    if not (taken.cut & ~PRICE_BAND or is_halted(exchange, ticket)):
         spare = spare_for(book, exchange, ticket, room_for(exchange, ticket, math.inf), band)
         tick = min(bid.tick, highest_resting(book, ticket, spare, band))
         if tick > 0:

@@ -10,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from msrlab.exchange.arrays import Indices, Matrix, Record, Records, Vector
+from msrlab.exchange.intrinsics import CACHE_LINE, prefetch
 from msrlab.exchange.kernel import kernel
 from msrlab.exchange.venues.seam import Listing
 
 SLOTS = 6  # The most orders that an account may rest on one band of one market.
 
 ORDER = np.dtype([("lots", "i8"), ("tick", "i4"), ("ahead", "i4"), ("behind", "i4")], align=True)
+OWN_BYTES = 2 * SLOTS * ORDER.itemsize
 # One market's place among the rows of orders: its heads start at `heads`, its accounts' at `slots`.
 SHELF = np.dtype([("ticks", "i8"), ("lot", "f8"), ("heads", "i8"), ("slots", "i8")])
 
@@ -64,6 +66,12 @@ def first_slot(shelf: Record, account: int, band: int) -> int:
 def owner_of(shelf: Record, slot: int) -> int:
     account: int = (slot - shelf.slots) // (2 * SLOTS)
     return account
+
+
+@kernel
+def load_orders(book: Book, market: int, account: int) -> None:
+    for offset in range(0, OWN_BYTES + CACHE_LINE, CACHE_LINE):
+        prefetch(book.orders, first_slot(book.shelves[market], account, 0), offset)
 
 
 @kernel
