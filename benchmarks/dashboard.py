@@ -15,7 +15,7 @@ from benchmarks.browser import NO_BROWSER, chromium, find_browser, serving
 from benchmarks.measure import Figure
 
 MOVES = 12
-WARM_UP = 15  # Seconds of playback before memory is first read.
+WATCH, READINGS = 24, 8  # Memory is read this often in the first and the last so many seconds.
 CURSOR = '.st-key-cursor-chart .mark-rule line[stroke-width="1.5"]'
 # Milliseconds from the press of a key until the chart's cursor has moved and been painted.
 TIME_A_MOVE = """selector => {
@@ -30,7 +30,7 @@ TIME_A_MOVE = """selector => {
 }"""
 
 
-def figures(playback: float = 45) -> Iterator[Figure]:
+def figures(playback: float = 60) -> Iterator[Figure]:
     if not find_browser():
         print(f"  skipped: {NO_BROWSER}")
         return
@@ -75,10 +75,17 @@ def _growth(page: Page, server: psutil.Process, seconds: float) -> Iterator[Figu
         tools.send("HeapProfiler.collectGarbage")
         return server.memory_info().rss / 1e6, tools.send("Runtime.getHeapUsage")["usedSize"] / 1e6
 
-    before, after = after_playing(WARM_UP), after_playing(seconds)
+    def trough() -> list[float]:
+        """Charts start afresh now and then, so memory rises and falls."""
+        readings = [after_playing(WATCH / READINGS) for _ in range(READINGS)]
+        return [min(each) for each in zip(*readings, strict=True)]
+
+    before = trough()
+    after_playing(seconds - WATCH)
+    after = trough()
     for name, first, last in zip(("server", "page"), before, after, strict=True):
         label = f"Growth of the {name}'s memory in {seconds:g} s of playback"
-        yield Figure(label, last - first, "MB", at_most=20)
+        yield Figure(label, last - first, "MB", at_most=10)
 
 
 if __name__ == "__main__":  # `python -m benchmarks.dashboard 600` plays for ten minutes.

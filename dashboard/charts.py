@@ -12,6 +12,7 @@ Chart: TypeAlias = alt.Chart | alt.LayerChart | alt.FacetChart
 Spec: TypeAlias = dict[str, Any]
 
 TIME_TITLE = "Time (scenario units)"
+FRAMES_A_CHART = 100
 # Large enough for a projector.
 STYLE = {
     "axis": {
@@ -62,7 +63,9 @@ def filled(spec: Spec, data: Mapping[str, pd.DataFrame]) -> Spec:
 
 
 def redraw(spec: Spec, data: Mapping[str, pd.DataFrame]) -> None:
-    st.vega_lite_chart(spec=filled(spec, data))
+    # In the browser, a chart's memory grows with each swap of data. A new spec starts it afresh.
+    renewal = st.session_state.get("frames", 0) // FRAMES_A_CHART
+    st.vega_lite_chart(spec=filled(spec, data) | {"usermeta": {"renewal": renewal}})
 
 
 def time_axis(duration: float, field: str = "time") -> alt.X:

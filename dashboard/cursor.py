@@ -64,6 +64,7 @@ def follow_cursor(run: Run, history: History | None, frame: Callable[[Run], None
 
     @st.fragment(run_every=SECONDS_A_FRAME if ticking else None)
     def redrawn() -> None:
+        st.session_state["frames"] = st.session_state.get("frames", 0) + 1
         if cursor.playing:
             cursor.advance(st.session_state.get("speed", 1.0))
         if cursor.playing != ticking:  # Only a run of the whole page starts or stops the timer.
