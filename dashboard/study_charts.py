@@ -41,10 +41,11 @@ def frontier(summary: Summary) -> alt.LayerChart:
         base.mark_circle(size=110, opacity=1).encode(x, y, colour, tooltip=["cell:N"]),
     ]
     if len(points) <= MOST_LABELLED:
-        # Neighbours are labelled above and below in turn, so that they seldom collide.
-        for first, rise in enumerate((18, -16)):
-            labels = alt.Chart(points[first::2]).mark_text(dy=rise, color=INK, fontSize=13)
-            layers.append(labels.encode(x, y, text="cell:N"))
+        above = alt.Chart(edge).mark_text(dy=-16, color=INK, fontSize=13)
+        beside = alt.Chart(points.drop(edge.index)).mark_text(
+            align="left", dx=10, color=INK, fontSize=13
+        )
+        layers += [labels.encode(x, y, text="cell:N") for labels in (above, beside)]
     return alt.LayerChart(layer=layers)
 
 
