@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -31,15 +31,35 @@ def simulate(
     without: Collection[str] = (),
     population: Population | None = None,
     progress: Progress | None = None,
-    on_fixing: Callable[[World, int], None] | None = None,
 ) -> World:
     """Run `plan`. The agents named in `without` stay away, except bluffers, who are honest.
 
     Every other draw is unchanged.
     """
+    return set_up(plan, seed, without, population).run(progress)
+
+
+class Simulation(NamedTuple):
+    """A run that is ready to start."""
+
+    world: World
+    clock: Clock
+    crowd: Crowd
+    newsroom: Newsroom
+
+    def run(self, progress: Progress | None = None) -> World:
+        world, plan = self.world, self.world.plan
+        _run_clock(self.clock, self.crowd, self.newsroom, plan.duration, progress)
+        world.time, world.posterior = plan.duration, _posterior(plan, self.newsroom)
+        _record_cuts(world)
+        return world
+
+
+def set_up(
+    plan: Plan, seed: int, without: Collection[str] = (), population: Population | None = None
+) -> Simulation:
     plan, without = with_honest_bluffers(plan, without)
     world = open_world(plan, seed, population or draw_population(plan, seed), plan.expected_trades)
-    world.on_fixing = on_fixing
     present = [index for index, group in enumerate(plan.groups) if group.name not in without]
     circles, meetings = open_circles(world, without)
     arrivals = poisson_arrivals(world, [plan.groups[index] for index in present], meetings)
@@ -52,10 +72,7 @@ def simulate(
         clock.process(process)
     if outcome is not None:
         clock.process(resolve(world, clock, outcome, present))
-    _run_clock(clock, crowd, newsroom, plan.duration, progress)
-    world.time, world.posterior = plan.duration, _posterior(plan, newsroom)
-    _record_cuts(world)
-    return world
+    return Simulation(world, clock, crowd, newsroom)
 
 
 def _processes(

@@ -13,6 +13,7 @@ from msrlab.exchange.arrays import Matrix
 from msrlab.scenario.draws import Drawn
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.population import draw_population
+from msrlab.simulation.simulate import set_up
 from msrlab.studies.design import Cell, Design, at_quantiles
 from msrlab.studies.metrics import metrics_of
 from msrlab.studies.panel import Question
@@ -108,7 +109,8 @@ def _read_abreast(
 
     plans = each(plan_for, rows)
     people = each(lambda row: draw_population(plans[row], seeds[row]), plans)
-    played = each(lambda row: play(plans[row], seeds[row], focus, people[row]), people)
+    ready = each(lambda row: set_up(plans[row], seeds[row], population=people[row]), people)
+    played = each(lambda row: play(ready.pop(row), focus), list(ready))
     return each(lambda row: read(*played[row], focus), played)
 
 

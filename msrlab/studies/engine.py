@@ -14,6 +14,7 @@ import numpy as np
 from msrlab import __version__
 from msrlab.scenario.limits import runs_compiled
 from msrlab.scenario.overrides import as_text
+from msrlab.simulation.simulate import set_up
 from msrlab.storage.checkpoint import Checkpoint
 from msrlab.studies.adaptation import adapt, situations
 from msrlab.studies.batches import Batch, batch_size, run_batch
@@ -149,7 +150,7 @@ def _kind(cell: Cell) -> object:
 def _seconds_for_a_run(cell: Cell, seed: int) -> float:
     start = time.perf_counter()
     with contextlib.suppress(Exception):  # It fails again, and is reported, when it counts.
-        world, at_fixing = play(cell.plan, seed, cell.focus)
+        world, at_fixing = play(set_up(cell.plan, seed), cell.focus)
         read(world, at_fixing, cell.focus)
         if at_fixing and not all(runs_compiled(group.spec) for group in cell.plan.groups):
             world.operator.submit(world.time, 0, 0, np.zeros(1))  # This seed may have sent none.

@@ -16,9 +16,7 @@ from msrlab.exchange.ledger import add_exposure, add_payoff
 from msrlab.exchange.state import Exchange
 from msrlab.exchange.vectors import highest, lowest
 from msrlab.exchange.venues.registry import VENUES
-from msrlab.scenario.plan import Plan
-from msrlab.simulation.population import Population
-from msrlab.simulation.simulate import simulate
+from msrlab.simulation.simulate import Simulation, simulate
 from msrlab.simulation.world import World
 from msrlab.studies.deals import deal_metrics
 
@@ -59,17 +57,16 @@ class Reading(NamedTuple):
     at_fixing: AtFixing | None
 
 
-def play(
-    plan: Plan, seed: int, focus: Focus, population: Population | None = None
-) -> tuple[World, AtFixing | None]:
-    """Run `plan`, with a look at the market in focus as it fixes."""
+def play(simulation: Simulation, focus: Focus) -> tuple[World, AtFixing | None]:
+    """Run it, with a look at the market in focus as it fixes."""
     fixed: dict[int | None, AtFixing] = {}
 
     def look(world: World, market: int) -> None:
         if market == focus.market:
             fixed[market] = _at_fixing(world, market)
 
-    return simulate(plan, seed, population=population, on_fixing=look), fixed.get(focus.market)
+    simulation.world.on_fixing = look
+    return simulation.run(), fixed.get(focus.market)
 
 
 def read(world: World, at_fixing: AtFixing | None, focus: Focus) -> Reading:
