@@ -14,7 +14,6 @@ from msrlab.scenario.plan import Plan, build_plan
 from msrlab.scenario.shipped import shipped_scenarios, shipped_tables
 from msrlab.scenario.source import LARGEST_DATA_FILE, Source, read_file
 from msrlab.storage.folders import MANIFEST, kind_of
-from msrlab.storage.runs import RUN
 from msrlab.studies.result import STUDY, Study, load_study
 
 Kept = TypeVar("Kept")
@@ -27,8 +26,6 @@ MOST_KEPT = 24
 class Subject:
     name: str
     plan: Plan | None = None  # Of a scenario or a saved run.
-    folder: Path | None = None  # Of anything saved.
-    saved: str | None = None  # What that folder holds, such as "run" or "study".
     study: Study | None = None  # A saved one, or the scenario's once it has been run.
     table: bytes | None = None  # A CSV file.
     _kept: dict[Hashable, Any] = field(default_factory=dict, repr=False)
@@ -101,8 +98,8 @@ def _open(name: str, path: Path, _changed: int | None) -> Subject:
 
 def _saved(name: str, folder: Path) -> Subject:
     if kind_of(folder) == STUDY:
-        return Subject(name, folder=folder, saved=STUDY, study=load_study(folder))
+        return Subject(name, study=load_study(folder))
     run = load_run(folder)
-    subject = Subject(name, run.plan, folder, RUN)
+    subject = Subject(name, run.plan)
     subject.run = run
     return subject
