@@ -31,11 +31,13 @@ def chromium() -> Iterator[Browser]:
 
 
 @contextmanager
-def serving(*arguments: str, folder: Path | None = None) -> Iterator[Server]:
+def serving(
+    *arguments: str, folder: Path | None = None, python: str = sys.executable
+) -> Iterator[Server]:
     """`msrlab dashboard ARGUMENTS`, started in `folder`."""
     with create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    line = [sys.executable, "-m", "msrlab", "dashboard", *arguments]
+    line = [python, "-m", "msrlab", "dashboard", *arguments]
     line += ["--no-browser", "--port", str(port)]
     with subprocess.Popen(line, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
         try:

@@ -11,6 +11,7 @@ from tests.making import ROOT
 
 PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
 FILE_NAME = re.compile(r"# ([\w-]+\.\w+)\n")
 
 
@@ -55,7 +56,7 @@ def test_examples_run(page, command, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    for target, anchor in LINK.findall(page.read_text("utf-8")):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:
