@@ -50,4 +50,4 @@ class Crowd:
     def _burst(self, queue: Queue, until: float) -> float:
         self.operator.make_room(self._rows_each, deals=0 if self.meetings is None else CHUNK)
         exchange = self.operator.exchange
-        return burst(self.traders, exchange, self.meetings, queue, until, self._rows_each)
+        return burst(self.traders, exchange, self.meetings, queue, float(until), self._rows_each)

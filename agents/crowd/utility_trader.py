@@ -8,7 +8,7 @@ from msrlab.agents.utility import sure_value
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.intrinsics import front
 from msrlab.exchange.kernel import implements, kernel, operation, subroutine
-from msrlab.exchange.rules.room import FEE, MAX_ORDER, Room
+from msrlab.exchange.rules.room import FEE, MAX_ORDER, ROUNDING, Room
 from msrlab.exchange.search.trader import Trader, depth
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.vectors import highest, normalise, spread
@@ -85,9 +85,11 @@ def _exponential_gains(taste: Any, shares: Vector, paid: float, spare: Vector) -
 def _any_gains(taste: Any, shares: Vector, paid: float, spare: Vector) -> bool:
     if not taste.is_kelly:
         return _exponential_gains(taste, shares, paid, spare)
-    growth = 0.0
+    growth, rounding = 0.0, ROUNDING * (abs(paid) + spread(shares))
     for band in range(len(shares)):
         for k in range(taste.edges[band], taste.edges[band + 1]):
+            if taste.wealth[k] + shares[band] - paid < -rounding:
+                return False
             # Rounding may take the last of its wealth in an outcome that it all but rules out.
             change = max((shares[band] - paid) / taste.wealth[k], 1e-15 - 1)
             growth += taste.belief[k] * math.log1p(change)

@@ -47,7 +47,8 @@ class Bettors(NamedTuple):
             change = self.payoff / self.stake
             growth = (self.belief * np.log1p(change.clip(min=POOREST - 1))).sum(axis=1)
             gain = np.exp((self.belief * np.log(self.stake)).sum(axis=1)) * np.expm1(growth)
-        solvent = (self.stake > 0).all(axis=1) & (change > -1 - 1e-6).all(axis=1)
+        wealth = self.stake + self.payoff
+        solvent = (self.stake > 0).all(axis=1) & (wealth.min(axis=1) > -1e-9 * wealth.max(axis=1))
         return np.where(solvent, gain, np.nan)
 
 

@@ -75,3 +75,10 @@ def test_the_informed_take_over_the_shipped_series(command):
     assert fixing[0] == approx(0.4, abs=0.01) and fixing[-1] == approx(0.7, abs=0.01)
     assert cash["informed"][-1] > 0.99 * sum(own[-1] for own in cash.values())
     assert "Cash over 200 rounds" in command("run", "kelly_series").stdout
+
+
+def test_it_never_pays_a_fee_that_could_ruin_it():
+    """An order scaled down to the largest allowed still bears the whole fee."""
+    trader = {"strategy": "kelly", "cash": 100, "fraction": 0.1, "belief": [1, 1e-200]}
+    run = msrlab.run(scenario([trader], opening=[0.01, 0.99], rules={"fee": 3, "max_order": 40}))
+    assert len(run.trades) > 1 and min(run.summary["agents"]["a0"]["payoff"]) > -10
