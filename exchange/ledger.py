@@ -17,7 +17,7 @@ def free_cash(exchange: Exchange, account: int) -> float:
     There is no cross-margining.
     """
     holder = exchange.ledger.accounts[account]
-    free: float = holder.cash - holder.locked - holder.reserved
+    free: float = holder.cash - holder.locked
     if not math.isinf(free):
         for market in range(len(exchange.markets.rows)):
             free -= max(0.0, exchange.ledger.spent[account, market])

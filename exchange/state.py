@@ -30,8 +30,7 @@ ACCOUNT = np.dtype(
         ("counts_as", "i8"),  # The account that its orders are booked to: itself, unless linked.
         ("exposure_scale", "f8"),
         ("cash", "f8"),
-        ("locked", "f8"),  # Collateral for deals.
-        ("reserved", "f8"),  # Collateral for resting orders.
+        ("locked", "f8"),  # Collateral for deals and resting orders.
         ("dealt", "f8"),  # The position that its deals amount to.
         ("fines", "f8"),
     ]

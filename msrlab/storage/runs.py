@@ -26,7 +26,7 @@ from msrlab.storage.scenarios import read_scenario, write_scenario
 RUN = "run"
 SUMMARY = "summary.json"
 # An account starts with these at zero, so they are not saved.
-RUNNING_TOTALS = ("locked", "reserved", "dealt", "fines")
+RUNNING_TOTALS = ("locked", "dealt", "fines")
 
 
 class SavedRun(NamedTuple):

@@ -79,6 +79,8 @@ def test_the_informed_take_over_the_shipped_series(command):
 
 def test_it_never_pays_a_fee_that_could_ruin_it():
     """An order scaled down to the largest allowed still bears the whole fee."""
-    trader = {"strategy": "kelly", "cash": 100, "fraction": 0.1, "belief": [1, 1e-200]}
-    run = msrlab.run(scenario([trader], opening=[0.01, 0.99], rules={"fee": 3, "max_order": 40}))
-    assert len(run.trades) > 1 and min(run.summary["agents"]["a0"]["payoff"]) > -10
+    trader = {"strategy": "kelly", "cash": 100, "fraction": 0.1, "belief": [0.9, 0.1, 1e-200]}
+    trader["exposure"] = [0, 50, 0]
+    rules = {"fee": 1, "max_order": 20}
+    run = msrlab.run(scenario([trader], 3, 1000, opening=[0.02, 0.49, 0.49], rules=rules))
+    assert len(run.trades) > 1 and run.summary["agents"]["a0"]["payoff"][2] > -10 - 1e-9

@@ -87,7 +87,7 @@ def secure(book: Book, exchange: Exchange, ticket: Ticket) -> None:
 
 @kernel
 def _reserve(book: Book, exchange: Exchange, ticket: Ticket, amount: float) -> None:
-    book.reserved[ticket.account, ticket.market], total = amount, 0.0
-    for market in range(len(book.shelves)):
-        total += book.reserved[ticket.account, market]
-    exchange.ledger.accounts[ticket.account].reserved = total
+    holder = exchange.ledger.accounts[ticket.account]
+    if holder.cash < math.inf:
+        holder.locked = holder.locked - book.reserved[ticket.account, ticket.market] + amount
+        book.reserved[ticket.account, ticket.market] = amount
