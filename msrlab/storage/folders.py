@@ -44,6 +44,18 @@ def require_replaceable(folder: Path, kind: str, also: Collection[str] = ()) -> 
                     f"{folder}: holds {name!r}, which is not part of a saved {kind}: "
                     "name a new or empty folder"
                 )
+        _refuse_edits(folder, manifest.get("files", {}))
+
+
+def _refuse_edits(folder: Path, digests: dict[str, str]) -> None:
+    """A saved file that somebody has edited holds their work. Nobody edits Parquet by hand."""
+    for name, digest in digests.items():
+        path = folder / name
+        if path.suffix != ".parquet" and path.is_file() and _digest(path) != digest:
+            raise InputError(
+                f"{folder}: {name} has been edited since it was saved, and saving here would "
+                "lose that: name another folder, or move the file out of this one"
+            )
 
 
 @contextmanager
@@ -103,7 +115,7 @@ def require_unaltered(folder: Path, manifest: dict[str, Any]) -> None:
     if altered := altered_files(folder, manifest):
         raise InputError(
             f"{folder}: {altered[0]} has changed since it was saved: "
-            "restore it, or run the scenario again"
+            "restore it, or run the scenario again into a new folder"
         )
 
 

@@ -67,7 +67,7 @@ def read_run(folder: Path, manifest: dict[str, Any]) -> SavedRun:
     except (OSError, ValueError, LookupError, TypeError, pa.ArrowException) as error:
         raise InputError(
             f"{folder}: is damaged ({type(error).__name__}: {error}): "
-            "restore it, or run the scenario again"
+            "restore it, or run the scenario again into a new folder"
         ) from None
 
 

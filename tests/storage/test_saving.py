@@ -128,3 +128,13 @@ def test_a_later_format_asks_for_an_upgrade(saved):
     (saved / "manifest.json").write_text(json.dumps(manifest))
     with pytest.raises(msrlab.InputError, match="upgrade"):
         msrlab.load(saved)
+
+
+def test_edits_to_a_saved_file_are_not_saved_over(saved, command):
+    with (saved / "scenario.toml").open("a") as file:
+        file.write("# An afternoon's notes.\n")
+    before = contents(saved)
+    refusal = command("run", "hedger", "--out", saved)
+    assert refusal.returncode == 2
+    assert "scenario.toml has been edited" in refusal.stderr
+    assert contents(saved) == before
