@@ -25,10 +25,11 @@ def attack_section(attack: dict[str, Any]) -> Iterator[RenderableType]:
         deed = "The bluff" if attacker["strategy"] == "bluffer" else "The attack"
         yield heading(f"{deed} by {name} on {attacker['target']} in {attacker['market']}")
         yield _prices(attacker)
-        lasts = f" and was over {100 * NOTICEABLE:g} for a time of {amount(attacker['lasts'])}"
+        time = amount(attacker["lasts"])
+        lasts = "" if time == "0" else f" and was over {100 * NOTICEABLE:g} for a time of {time}"
         yield note(
             f"Both runs use the same seed. The gap peaked at {points(attacker['peak_distortion'])} "
-            f"points{lasts if attacker['lasts'] else ''}.\n"
+            f"points{lasts}.\n"
         )
         yield _earnings(attacker)
     yield heading("Who paid: the change from the run without the attack")

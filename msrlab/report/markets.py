@@ -87,7 +87,10 @@ def _percents(prices: Sequence[float], shown: Sequence[int]) -> list[str]:
 def _activity(market: dict[str, Any]) -> str:
     halts = f" and {counted(market['halts'], 'halt')}" if market["halts"] else ""
     if not market["loss_bound"]:
-        return f"With no maker, {counted(market['trades'] // 2, 'fill')}{halts} cost no subsidy."
+        if not market["trades"]:
+            return "No order met a resting one, so the quote is still the opening."
+        fills = counted(market["trades"] // 2, "fill")
+        return f"It had {fills}{halts}. There is no maker, and so no subsidy."
     worst = max(0.0, -min(market["maker_payoff"]))
     return (
         f"After {counted(market['trades'], 'trade')}{halts}, the maker loses at most "

@@ -84,3 +84,11 @@ def test_the_schema_accepts_every_shipped_scenario_and_catches_a_typo(command):
     hedger = tomllib.loads(shipped_scenarios()["hedger"].read_text())
     assert not validator.is_valid(hedger | {"rules": {"postion_limit": 1}})
     assert "worst loss" in schema["$defs"]["Rules"]["properties"]["loss_limit"]["description"]
+
+
+def test_the_report_says_when_a_book_never_traded(command, tmp_path):
+    path = tmp_path / "book.toml"
+    path.write_text(
+        'duration = 1\nevent.outcomes = ["a", "b"]\nmarkets = [{name = "m", kind = "book"}]'
+    )
+    assert "the quote is still the opening" in " ".join(command("run", path).stdout.split())
