@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Discriminator, Tag, model_
 
 from msrlab.exchange.contracts.terms import FORMS, Form
 from msrlab.scenario.counts import Law, PerUnit
-from msrlab.scenario.draws import Around, Drawn, Lognormal, PerMember, extremes
+from msrlab.scenario.draws import Around, Drawn, Lognormal, PerMember, extremes, form_of_belief
 from msrlab.scenario.fields import (
     LARGEST_AMOUNT,
     ByName,
@@ -58,7 +58,7 @@ Tolerance: TypeAlias = Annotated[
 Price: TypeAlias = Annotated[PerMember, within(1e-300, 1 - 1e-16, "above 0 and below 1")]
 Belief: TypeAlias = Annotated[
     InOrder | ByName | Annotated[Around, Tag("(drawn)")] | Annotated[Law, Tag("(law)")],
-    one_of("a list of probabilities such as [0.7, 0.3], or a table by outcome"),
+    one_of("a list of probabilities such as [0.7, 0.3], or a table by outcome", form_of_belief),
 ]
 Exposure: TypeAlias = Annotated[
     InOrder | ByName | Annotated[PerUnit, Tag("(per unit)")],

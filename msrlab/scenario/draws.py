@@ -15,6 +15,7 @@ from msrlab.scenario.fields import (
     Number,
     Positive,
     Table,
+    form_of,
     one_of,
 )
 
@@ -31,6 +32,15 @@ class Around(Table):
     """The mean belief."""
     concentration: Annotated[Positive, Field(ge=1e-6)]
     """The higher, the closer the members' beliefs lie to the mean."""
+
+
+def form_of_belief(value: Any) -> str:
+    """An outcome may be called "around", as in { below = 0.2, around = 0.5, above = 0.3 }."""
+    if not isinstance(value, dict):
+        return "(drawn)" if isinstance(value, Around) else form_of(value)
+    marks = [value[key] for key in Around.model_fields if key in value]
+    chances = all(isinstance(mark, int | float) and mark <= 1 for mark in marks)
+    return form_of(value) if chances else "(drawn)"
 
 
 class Uniform(Table):

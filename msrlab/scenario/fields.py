@@ -1,5 +1,6 @@
 """The base class and the field types that the tables of a scenario file share."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import (
@@ -58,14 +59,11 @@ def form_of(value: Any) -> str:
         return "(list)" if isinstance(value, list | tuple) else "(number)"
     if isinstance(value.get("law"), str):
         return "(law)"
-    marks = {"around": "(drawn)", "concentration": "(drawn)", "per_unit": "(per unit)"}
-    return next((form for key, form in marks.items() if key in value), "(table)")
+    return "(per unit)" if "per_unit" in value else "(table)"
 
 
-def one_of(expected: str) -> Discriminator:
-    return Discriminator(
-        form_of, custom_error_type="form", custom_error_message=f"must be {expected}"
-    )
+def one_of(expected: str, form: Callable[[Any], str] = form_of) -> Discriminator:
+    return Discriminator(form, custom_error_type="form", custom_error_message=f"must be {expected}")
 
 
 Number: TypeAlias = Annotated[

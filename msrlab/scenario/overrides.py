@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import tomllib
 from collections.abc import Mapping
 from typing import Any
@@ -11,13 +12,17 @@ from msrlab.scenario.problems import at_key
 
 # Setting one of these removes the other, which would contradict it.
 REPLACES = {"rate": "times", "times": "rate"}
-LISTS_OF_TABLES = ("markets", "agents", "contracts", "signals", "shocks", "joint_laws", "changes")
+LISTS_OF_TABLES = (
+    *("markets", "agents", "signals", "shocks", "joint_laws", "changes"),
+    *("contracts", "stages", "amendments", "meetings", "sharing"),
+)
 
 
 def parse_setting(setting: str) -> tuple[str, Any]:
     """KEY=VALUE, where the value is written as in TOML. Plain text needs no quotes."""
-    key, equals, text = setting.partition("=")
-    if not equals or not key.strip():
+    parts = re.split(r"(?<!\.)=", setting, maxsplit=1)  # After a dot, = starts a name.
+    key, text = parts[0], parts[-1]
+    if len(parts) < 2 or not key.strip():
         raise InputError(f"--set {setting}: write KEY=VALUE, such as rules.position_limit=50")
     try:
         return key.strip(), tomllib.loads(f"value = {text}")["value"]
@@ -57,7 +62,7 @@ def value_at(holder: Any, path: str) -> Any:
 def plain(value: Any) -> Any:
     """`value` in the types that TOML gives. It has no None, so a key set to None is left out."""
     if isinstance(value, Mapping):
-        return {key: plain(item) for key, item in value.items() if item is not None}
+        return {str(key): plain(item) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     return value.tolist() if hasattr(value, "tolist") else value

@@ -70,9 +70,7 @@ def _form_of_term(value: Any) -> str:
 
 
 def _either(expected: str) -> Discriminator:
-    return Discriminator(
-        _form_of_term, custom_error_type="form", custom_error_message=f"must be {expected}"
-    )
+    return one_of(expected, _form_of_term)
 
 
 Candour: TypeAlias = Annotated[Literal["honest", "best"], Tag("(word)")]
