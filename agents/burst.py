@@ -11,7 +11,7 @@ from msrlab.agents.crowd.meetings import meet
 from msrlab.agents.crowd.noise_trader import choose_noise
 from msrlab.agents.crowd.utility_trader import choose_trade, note_trade
 from msrlab.agents.traders import UTILITY, Traders, believe, weigh_by_wealth
-from msrlab.exchange.intrinsics import CACHE_LINE, front, prefetch
+from msrlab.exchange.intrinsics import CACHE_LINE, assume, front, prefetch
 from msrlab.exchange.kernel import entry, implements, kernel, operation
 from msrlab.exchange.rules.room import room_for
 from msrlab.exchange.state import Exchange, Ticket, ticket_for
@@ -45,12 +45,10 @@ def _serve_at(venue: Any, traders: Traders, exchange: Exchange, meetings: Any, j
 
 @implements(_serve_at, Lmsr)
 def _unrolled(venue: Any, traders: Traders, exchange: Exchange, meetings: Any, job: Job) -> float:
-    outcomes = len(traders.mind.log_marginal)
-    whole = len(exchange.markets.rows) == 1 and len(exchange.markets.quote) == outcomes
     # The same code three times over: told a small width, the compiler unrolls every loop.
-    if whole and outcomes == 2:
+    if _is_plain(exchange, np.int64(2)):
         return _serve(traders, exchange, meetings, job, np.int64(2))
-    if whole and outcomes == 3:
+    if _is_plain(exchange, np.int64(3)):
         return _serve(traders, exchange, meetings, job, np.int64(3))
     return _serve(traders, exchange, meetings, job, np.int64(ANY_WIDTH))
 
@@ -61,8 +59,39 @@ def _once(venue: Any, traders: Traders, exchange: Exchange, meetings: Any, job: 
 
 
 @kernel
+def _is_plain(exchange: Exchange, width: Any) -> bool:
+    """Whether there is just one market, on `width` outcomes in their order."""
+    band_of = exchange.markets.band_of
+    if band_of.shape[0] != 1 or band_of.shape[1] != width:
+        return False
+    in_order = True
+    for k in range(width):
+        in_order &= band_of[0, k] == k
+    return in_order
+
+
+@kernel
+def _assume_plain(traders: Traders, exchange: Exchange, width: int) -> None:
+    """What follows from `_is_plain`, so that rows are found by constant strides."""
+    ledger, markets = exchange.ledger, exchange.markets
+    assume(len(markets.rows) == 1)
+    assume(ledger.spent.shape[1] == 1)
+    assume(traders.visits.shape[1] == 1)
+    assume(traders.log_belief.shape[1] == width)
+    assume(traders.news.shape[1] == width)
+    assume(ledger.shares.shape[1] == width)
+    assume(ledger.exposure.shape[1] == width)
+    assume(exchange.trades.shares.shape[1] == width)
+    assume(markets.rows[0].first == 0)
+    for k in range(width):
+        assume(markets.band_of[0, k] == k)
+
+
+@kernel
 def _serve(traders: Traders, exchange: Exchange, meetings: Any, job: Job, width: Any) -> float:
     queue, until, rows = job
+    if width:
+        _assume_plain(traders, exchange, width)
     last = queue.span[1] - 1
     for index in range(queue.span[0], last + 1):
         time, account, luck = queue.time[index], queue.account[index], queue.luck[index]

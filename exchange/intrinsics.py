@@ -61,6 +61,17 @@ def _prefetch(typing_context: Any, array: Any, row: Any, offset: Any) -> Any:
     return types.void(array, types.intp, types.intp), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _assume(typing_context: Any, condition: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.assume(arguments[0])
+        return context.get_dummy_value()
+
+    return types.void(types.boolean), generate
+
+
+# Tell the compiler a fact that it cannot see. A false one makes the machine code wrong.
+assume = cast(Callable[[bool], None], _assume)
 # Addition that may be done in any order, so that a sum can be vectorised.
 plus = cast(Callable[[float, float], float], _plus)
 # The number whose exponent field is the lowest bits of this one.
