@@ -7,7 +7,7 @@ import numpy as np
 
 from msrlab.exchange.arrays import Flags, Matrix, Records, Vector
 from msrlab.exchange.intrinsics import bands, front
-from msrlab.exchange.kernel import kernel, subroutine
+from msrlab.exchange.kernel import kernel
 from msrlab.exchange.ledger import add_exposure, add_payoff
 from msrlab.exchange.state import Exchange, Ticket
 from msrlab.exchange.vectors import sum_into_bands
@@ -71,7 +71,7 @@ def believe(traders: Traders, exchange: Exchange, account: int, group: int, out:
         _herd(traders.mind, exchange.markets.band_of[market], log_quote, trust, out)
 
 
-@subroutine
+@kernel
 def _herd(mind: Mind, band_of: Records, log_quote: Vector, trust: float, belief: Vector) -> None:
     """Pool own belief and quote geometrically. The quote says nothing within a band."""
     own = front(mind.by_band, (0, len(log_quote)))

@@ -22,7 +22,8 @@ from msrlab.exchange.compiler import EntryCompiler, PartCompiler, bundled
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_CALLED = {**_OPTIONS, "pipeline_class": PartCompiler}
+# numba hands `forceinline` down to callees, unless they say otherwise.
+_CALLED = {**_OPTIONS, "forceinline": False, "pipeline_class": PartCompiler}
 _INLINED = {**_CALLED, "forceinline": True}
 
 # The code of every entry. Each runs it with a `body` of its own among its globals.
@@ -35,7 +36,7 @@ def kernel(function: Function) -> Function:
 
 
 def subroutine(function: Function) -> Function:
-    """Like `kernel`, but called and not copied: for long code that is off the common path."""
+    """Like `kernel`, but called and not copied: for long code, which is slow to compile."""
     return cast(Function, register_jitable(**_CALLED)(function))
 
 

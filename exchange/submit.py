@@ -4,7 +4,7 @@ import math
 
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.intrinsics import bands, front, lesser
-from msrlab.exchange.kernel import entry, kernel, subroutine
+from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.ledger import book_trade
 from msrlab.exchange.rules.price_band import halt, is_halted, leaves_band
 from msrlab.exchange.rules.room import (
@@ -97,7 +97,7 @@ def _towards_budget(
     return max(0.0, (fraction - excess / slope) * (1 - 1e-16)) if slope > 0 else 0.0
 
 
-@subroutine
+@kernel
 def _to_band_edge(exchange: Exchange, ticket: Ticket, order: Vector, fraction: float) -> float:
     inside, outside = 0.0, fraction
     while outside - inside > 1e-14 * outside and outside > 1e-40:

@@ -5,7 +5,7 @@ import math
 from msrlab.agents.crowd.utility_trader import gains
 from msrlab.agents.traders import Traders
 from msrlab.exchange.intrinsics import front
-from msrlab.exchange.kernel import kernel, subroutine
+from msrlab.exchange.kernel import kernel
 from msrlab.exchange.rules.price_band import is_halted
 from msrlab.exchange.rules.room import FEE, Room, room_for
 from msrlab.exchange.search.prices import log_ratio
@@ -29,7 +29,7 @@ from msrlab.exchange.venues.book.queues import Book, best_bid, head_of, next_bid
 LADDER = (0.0, 0.01, 0.03, 0.07, 0.15, 0.31)
 
 
-@subroutine
+@kernel
 def take_and_post(traders: Traders, exchange: Exchange, ticket: Ticket, trader: Trader) -> None:
     book = exchange.venue.book
     withdraw(book, exchange, ticket)
@@ -109,7 +109,7 @@ def _demand(trader: Trader, band: int, shares: float, paid: float, price: float)
     return _kelly_demand(trader, band, shares, paid, price)
 
 
-@subroutine
+@kernel
 def _kelly_demand(trader: Trader, band: int, shares: float, paid: float, price: float) -> float:
     search = start(0.0, 0.0, math.inf, trader.tolerance, 0.0)
     straight = len(trader.belief) == 2

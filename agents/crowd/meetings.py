@@ -14,7 +14,7 @@ from msrlab.agents.traders import Traders, believe, weigh_by_wealth
 from msrlab.agents.utility import sure_value
 from msrlab.exchange.arrays import Indices, Matrix, Records, Vector
 from msrlab.exchange.intrinsics import front
-from msrlab.exchange.kernel import implements, kernel, operation, subroutine
+from msrlab.exchange.kernel import implements, kernel, operation
 from msrlab.exchange.ledger import book_deal
 from msrlab.exchange.rules.deal_room import deal_room
 from msrlab.exchange.rules.room import ROUNDING
@@ -82,7 +82,7 @@ def _is_present(traders: Traders, exchange: Exchange, account: int, time: float)
     return present
 
 
-@subroutine
+@kernel
 def _strike(
     circles: Circles, traders: Traders, exchange: Exchange, pair: Pair, time: float
 ) -> None:
@@ -167,7 +167,7 @@ def _within_collateral(
     return fits
 
 
-@subroutine
+@kernel
 def _draft(
     circles: Circles, traders: Traders, pair: Pair, part: float, rooms: tuple[float, float]
 ) -> float:

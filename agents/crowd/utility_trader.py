@@ -7,7 +7,7 @@ from msrlab.agents.traders import Traders, taste_in
 from msrlab.agents.utility import sure_value
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.intrinsics import front
-from msrlab.exchange.kernel import implements, kernel, operation, subroutine
+from msrlab.exchange.kernel import implements, kernel, operation
 from msrlab.exchange.rules.room import FEE, MAX_ORDER, ROUNDING, Room
 from msrlab.exchange.search.trader import Trader, depth
 from msrlab.exchange.state import Exchange, Ticket, market_of
@@ -57,7 +57,7 @@ def _is_dust(size: float, scale: float, room: Room, cut: int) -> bool:
     return cut & ~FEE == 0 or size <= max(1e-3 * highest(room.held), 1e-13 * scale)
 
 
-@subroutine
+@kernel
 def _covers_fees(
     traders: Traders, exchange: Exchange, ticket: Ticket, room: Room, taste: Any, scale: float
 ) -> bool:

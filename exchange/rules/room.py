@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.intrinsics import bands, front, greater, lesser
-from msrlab.exchange.kernel import kernel, subroutine
+from msrlab.exchange.kernel import kernel
 from msrlab.exchange.ledger import free_cash
 from msrlab.exchange.state import Exchange, Ticket
 
@@ -69,7 +69,7 @@ def room_for(exchange: Exchange, ticket: Ticket, spend_at_most: float) -> Room:
     )
 
 
-@subroutine
+@kernel
 def _exempt(caps: Vector, limit: float, scale: float, exposure: Vector, band_of: Vector) -> None:
     """Raise each band's cap by what the account is sure to lose there, against its best outcome."""
     best = -math.inf
@@ -96,7 +96,7 @@ def within_caps(room: Room, order: Vector, fraction: float, held_after: Vector) 
     return fraction if most <= least else _cut_to_caps(room, order, fraction, held_after)
 
 
-@subroutine
+@kernel
 def _cut_to_caps(room: Room, order: Vector, fraction: float, held_after: Vector) -> float:
     for _ in range(len(order) + 64):
         top, bottom, most, least = 0, 0, -math.inf, math.inf

@@ -12,7 +12,7 @@ import math
 from typing import Any, NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import kernel, subroutine
+from msrlab.exchange.kernel import kernel
 from msrlab.exchange.rules.room import Room
 from msrlab.exchange.search.curves import ask, worthless_below
 from msrlab.exchange.search.prices import Price, constant, log_ratio, log_slope, plus
@@ -67,7 +67,7 @@ def _step(search: Search, total: Balance, side: float, tolerance: float) -> Sear
     return newton(search, side * log_ratio(total.bids, total.asks), steepness, tolerance)
 
 
-@subroutine
+@kernel
 def aim(problem: Problem, cash: Cash) -> None:
     """Move each band's target from where it was to where the bid meets the ask."""
     maker, trader, target = problem.maker, problem.trader, problem.target
@@ -87,7 +87,7 @@ def _within_limits(problem: Problem, band: int, sets: float) -> float:
     return max(-held, min(problem.target[band] + sets, problem.room.caps[band] - held))
 
 
-@subroutine
+@kernel
 def _fee_bound(problem: Problem, cash: Cash, sets: float, side: float) -> Bound:
     """The largest purchase (`side` 1) or sale (-1)."""
     low, high, largest = 0.0, math.inf, 0.0
@@ -108,7 +108,7 @@ def _fee_bound(problem: Problem, cash: Cash, sets: float, side: float) -> Bound:
     return Bound(search.at, search.low_value > 0)
 
 
-@subroutine
+@kernel
 def _at_bound(
     problem: Problem, cash: Cash, sets: float, side: float, size: float, beyond: float
 ) -> Balance:
@@ -121,7 +121,7 @@ def _at_bound(
     return total
 
 
-@subroutine
+@kernel
 def _clip(problem: Problem, cash: Cash, sets: float, order: Vector) -> Balance:
     """Fill `order`, and sum the prices of the bands whose net trade changes with `sets`."""
     fee, buy, sell = problem.room.size_fee, Bound(math.inf, False), Bound(math.inf, False)

@@ -12,7 +12,7 @@ The function may jump, be flat or be infinite. Where it has no root the search e
 import math
 from typing import NamedTuple
 
-from msrlab.exchange.kernel import kernel, subroutine
+from msrlab.exchange.kernel import kernel
 
 MOST_STEPS = 200
 EPSILON = 2.0**-52
@@ -41,7 +41,7 @@ def start(guess: float, low: float, high: float, stride: float, resolution: floa
     )
 
 
-@subroutine
+@kernel
 def newton(search: Search, value: float, steepness: float, tolerance: float) -> Search:
     """Take in the value at `search.at`. Within `tolerance`, finish with one last Newton step."""
     at, stride, rightwards = search.at, search.stride, value > 0
@@ -76,7 +76,7 @@ def _short_of_bound(step: float, distance: float, resolution: float) -> float:
     return distance - max(resolution, distance * math.exp(-step / distance))
 
 
-@subroutine
+@kernel
 def secant(search: Search, value: float, first_steepness: float, tolerance: float) -> Search:
     """Like `newton`, with the slope of a chord. A chord on one side cannot straddle a kink."""
     near, near_value, far, far_value = search.low, search.low_value, search.high, search.high_value

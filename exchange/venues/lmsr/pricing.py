@@ -9,7 +9,7 @@ import numpy as np
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.elementary import expm1, log1p
 from msrlab.exchange.intrinsics import bands, front, plus
-from msrlab.exchange.kernel import implements, subroutine
+from msrlab.exchange.kernel import implements, kernel
 from msrlab.exchange.rules.room import room_for
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.submit import submit
@@ -61,7 +61,7 @@ def cost(venue: Lmsr, exchange: Exchange, ticket: Ticket, order: Vector, fractio
     return fraction * least + liquidity * growth
 
 
-@subroutine
+@kernel
 def _growth_from_logs(
     log_quote: Vector, order: Vector, scale: float, log_after: Vector, after: Vector
 ) -> float:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.elementary import exp, expm1, log1p
 from msrlab.exchange.intrinsics import bands, front, greater, lesser, plus
-from msrlab.exchange.kernel import implements, kernel, subroutine
+from msrlab.exchange.kernel import implements, kernel
 from msrlab.exchange.rules.room import POSITION_LIMIT, Room
 from msrlab.exchange.search.trader import depth
 from msrlab.exchange.state import Exchange, Ticket, market_of
@@ -134,7 +134,7 @@ def _log_terms(
     return trader_term + left_out, maker.log_quote[j] + change * (1 / maker.liquidity) + left_out
 
 
-@subroutine
+@kernel
 def _lower_to_budget(maker: Maker, room: Room, target: Vector) -> bool:
     """Lower `target` until its clipped trade costs no more than the budget; say if it had to.
 
