@@ -3,98 +3,31 @@
 import math
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Tag, model_validator
+from pydantic import Discriminator, Tag, model_validator
 
 from msrlab.exchange.contracts.terms import FORMS, Form
-from msrlab.scenario.counts import Law, PerUnit
-from msrlab.scenario.draws import Around, Drawn, Lognormal, PerMember, extremes, form_of_belief
+from msrlab.scenario.data_files import Forecasts, Log
+from msrlab.scenario.draws import PerMember
 from msrlab.scenario.fields import (
     LARGEST_AMOUNT,
-    ByName,
+    SMALLEST_SCALE,
     Count,
     Fraction,
-    InOrder,
     Limit,
     Name,
     NonNegative,
     Switch,
     Table,
-    one_of,
 )
-
-SMALLEST_SCALE = 1e-12  # Of a liquidity or a risk tolerance, which the engine divides by.
-
-
-def within(low: float, high: float, wording: str, *, or_inf: bool = False) -> AfterValidator:
-    def check(number: float | Drawn) -> float | Drawn:
-        if isinstance(number, Lognormal) and high <= 1:
-            raise ValueError("a lognormal draw can pass 1: use { low = ..., high = ... }")
-        for value in extremes(number):
-            if not (low <= value <= high or (or_inf and value == math.inf)):
-                raise ValueError(f"must be {wording}, not {value:g}")
-        return number
-
-    return AfterValidator(check)
-
-
-def _where_as_text(where: Any) -> Any:
-    if not isinstance(where, dict):
-        return where
-    return {
-        key: value if isinstance(value, list | dict) else str(value) for key, value in where.items()
-    }
-
-
-Amount: TypeAlias = Annotated[PerMember, within(0, LARGEST_AMOUNT, "from 0 to 1e15")]
-Allowance: TypeAlias = Annotated[
-    PerMember, within(0, LARGEST_AMOUNT, "from 0 to 1e15, or inf", or_inf=True)
-]
-Tolerance: TypeAlias = Annotated[
-    PerMember,
-    within(
-        SMALLEST_SCALE, LARGEST_AMOUNT, "from 1e-12 to 1e15, or inf if risk-neutral", or_inf=True
-    ),
-]
-Price: TypeAlias = Annotated[PerMember, within(1e-300, 1 - 1e-16, "above 0 and below 1")]
-Belief: TypeAlias = Annotated[
-    InOrder | ByName | Annotated[Around, Tag("(drawn)")] | Annotated[Law, Tag("(law)")],
-    one_of("a list of probabilities such as [0.7, 0.3], or a table by outcome", form_of_belief),
-]
-Exposure: TypeAlias = Annotated[
-    InOrder | ByName | Annotated[PerUnit, Tag("(per unit)")],
-    one_of("a list with an amount for each outcome, or a table by outcome"),
-]
-Where: TypeAlias = Annotated[dict[str, str], BeforeValidator(_where_as_text)]
-
-
-class Forecasts(Table):
-    """One member for each forecaster in a CSV file."""
-
-    file: str
-    """The path, from the scenario's folder."""
-    where: Where = {}  # noqa: RUF012
-    """Keep only rows with this text in these columns."""
-    forecaster: str
-    """The column of names."""
-    probability: str
-    """The column of probabilities."""
-    outcome: str | None = None
-    """The column that names each row's outcome; without it, the first of two outcomes."""
-
-
-class Log(Table):
-    """A real market's trades in a CSV file."""
-
-    file: str
-    """The path, from the scenario's folder."""
-    where: Where = {}  # noqa: RUF012
-    """Keep only rows with this text in these columns."""
-    trader: str
-    """The column of names."""
-    time: str
-    """The column of times, or of dates, which count in days from the first."""
-    price: str
-    """The column with the first outcome's price after each trade."""
+from msrlab.scenario.member_values import (
+    Allowance,
+    Amount,
+    Belief,
+    Exposure,
+    Price,
+    Tolerance,
+    within,
+)
 
 
 class Agent(Table):

@@ -18,6 +18,7 @@ from pydantic_core import PydanticCustomError
 from msrlab.exchange.errors import suggest
 
 LARGEST_AMOUNT = 1e15
+SMALLEST_SCALE = 1e-12  # Of a liquidity or a risk tolerance, which the engine divides by.
 MOST_OUTCOMES = 10_001  # So that a count can run from 0 to 10,000.
 
 

@@ -9,11 +9,18 @@ from pydantic import Field, Tag
 from msrlab.exchange.arrays import Indices
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.exchange.venues.seam import Listing
-from msrlab.scenario.agents import SMALLEST_SCALE
 from msrlab.scenario.counts import Law, cut_bands
 from msrlab.scenario.draws import Chances
 from msrlab.scenario.event import Outcomes, position_of
-from msrlab.scenario.fields import InOrder, Name, NonNegative, Positive, Table, one_of
+from msrlab.scenario.fields import (
+    SMALLEST_SCALE,
+    InOrder,
+    Name,
+    NonNegative,
+    Positive,
+    Table,
+    one_of,
+)
 from msrlab.scenario.problems import at_key, require_within_run
 
 Bands: TypeAlias = Annotated[

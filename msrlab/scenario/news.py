@@ -7,9 +7,10 @@ import numpy as np
 from pydantic import Field, Tag, model_validator
 
 from msrlab.exchange.arrays import Indices, Matrix, Vector
-from msrlab.scenario.agents import Agent, Exposure
+from msrlab.scenario.agents import Agent
 from msrlab.scenario.event import Outcomes, as_probabilities, position_of, require_distinct
 from msrlab.scenario.fields import Fraction, Name, NonNegative, Switch, Table, one_of
+from msrlab.scenario.member_values import Exposure
 from msrlab.scenario.problems import at_key, require_within_run
 from msrlab.scenario.rules import groups_named
 

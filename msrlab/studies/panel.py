@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from msrlab.exchange.errors import InputError
-from msrlab.scenario.agents import Forecasts
+from msrlab.scenario.data_files import Forecasts
 from msrlab.scenario.limits import require_at_most
 from msrlab.scenario.plan import Plan
 from msrlab.scenario.problems import KeyProblem, at_key
