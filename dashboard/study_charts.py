@@ -5,7 +5,7 @@ import pandas as pd
 
 from msrlab.dashboard.colours import GREY, INK, PALETTE, colour_by, colours_for
 from msrlab.report.study_charts import frontier_points, response_lines, span
-from msrlab.report.study_words import Summary, titled
+from msrlab.report.study_numbers import Summary, titled
 
 ON_FRONTIER, DOMINATED = "On the frontier", "Dominated"
 MOST_LABELLED = 15

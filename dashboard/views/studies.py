@@ -13,7 +13,9 @@ from msrlab.dashboard.tables import download, download_csv, small_table
 from msrlab.dashboard.view import View, own, toolbar
 from msrlab.dashboard.words import caption, heading, refusals, say
 from msrlab.report import study_words as words
+from msrlab.report.study_numbers import Summary, titled
 from msrlab.report.study_page import page
+from msrlab.report.study_sections import Section, choice, sections
 from msrlab.runs import plan_run
 from msrlab.studies.catalogue import describe
 from msrlab.studies.design import design_study
@@ -45,12 +47,12 @@ def show(subject: Subject) -> None:
             draw(study_charts.frontier(summary), HEIGHT + 20)
     with right:
         _one_metric(summary)
-    _section(words.choice(summary))
+    _section(choice(summary))
     for key, found in summary["uncertain"].items():
         if found["curve"] and len(summary["cells"]) > 1:
             draw(study_charts.response(summary, key))
-    for section in words.sections(summary):
-        if section != words.choice(summary):
+    for section in sections(summary):
+        if section != choice(summary):
             _section(section)
     heading("Assumptions")
     for line in words.assumptions(summary):
@@ -97,7 +99,7 @@ def _pick_a_run(subject: Subject, study: Study) -> None:
             st.rerun()
 
 
-def _one_metric(summary: words.Summary) -> None:
+def _one_metric(summary: Summary) -> None:
     names = list(dict.fromkeys([*summary["shown"], *summary["cells"][0]["metrics"]]))
     if not names:
         return
@@ -105,7 +107,7 @@ def _one_metric(summary: words.Summary) -> None:
         name = st.selectbox(
             "Metric",
             names,
-            format_func=words.titled,
+            format_func=titled,
             key=own("metric"),
             label_visibility="collapsed",
             width=300,
@@ -116,7 +118,7 @@ def _one_metric(summary: words.Summary) -> None:
     draw(chart, max(HEIGHT, 18 * len(summary["cells"])))
 
 
-def _section(section: words.Section) -> None:
+def _section(section: Section) -> None:
     if section.rows:
         heading(section.title)
         small_table(pd.DataFrame(section.rows, columns=section.head), words=section.words)

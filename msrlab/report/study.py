@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from msrlab.report.study_words import Section, Summary, overview, sections
+from msrlab.report.study_numbers import Summary
+from msrlab.report.study_sections import Section, sections
+from msrlab.report.study_words import overview
 from msrlab.report.text import add_row, heading, note, printable, table
 
 WIDTH = 80

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from msrlab.report.study_words import Summary, column, mean, scale, titled
+from msrlab.report.study_numbers import Summary, column, mean, scale, titled
 from msrlab.report.svg import LETTER, Axis, Drawing
 
 BLUE, GREY = "#0072B2", "#8A8F98"

@@ -7,7 +7,8 @@ from importlib.resources import files
 from msrlab import __version__
 from msrlab.report import study_charts as charts
 from msrlab.report import study_words as words
-from msrlab.report.study_words import Section, Summary
+from msrlab.report.study_numbers import Summary
+from msrlab.report.study_sections import Section, attacks, choice, differences, error_split, results
 from msrlab.report.text import printable
 from msrlab.studies.catalogue import describe
 
@@ -43,23 +44,23 @@ def _body(summary: Summary) -> Iterator[str]:
     if summary["frontier"] and len(summary["cells"]) > 1:
         yield _tag("h2", "The frontier")
         yield _figure(charts.frontier(summary), charts.FRONTIER_CAPTION)
-    yield from _section(words.choice(summary))
+    yield from _section(choice(summary))
     for key, found in summary["uncertain"].items():
         if found["curve"] and len(summary["cells"]) > 1:
             yield _figure(charts.response(summary, key), charts.RESPONSE_CAPTION)
-    yield from _section(words.results(summary, summary["shown"]))
+    yield from _section(results(summary, summary["shown"]))
     if len(summary["cells"]) <= MOST_CHARTED:
         drawn = (charts.intervals(summary, name) for name in summary["shown"])
         yield f'<div class="charts">{"".join(drawn)}</div>'
-    yield from _section(words.differences(summary, summary["shown"]))
-    yield from _section(words.attacks(summary))
-    yield from _section(words.error_split(summary))
+    yield from _section(differences(summary, summary["shown"]))
+    yield from _section(attacks(summary))
+    yield from _section(error_split(summary))
     yield _tag("h2", "Assumptions")
     yield f"<ul>{_each('li', words.assumptions(summary))}</ul>"
     yield _tag("h2", "Every metric")
     for name in summary["cells"][0]["metrics"]:
         about = _tag("summary", f"{describe(name).label} ({name}): {describe(name).meaning}")
-        yield f"<details>{about}{_table(words.results(summary, [name]))}</details>"
+        yield f"<details>{about}{_table(results(summary, [name]))}</details>"
 
 
 def _section(section: Section) -> Iterator[str]:

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import msrlab
-from msrlab.report.study_words import attacks, failure_notes
+from msrlab.report.study_sections import attacks
+from msrlab.report.study_words import failure_notes
 from msrlab.studies.climb import climb
 from tests.studies.making import HONEST, LIMITS, PUSH, WHALE, means, study_of
 

@@ -1,0 +1,56 @@
+"""A study's numbers in the units, and to the places, that its reports show."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from msrlab.report.text import amount
+from msrlab.studies.catalogue import describe
+
+Summary: TypeAlias = dict[str, Any]
+
+UNITS = {"price": "points", "share": "%", "chance": "%"}
+
+
+def scale(name: str) -> float:
+    return 100.0 if describe(name).unit in UNITS else 1.0
+
+
+def titled(name: str) -> str:
+    metric = describe(name)
+    return f"{metric.label} ({UNITS[metric.unit]})" if metric.unit in UNITS else metric.label
+
+
+def column(name: str, found: Sequence[dict[str, Any]], *, signed: bool = False) -> list[str]:
+    """Means with their intervals, all to the same number of places."""
+    unit, factor = describe(name).unit, scale(name)
+    largest = max((abs(e["mean"]) for e in found if isinstance(e["mean"], float)), default=0.0)
+    if unit == "amount":
+        digits = 1 if largest < 1e-9 else min(max(3 - math.floor(math.log10(largest)), 0), 8)
+    else:
+        digits = 4 if unit == "score" else 1
+
+    def written(each: dict[str, Any]) -> str:
+        if not isinstance(each["mean"], float):
+            return amount(each["mean"])
+        shown = round(factor * each["mean"], digits) + 0.0
+        text = f"{shown:{'+' if signed and shown else ''},.{digits}f}"
+        if each["low"] is None:
+            return text
+        if unit == "chance" and not signed:
+            return f"{text} ({100 * each['low']:.0f}–{100 * each['high']:.0f})"
+        return f"{text} ±{factor * (each['high'] - each['low']) / 2:,.{digits}f}"
+
+    return [written(each) for each in found]
+
+
+def mean(cell: dict[str, Any], name: str) -> float | None:
+    """None unless it is a finite number."""
+    value = cell["metrics"].get(name, {}).get("mean")
+    return value if isinstance(value, float | int) and math.isfinite(value) else None
+
+
+def setting(value: Any) -> str:
+    if isinstance(value, list):
+        value = value[0]
+    return "–" if value is None else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
