@@ -10,9 +10,10 @@ import streamlit as st
 from msrlab.analysis.history import History
 from msrlab.analysis.moment import latest_trades, positions
 from msrlab.dashboard.charts import Spec, redraw, slot, template
-from msrlab.dashboard.colours import GREY, INK, colour_by
+from msrlab.dashboard.colours import INK, colour_by
 from msrlab.dashboard.tables import small_table
 from msrlab.dashboard.words import caption, heading
+from msrlab.report.palette import GREY
 from msrlab.report.text import amount, percent
 from msrlab.simulation.world import World
 
@@ -56,16 +57,15 @@ def _positions(held: pd.DataFrame) -> None:
         caption("No agent visits this market.")
         return
     shown = held.head(ROWS).replace(math.inf, math.nan)
-    notes = [
-        ""
-        if not bound
-        else "at a limit"
-        if accounts == 1
-        else f"{bound:,} of {accounts:,} at a limit"
-        for bound, accounts in zip(shown["at_a_limit"], shown["accounts"], strict=True)
-    ]
+    notes = list(map(_at_a_limit, shown["at_a_limit"], shown["accounts"]))
     reach = shown[["position", "position_limit"]].max(axis=1)
     redraw(_chart(limited), {"held": shown.assign(note=notes, reach=reach, room=1.4 * reach)})
+
+
+def _at_a_limit(bound: int, accounts: int) -> str:
+    if not bound:
+        return ""
+    return "at a limit" if accounts == 1 else f"{bound:,} of {accounts:,} at a limit"
 
 
 @cache

@@ -7,8 +7,8 @@ import streamlit as st
 
 from msrlab.analysis.history import History
 from msrlab.analysis.thinning import largest
-from msrlab.dashboard.colours import PALETTE
 from msrlab.dashboard.view import own
+from msrlab.report.palette import PALETTE
 from msrlab.subjects import Subject
 
 SHOWN_AT_FIRST = 3

@@ -1,4 +1,4 @@
-"""Colours that colour-blind readers can tell apart, on a light page and on a dark one."""
+"""Which colour each outcome and name has, on a light page and on a dark one."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
@@ -6,11 +6,9 @@ from itertools import cycle
 import altair as alt
 
 from msrlab.analysis.thinning import largest
+from msrlab.report.palette import PALETTE
 from msrlab.runs import Run
 
-# Okabe and Ito's, without the black and the yellow, which each vanish on one of the themes.
-PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
-GREY = "#8A8F98"
 INK = "currentColor"  # The page's text colour, in either theme.
 
 

@@ -3,7 +3,8 @@
 import altair as alt
 import pandas as pd
 
-from msrlab.dashboard.colours import GREY, INK, PALETTE, colour_by, colours_for
+from msrlab.dashboard.colours import INK, colour_by, colours_for
+from msrlab.report.palette import GREY, PALETTE
 from msrlab.report.study_charts import frontier_points, response_lines, span
 from msrlab.report.study_numbers import Summary, titled
 

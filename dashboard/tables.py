@@ -5,7 +5,8 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from msrlab.dashboard.words import as_html
+from msrlab.dashboard.words import caption
+from msrlab.report.text import Tabulated, as_html
 from msrlab.tables.export import to_csv
 
 
@@ -19,6 +20,11 @@ def small_table(frame: pd.DataFrame, *, words: tuple[int, ...] = (0,)) -> None:
 
     body = "".join(row("td", cells) for cells in frame.to_numpy(object).tolist())
     st.html(f'<div class="msr-table"><table>{row("th", list(frame.columns))}{body}</table></div>')
+
+
+def show_tabulated(tabulated: Tabulated) -> None:
+    small_table(pd.DataFrame(tabulated.rows, columns=tabulated.columns), words=tabulated.words)
+    caption(tabulated.note)
 
 
 def table(frame: pd.DataFrame, name: str) -> None:

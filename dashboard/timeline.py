@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from msrlab.dashboard.charts import slot, time_axis
-from msrlab.dashboard.colours import GREY, INK
+from msrlab.dashboard.colours import INK
+from msrlab.report.palette import GREY
 
 LANE = 17  # Pixels for each kind of event, above the plot.
 MOST_RULES = 24  # Beyond this, lines through the plot would hide it.

@@ -11,9 +11,10 @@ import streamlit as st
 from msrlab.analysis.history import KELLY_POOL, MEAN, POOL, QUOTE, STATE_PRICE, TRUTH, History
 from msrlab.analysis.triangle import CORNERS, beliefs, grid, placed, quote_trail
 from msrlab.dashboard.charts import Spec, filled, redraw, slot, template
-from msrlab.dashboard.colours import GREY, INK
+from msrlab.dashboard.colours import INK
 from msrlab.dashboard.words import caption, heading
 from msrlab.exchange.arrays import Vector
+from msrlab.report.palette import GREY
 from msrlab.simulation.world import World
 
 BELIEF = "A belief"

@@ -7,16 +7,11 @@ through these functions, a selectbox's or multiselect's options, a table's cells
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from html import escape
 
 import streamlit as st
 
-from msrlab.exchange.errors import InputError
-from msrlab.report.text import printable
-
-
-def as_html(text: object) -> str:
-    return escape(printable(str(text)))
+from msrlab.exchange.errors import OUT_OF_MEMORY, InputError
+from msrlab.report.text import as_html
 
 
 def title(text: str) -> None:
@@ -50,7 +45,7 @@ def refusals() -> Iterator[None]:
     except InputError as error:
         _refuse(str(error))
     except MemoryError:
-        _refuse("this needs more memory than the computer has free: make the job smaller")
+        _refuse(OUT_OF_MEMORY)
 
 
 def _refuse(message: str) -> None:

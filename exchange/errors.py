@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 LISTED_CHOICES = 12
+OUT_OF_MEMORY = "this needs more memory than the computer has free: make the job smaller"
 
 
 class InputError(ValueError):

@@ -8,7 +8,8 @@ import altair as alt
 import pandas as pd
 
 from msrlab.dashboard.charts import Chart, percent_axis
-from msrlab.dashboard.colours import GREY, PALETTE, colour_by
+from msrlab.dashboard.colours import colour_by
+from msrlab.report.palette import GREY, PALETTE
 
 
 def calibration_chart(bins: pd.DataFrame, colours: Mapping[str, str]) -> Chart:

@@ -8,8 +8,8 @@ import streamlit as st
 
 from msrlab.analysis.bargaining import convergence, rounds_of
 from msrlab.dashboard.charts import draw, percent_axis, time_axis
-from msrlab.dashboard.colours import GREY, INK, colour_by, colours_for, outcome_colours
-from msrlab.dashboard.tables import download_csv, small_table
+from msrlab.dashboard.colours import INK, colour_by, colours_for, outcome_colours
+from msrlab.dashboard.tables import download_csv, show_tabulated
 from msrlab.dashboard.view import View, own, toolbar
 from msrlab.dashboard.words import caption, figures, heading, say
 from msrlab.report.bilateral import (
@@ -23,7 +23,8 @@ from msrlab.report.contract_reading import reading, reading_tables
 from msrlab.report.contract_story import story, terms_in_words
 from msrlab.report.contracts import payment_table
 from msrlab.report.markets import likeliest
-from msrlab.report.text import Tabulated, amount
+from msrlab.report.palette import GREY
+from msrlab.report.text import amount
 from msrlab.subjects import Subject
 
 ROUND = 17  # Pixels for each offer.
@@ -39,7 +40,7 @@ def show(subject: Subject) -> None:
     if name in summary["contracts"]:
         _contract(subject, name)
     elif name in summary["sharing"]:
-        _table(sharing_table(summary["sharing"][name]))
+        show_tabulated(sharing_table(summary["sharing"][name]))
         say(" ".join(sharing_in_words(summary["sharing"][name])))
     else:
         _meetings(subject, name)
@@ -48,11 +49,6 @@ def show(subject: Subject) -> None:
     with st.container(horizontal=True):
         download_csv("deals", lambda: run.deals)
         download_csv("offers", lambda: run.offers)
-
-
-def _table(tabulated: Tabulated) -> None:
-    small_table(pd.DataFrame(tabulated.rows, columns=tabulated.columns), words=tabulated.words)
-    caption(tabulated.note)
 
 
 def _contract(subject: Subject, name: str) -> None:
@@ -68,11 +64,11 @@ def _contract(subject: Subject, name: str) -> None:
     with terms:
         heading("Payments")
         say(" ".join(terms_in_words(contract)))
-        _table(payment_table(contract))
+        show_tabulated(payment_table(contract))
         for sentences in reading(contract):
             say(" ".join(sentences))
         for tabulated in reading_tables(contract):
-            _table(tabulated)
+            show_tabulated(tabulated)
     with talks:
         heading("Bargaining")
         rounds = rounds_of(subject.run, name)
@@ -140,7 +136,7 @@ def _meetings(subject: Subject, name: str) -> None:
         legend += " The solid line is their mean, and the dashed one the state price."
     draw(alt.LayerChart(layer=layers), height=380)
     caption(legend)
-    _table(meetings_table(meetings, run.summary))
+    show_tabulated(meetings_table(meetings, run.summary))
 
 
 def _lacks(subject: Subject) -> str | None:

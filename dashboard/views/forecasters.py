@@ -7,15 +7,16 @@ import pandas as pd
 import streamlit as st
 
 from msrlab.dashboard.charts import draw
-from msrlab.dashboard.colours import PALETTE, colours_for
+from msrlab.dashboard.colours import colours_for
 from msrlab.dashboard.forecasts.columns import choose_layout
 from msrlab.dashboard.forecasts.figures import account_chart, calibration_chart, wait_chart
-from msrlab.dashboard.tables import download_csv, small_table, table
+from msrlab.dashboard.tables import download_csv, show_tabulated, small_table, table
 from msrlab.dashboard.view import View
 from msrlab.dashboard.words import caption, figures, heading, refusals, say
 from msrlab.records.layout import Upload
 from msrlab.records.scores import Scores, score
 from msrlab.report import evidence, renewals
+from msrlab.report.palette import PALETTE
 from msrlab.report.scores import COLUMNS, leaders, remarks, score_cells
 from msrlab.report.text import amount, counted
 from msrlab.subjects import Subject
@@ -113,8 +114,7 @@ def _renewals(summary: dict[str, Any]) -> None:
     draw(wait_chart(wait["survival"]), 260)
     caption(" ".join(renewals.remarks(summary)))
     heading("The long run")
-    columns, *rows = renewals.totals_cells(summary)
-    small_table(pd.DataFrame(rows, columns=columns), words=())
+    show_tabulated(renewals.totals_table(summary))
     say(renewals.CASES[summary["case"]])
 
 

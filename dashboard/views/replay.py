@@ -34,7 +34,7 @@ from msrlab.dashboard.charts import (
     time_axis,
 )
 from msrlab.dashboard.choices import choose_bands, choose_market
-from msrlab.dashboard.colours import GREY, INK, PALETTE, colour_by, outcome_colours
+from msrlab.dashboard.colours import INK, colour_by, outcome_colours
 from msrlab.dashboard.cursor import follow_cursor
 from msrlab.dashboard.tables import download_csv
 from msrlab.dashboard.timeline import (
@@ -51,6 +51,7 @@ from msrlab.dashboard.timeline import (
 )
 from msrlab.dashboard.view import View, lacks_market, own, toolbar
 from msrlab.dashboard.words import caption, figures
+from msrlab.report.palette import GREY, PALETTE
 from msrlab.report.text import amount, percent, points
 from msrlab.runs import Run
 from msrlab.subjects import Subject

@@ -15,11 +15,12 @@ from msrlab.analysis.portrait import MOST_MINDS, Portrait, by_outcome, gain_hist
 from msrlab.analysis.thinning import largest
 from msrlab.dashboard.charts import Spec, outcome_axis, percent_axis, redraw, slot, template
 from msrlab.dashboard.choices import choose, choose_market
-from msrlab.dashboard.colours import GREY, INK, PALETTE, colour_by, outcome_colours
+from msrlab.dashboard.colours import INK, colour_by, outcome_colours
 from msrlab.dashboard.cursor import follow_cursor
 from msrlab.dashboard.tables import download_csv, small_table
 from msrlab.dashboard.view import View, lacks_agents, own, toolbar
 from msrlab.dashboard.words import caption, figures, heading
+from msrlab.report.palette import GREY, PALETTE
 from msrlab.report.text import amount, percent
 from msrlab.runs import Run
 from msrlab.scenario.agents import KellyTrader

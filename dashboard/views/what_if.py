@@ -13,13 +13,14 @@ from msrlab.analysis.history import History
 from msrlab.dashboard.changes import Changes, as_typed
 from msrlab.dashboard.charts import draw, percent_axis, points_axis, time_axis
 from msrlab.dashboard.choices import choose_band, choose_market
-from msrlab.dashboard.colours import GREY, colour_by, outcome_colours
+from msrlab.dashboard.colours import colour_by, outcome_colours
 from msrlab.dashboard.knobs import show_knobs
 from msrlab.dashboard.tables import download, download_csv, small_table
 from msrlab.dashboard.timeline import TOOLTIP, in_steps
 from msrlab.dashboard.view import View, lacks_agents, own, toolbar
 from msrlab.dashboard.words import caption, heading, refusals, say
 from msrlab.exchange.errors import InputError
+from msrlab.report.palette import GREY
 from msrlab.report.text import amount, percent, points
 from msrlab.runs import Run, plan_run, run_plan
 from msrlab.scenario.plan import Plan

@@ -12,7 +12,7 @@ from msrlab.cli.run import run
 from msrlab.cli.schema import schema
 from msrlab.cli.score import score
 from msrlab.cli.study import study
-from msrlab.exchange.errors import InputError
+from msrlab.exchange.errors import OUT_OF_MEMORY, InputError
 
 app = typer.Typer(
     help="Simulate an exchange of market makers, hedgers and manipulators.",
@@ -38,7 +38,7 @@ def main() -> None:
     except InputError as error:
         _refuse(str(error))
     except MemoryError:
-        _refuse("this needs more memory than the computer has free: make the job smaller")
+        _refuse(OUT_OF_MEMORY)
 
 
 def _refuse(message: str) -> None:

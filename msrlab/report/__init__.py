@@ -1,1 +1,1 @@
-"""Reports for the terminal."""
+"""Results in words, tables and charts: for the terminal, a page or the dashboard."""

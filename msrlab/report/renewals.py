@@ -6,7 +6,7 @@ from typing import Any
 from rich.console import RenderableType
 from rich.table import Table
 
-from msrlab.report.text import add_row, amount, heading, paragraph, table
+from msrlab.report.text import Tabulated, add_row, amount, heading, paragraph, table
 
 CASES = {
     "singular": "The affinities multiply to 0, so an endless record would show without error "
@@ -26,7 +26,7 @@ def renewals_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
     yield _wait(summary)
     yield paragraph(*remarks(summary))
     yield heading("The long run")
-    yield _totals(summary)
+    yield from totals_table(summary).rendered()
     yield paragraph(CASES[summary["case"]])
 
 
@@ -72,19 +72,12 @@ def remarks(summary: dict[str, Any]) -> list[str]:
     return said
 
 
-def _totals(summary: dict[str, Any]) -> Table:
-    columns, *rows = totals_cells(summary)
-    grid = table(*columns, words=())
-    for row in rows:
-        add_row(grid, *row)
-    return grid
-
-
-def totals_cells(summary: dict[str, Any]) -> list[list[str]]:
-    """The header, and a row for each number of renewals."""
+def totals_table(summary: dict[str, Any]) -> Tabulated:
+    """A row for each number of renewals."""
     expects = [f"{name}\nexpects" for name in summary["names"]]
     present = [f"{name},\ndiscounted\nat {summary['discount']:g}" for name in summary["names"]]
-    return [["renewals", "last\naffinity", "their\nproduct", *expects, *present]] + [
+    columns = ["renewals", "last\naffinity", "their\nproduct", *expects, *present]
+    rows = [
         [
             f"{row['renewals']:,}" if "renewals" in row else "endless",
             f"{row['affinity']:.6f}" if "affinity" in row else "",
@@ -93,3 +86,4 @@ def totals_cells(summary: dict[str, Any]) -> list[list[str]]:
         ]
         for row in [*summary["totals"], summary["limit"]]
     ]
+    return Tabulated(columns, rows, words=())

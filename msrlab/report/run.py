@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from rich.console import RenderableType
-from rich.text import Text
 
 from msrlab.report.agents import gains_section, limits_section
 from msrlab.report.attack import attack_section, conduct_section
@@ -13,14 +12,11 @@ from msrlab.report.counts import counts_section
 from msrlab.report.markets import economy_section, market_section
 from msrlab.report.renewals import renewals_section
 from msrlab.report.series import series_section
-from msrlab.report.text import counted, note, printable
+from msrlab.report.text import counted, note, title_and_description
 
 
 def render(summary: dict[str, Any], description: str) -> Iterator[RenderableType]:
-    if summary["title"]:
-        yield Text(printable(summary["title"]), style="bold")
-    if description:
-        yield note(" ".join(description.split()))
+    yield from title_and_description(summary["title"], description)
     if "renewals" in summary:
         yield from renewals_section(summary["renewals"])
         if not summary["agents"] and not summary["markets"]:

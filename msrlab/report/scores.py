@@ -11,6 +11,7 @@ from msrlab.report.text import add_row, counted, heading, listed, note, paragrap
 
 COLUMNS = ("", "questions", "Brier", "rank", "skill", "log", "rank", "skill", "hits")
 MOST_DETAILED = 8
+FEW = 10  # Forecasts in a bin.
 
 
 def render(summary: dict[str, Any], top: int) -> Iterator[RenderableType]:
@@ -25,7 +26,7 @@ def render(summary: dict[str, Any], top: int) -> Iterator[RenderableType]:
     yield from _misses(shown, summary["confident_below"])
     yield heading("Calibration: how often it happened, by the probability stated")
     yield _calibration(shown)
-    yield paragraph("A figure in brackets rests on fewer than 10 forecasts.")
+    yield paragraph(f"A figure in brackets rests on fewer than {FEW} forecasts.")
     if summary["breakdown"]:
         yield heading(f"By {summary['breakdown']['by']}")
         yield _breakdown(summary["breakdown"], [*list(shown)[:MOST_DETAILED], *pools])
@@ -150,21 +151,17 @@ def _calibration(entries: dict[str, Any]) -> Table:
     grid = table("", *(f"{low}-{low + 20}%" for low in range(0, 100, 20)), "mean gap")
     for name, entry in entries.items():
         counts, observed = entry["calibration"]["count"], entry["calibration"]["observed"]
-        cells = []
-        for pair in (slice(low, low + 2) for low in range(0, len(counts), 2)):
-            total = sum(counts[pair])
-            hits = sum(
-                n * share for n, share in zip(counts[pair], observed[pair], strict=True) if n
-            )
-            cells.append(
-                ""
-                if not total
-                else f"{hits / total:.0%}"
-                if total >= 10
-                else f"({hits / total:.0%})"
-            )
+        pairs = (slice(low, low + 2) for low in range(0, len(counts), 2))
+        cells = (_frequency(counts[pair], observed[pair]) for pair in pairs)
         add_row(grid, name, *cells, percent(entry["calibration_error"]))
     return grid
+
+
+def _frequency(counts: list[int], observed: list[float]) -> str:
+    if not (total := sum(counts)):
+        return ""
+    hits = sum(n * share for n, share in zip(counts, observed, strict=True) if n)
+    return f"{hits / total:.0%}" if total >= FEW else f"({hits / total:.0%})"
 
 
 def _breakdown(breakdown: dict[str, Any], overall: list[str]) -> Table:

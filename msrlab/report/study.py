@@ -3,22 +3,18 @@
 from collections.abc import Iterator
 
 from rich.console import RenderableType
-from rich.text import Text
 
 from msrlab.report.study_numbers import Summary
 from msrlab.report.study_sections import Section, sections
 from msrlab.report.study_words import overview
-from msrlab.report.text import add_row, heading, note, printable, table
+from msrlab.report.text import add_row, heading, note, table, title_and_description
 
 WIDTH = 80
 NARROWEST_COLUMN = 5  # Headings fold to this.
 
 
 def render(summary: Summary) -> Iterator[RenderableType]:
-    if summary["title"]:
-        yield Text(printable(summary["title"]), style="bold")
-    if summary["description"]:
-        yield note(" ".join(summary["description"].split()))
+    yield from title_and_description(summary["title"], summary["description"])
     yield note(f"\n{overview(summary)}")
     for section in sections(summary):
         yield heading(section.title)

@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
+from msrlab.report.palette import GREY, PALETTE
 from msrlab.report.study_numbers import Summary, column, mean, scale, titled
 from msrlab.report.svg import LETTER, Axis, Drawing
 
-BLUE, GREY = "#0072B2", "#8A8F98"
-LINES = (BLUE, "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
+BLUE = PALETTE[0]
 WIDTH, HEIGHT, ROW, LONGEST_LABEL = 900, 400, 24, 32
 FRONTIER_CAPTION = (
     "Filled cells are on the frontier. Each hollow one is dominated: another cell's means are "
@@ -40,7 +40,7 @@ def response_lines(summary: Summary, key: str) -> dict[str, list[float]]:
     curves = summary["uncertain"][key]["curve"]["objective"]
     best = [max(column) for column in zip(*curves, strict=True)]
     lags = [min(b - v for b, v in zip(best, curve, strict=True)) for curve in curves]
-    shown = sorted(sorted(range(len(curves)), key=lags.__getitem__)[: len(LINES)])
+    shown = sorted(sorted(range(len(curves)), key=lags.__getitem__)[: len(PALETTE)])
     base, cells = curves[summary["baseline"]], summary["cells"]
     return {cells[i]["label"]: [v - b for v, b in zip(curves[i], base, strict=True)] for i in shown}
 
@@ -70,7 +70,7 @@ def response(summary: Summary, key: str) -> str:
     drawing = _framed(x, y, key, f"Objective, less that of {_short(base)}")
     below = -ROW * 1.0
     for (label, line), colour in sorted(
-        zip(lines.items(), LINES, strict=False), key=lambda e: -e[0][1][-1]
+        zip(lines.items(), PALETTE, strict=False), key=lambda e: -e[0][1][-1]
     ):
         drawing.line([(x(a), y(b)) for a, b in zip(values, line, strict=True)], colour, 2.5)
         below = max(y(line[-1]), below + 15)

@@ -1,7 +1,6 @@
 """The report on a study as one HTML file, with no scripts and nothing to fetch."""
 
 from collections.abc import Iterable, Iterator
-from html import escape
 from importlib.resources import files
 
 from msrlab import __version__
@@ -9,7 +8,7 @@ from msrlab.report import study_charts as charts
 from msrlab.report import study_words as words
 from msrlab.report.study_numbers import Summary
 from msrlab.report.study_sections import Section, attacks, choice, differences, error_split, results
-from msrlab.report.text import printable
+from msrlab.report.text import as_html
 from msrlab.studies.catalogue import describe
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -87,4 +86,4 @@ def _each(tag: str, texts: Iterable[str]) -> str:
 
 
 def _tag(name: str, text: str, attributes: str = "") -> str:
-    return f"<{name}{attributes}>{escape(printable(text))}</{name}>"
+    return f"<{name}{attributes}>{as_html(text)}</{name}>"

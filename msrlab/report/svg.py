@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from html import escape
 
-from msrlab.report.text import printable
+from msrlab.report.text import as_html
 
 LETTER = 7.0  # Roughly, the width of one in pixels.
 LINE = 16.0
@@ -52,7 +51,7 @@ class Drawing:
         self._parts.append(
             f'<circle cx="{spot[0]:.1f}" cy="{spot[1]:.1f}" r="4.5" stroke="{colour}" '
             f'stroke-width="2" fill="{colour if filled else "Canvas"}">'
-            f"<title>{_safe(tip)}</title></circle>"
+            f"<title>{as_html(tip)}</title></circle>"
         )
 
     def text(
@@ -60,10 +59,10 @@ class Drawing:
     ) -> None:
         self._parts.append(
             f'<text x="{spot[0]:.1f}" y="{spot[1] + 4.5:.1f}" text-anchor="{anchor}" '
-            f'fill="{colour}">{_safe(text)}</text>'
+            f'fill="{colour}">{as_html(text)}</text>'
         )
 
-    def label(self, spot: Spot, text: str, colour: str = "currentColor") -> None:
+    def label(self, spot: Spot, text: str) -> None:
         """Text beside `spot`, in the nearest free place. In a crowd it is left out."""
         length = LETTER * len(text)
         for rise in (-12, 12, -28, 28, -44, 44):
@@ -77,10 +76,7 @@ class Drawing:
                     self._taken.append((left, right, y))
                     on_right = left > spot[0]
                     self.text(
-                        (left if on_right else right, y),
-                        text,
-                        "start" if on_right else "end",
-                        colour,
+                        (left if on_right else right, y), text, "start" if on_right else "end"
                     )
                     return
 
@@ -99,11 +95,7 @@ class Drawing:
     def svg(self) -> str:
         width, height = self._size
         return (
-            f'<svg role="img" aria-label="{_safe(self._title)}" width="{width:g}" '
+            f'<svg role="img" aria-label="{as_html(self._title)}" width="{width:g}" '
             f'height="{height:g}" viewBox="0 0 {width:g} {height:g}" font-size="13">'
             f"{''.join(self._parts)}</svg>"
         )
-
-
-def _safe(text: str) -> str:
-    return escape(printable(text))

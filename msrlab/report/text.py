@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from html import escape
 from typing import NamedTuple
 
 from rich import box
@@ -13,6 +14,17 @@ from rich.text import Text
 def printable(text: str) -> str:
     """`text` with control characters spelled out, so that a name cannot steer the terminal."""
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
+def as_html(text: object) -> str:
+    return escape(printable(str(text)))
+
+
+def title_and_description(title: str, description: str) -> Iterator[Text]:
+    if title:
+        yield Text(printable(title), style="bold")
+    if description:
+        yield note(" ".join(description.split()))
 
 
 def heading(title: str) -> Text:
