@@ -1,4 +1,4 @@
-"""The array types and a helper on them, importable without loading numba."""
+"""The array types and the span of a row, importable without loading numba."""
 
 from typing import Any, TypeAlias
 

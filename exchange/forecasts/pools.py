@@ -24,11 +24,6 @@ def linear_pool(forecasts: Matrix, weights: Vector | None = None) -> Vector:
     return pool
 
 
-def geometric_pool(forecasts: Matrix, weights: Vector | None = None) -> Vector:
-    """∝ exp(Σ w ln p / Σ w), for forecasts without zeros."""
-    return probabilities(np.average(np.log(forecasts), axis=0, weights=weights))
-
-
 def apply_floor(forecasts: Matrix, floor: float) -> Matrix:
     """Raise entries below `floor` to it and scale the rest down, until none is below."""
     floored = forecasts

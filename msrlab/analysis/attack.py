@@ -104,7 +104,7 @@ def _outside_payment(world: World, calm: World, attacker: int, belief: Vector) -
     group, (market, band) = world.plan.groups[attacker], aim(world.plan, attacker)
     if isinstance(group.spec, Tamperer):
         moved = after_tampering(world, belief, on_record=False) - belief
-        return float(moved @ world.operator.exposures(np.r_[group.accounts]).sum(axis=0))
+        return float(moved @ world.operator.exposures(group.account_numbers()).sum(axis=0))
     fixing, unattacked = (w.operator.fixings[market][band] for w in (world, calm))
     if isinstance(group.spec, Manipulator) and (threshold := group.spec.threshold) is not None:
         fixing, unattacked = (float(p >= threshold - REACHED) for p in (fixing, unattacked))
@@ -113,8 +113,7 @@ def _outside_payment(world: World, calm: World, attacker: int, belief: Vector) -
 
 
 def _payoff(world: World, group: Group) -> Vector:
-    accounts = np.arange(group.accounts.start, group.accounts.stop)
-    return np.asarray(world.operator.payoffs(accounts).sum(axis=0))
+    return np.asarray(world.operator.payoffs(group.account_numbers()).sum(axis=0))
 
 
 def _fines(world: World, group: Group) -> float:
@@ -175,8 +174,7 @@ def attack_summary(world: World, calm: World) -> dict[str, Any]:
             "fees": fees_collected(world) - fees_collected(calm),
         },
     }
-    result: dict[str, Any] = strict(summary)
-    return result
+    return strict(summary)
 
 
 def _closed_at(world: World, market: int) -> float:

@@ -49,10 +49,7 @@ def read_contract(
     questions = plan_questions(asked, written.observation, event, "")
     one, other = (written.declare(written.observation.total(each)) for each in (first, second))
     written.refuse_unbounded(one, other)
-    read: dict[str, Any] = strict(
-        read_terms(written, questions, (first, second), (one, other), SIDES)
-    )
-    return read
+    return strict(read_terms(written, questions, (first, second), (one, other), SIDES))
 
 
 def read_terms(

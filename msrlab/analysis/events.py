@@ -79,7 +79,7 @@ def _enforcement(world: World, market: int) -> Iterator[Event]:
 
 def _fixing(world: World, market: int) -> Iterator[Event]:
     listing, rules = world.plan.listings[market], world.plan.scenario.rules
-    window = rules.window_before(listing.fixes) if rules.fixing == "average" else 0.0
+    window = rules.averaged_over(listing.fixes)
     for row in world.tape.journal.rows("fixings"):
         if row["market"] == market and row["band"] == 0:
             yield Event(row["time"] - window, row["time"], "Fixing", f"the {rules.fixing} quote")

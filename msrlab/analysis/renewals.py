@@ -36,7 +36,7 @@ def summarise_renewals(table: Renewals, seed: int) -> dict[str, Any]:
     summary = table.model_dump(include={"names", "threshold", "horizon", "period", "discount"})
     summary["wait"] = _wait(table, wait, next(_renewals(family, 1)) if unchanging else None)
     summary["simulation"] = _simulation(table, family, wait, seed) if table.simulations else None
-    return dict(strict(summary | _long_run(table, family)))
+    return strict(summary | _long_run(table, family))
 
 
 def _renewals(family: kakutani.Family, count: int) -> Iterator[Renewal]:

@@ -45,7 +45,7 @@ def series_summary(first: World, count: int) -> dict[str, Any]:
         cash.append(np.bincount(group_of, cash_after(world)))
         outcomes.append(plan.outcomes.names[world.operator.journal.rows("result")[0]["outcome"]])
         fixings.append(world.operator.fixings)
-    summary: dict[str, Any] = strict(
+    return strict(
         {
             "rounds": count,
             "outcome": outcomes,
@@ -57,4 +57,3 @@ def series_summary(first: World, count: int) -> dict[str, Any]:
             },
         }
     )
-    return summary

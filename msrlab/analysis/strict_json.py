@@ -1,11 +1,15 @@
 """Results as strict JSON values."""
 
 import math
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
 
+@overload
+def strict(value: dict[str, Any]) -> dict[str, Any]: ...
+@overload
+def strict(value: object) -> Any: ...
 def strict(value: Any) -> Any:
     """`value` in plain Python types, with null for undefined and "inf" for infinity."""
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":

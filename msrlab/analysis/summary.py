@@ -39,8 +39,7 @@ def summarise(world: World) -> dict[str, Any]:
     }
     if plan.scenario.renewals:
         summary["renewals"] = summarise_renewals(plan.scenario.renewals, world.seed)
-    result: dict[str, Any] = strict(summary)
-    return result
+    return strict(summary)
 
 
 def market_summary(world: World, market: int) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from msrlab.analysis.thinning import spread_out
 from msrlab.exchange.arrays import Indices, Vector
 from msrlab.exchange.errors import InputError
 from msrlab.exchange.forecasts import evidence
@@ -14,7 +15,7 @@ from msrlab.records.questions import Questions
 from msrlab.records.record import Forecasts, Record
 from msrlab.records.settings import Settings
 
-MOST_POINTS = 1_000
+MOST_POINTS = 1_000  # Of a running total, in a summary.
 
 
 class Account(NamedTuple):
@@ -45,11 +46,6 @@ def account(record: Record, first: Forecasts, second: Forecasts, warm_up: int) -
 def overlapping(questions: Questions, ordered: Indices) -> int | None:
     """How many of them overlap an earlier one; None where there are no dates to tell."""
     return None if questions.timeline is None else questions.timeline.overlapping(ordered)
-
-
-def points(count: int) -> Indices:
-    """Which entries of a running total a summary holds: all, or evenly spaced ones."""
-    return np.linspace(0, count - 1, min(count, MOST_POINTS)).round().astype(int)
 
 
 def evidence_in(
@@ -95,7 +91,7 @@ def _pair(
         when = crossing and record.questions.names(kept.questions[[crossing - 1]])[0]
         against[name] = found | {"crossing_question": when}
     side = evidence.better_informed(kept.log_balance, pairs / error_rate)
-    bits, shown = kept.log_balance / math.log(2), points(len(kept.questions))
+    bits, shown = kept.log_balance / math.log(2), spread_out(len(kept.questions), MOST_POINTS)
     return {
         "first": names[0],
         "second": names[1],

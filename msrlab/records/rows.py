@@ -11,7 +11,7 @@ from msrlab.exchange.errors import InputError
 from msrlab.records.layout import Layout
 from msrlab.records.questions import Questions, first_date_column, first_rows, numbered
 from msrlab.tables.forecasts import refuse_repeats
-from msrlab.tables.sheet import BLANKS, Labels, Sheet
+from msrlab.tables.sheet import Labels, Sheet
 from msrlab.tables.times import read_times
 
 MOST_CHANCES = 100_000_000  # Forecasts x outcomes.
@@ -41,8 +41,7 @@ class Rows:
             return None
         self.sheet.refuse_empty(column, "names no outcome. Fill it in.")
         if people := self.layout.forecaster:
-            problem = "names nobody, so the row cannot be joined to the rest of its forecast."
-            self.sheet.refuse(self.sheet.labels(people).among(BLANKS), people, problem)
+            self.sheet.refuse_unnamed(people)
         return self.sheet.labels(column)
 
     @cached_property

@@ -70,7 +70,7 @@ class Sceptics:
                 },
             },
         }
-        return dict(strict(summary))
+        return strict(summary)
 
     @cached_property
     def rounds(self) -> "pd.DataFrame":

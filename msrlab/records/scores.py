@@ -88,7 +88,7 @@ class Scores:
             raise InputError(f"--compare takes from 2 to {MOST_COMPARED} different names, as A,B.")
         series = {name: record.series(name) for name in spelled}
         tests = max(pairs, settings.pairs, math.comb(len(spelled), 2))
-        return dict(strict(comparison.compare(record, series, settings, tests)))
+        return strict(comparison.compare(record, series, settings, tests))
 
     def account(self, first: str, second: str) -> "pd.DataFrame":
         """The log contract that `first` buys from `second`, question by question."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from msrlab.exchange.arrays import Matrix, Vector
+from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.forecasts.pools import apply_floor
 from msrlab.exchange.venues.seam import Listing
 from msrlab.scenario.agents import Agent, Attacker, Herder, Manipulator, Replayed, Tamperer
@@ -47,6 +47,13 @@ class Group:
     @property
     def accounts(self) -> slice:
         return slice(self.first, self.first + self.members * self.accounts_each)
+
+    def account_numbers(self) -> Indices:
+        return np.arange(self.accounts.start, self.accounts.stop)
+
+
+def count_accounts(groups: Sequence[Group]) -> int:
+    return int(groups[-1].accounts.stop) if groups else 0
 
 
 def plan_group(

@@ -7,7 +7,7 @@ from msrlab.exchange.venues.seam import Listing
 from msrlab.scenario.agents import Agent, Bayesian, KellyTrader, NoiseTrader, UtilityTrader
 from msrlab.scenario.draws import mean_of
 from msrlab.scenario.fields import MOST_OUTCOMES
-from msrlab.scenario.groups import Group
+from msrlab.scenario.groups import Group, count_accounts
 from msrlab.scenario.model import Scenario
 from msrlab.scenario.news import SignalPlan
 from msrlab.scenario.problems import KeyProblem
@@ -62,7 +62,7 @@ def check_workload(
     signals: Sequence[SignalPlan],
 ) -> Workload:
     widths = [len(listing.bands) for listing in listings]
-    accounts, fewer = groups[-1].accounts.stop if groups else 0, "lower `count`"
+    accounts, fewer = count_accounts(groups), "lower `count`"
     require_at_most("agents", "accounts", accounts, MOST_ACCOUNTS, fewer)
     cells = accounts * (outcomes + sum(widths))
     require_at_most("agents", "accounts x (outcomes + bands)", cells, MOST_CELLS, fewer)

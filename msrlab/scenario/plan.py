@@ -14,7 +14,7 @@ from msrlab.scenario import limits
 from msrlab.scenario.agents import Tamperer
 from msrlab.scenario.bilateral import Bilateral, only_in_contracts, plan_bilateral
 from msrlab.scenario.event import SUM_TOLERANCE, Outcomes, require_distinct
-from msrlab.scenario.groups import Group, plan_group
+from msrlab.scenario.groups import Group, count_accounts, plan_group
 from msrlab.scenario.markets import list_market
 from msrlab.scenario.model import Scenario
 from msrlab.scenario.news import ShockPlan, SignalPlan, joint_table, plan_shock, plan_signal
@@ -51,7 +51,7 @@ class Plan:
 
     @property
     def accounts(self) -> int:
-        return int(self.groups[-1].accounts.stop) if self.groups else 0
+        return count_accounts(self.groups)
 
 
 def build_plan(source: Source, *, to_run: bool = True) -> Plan:
@@ -83,7 +83,7 @@ def _resolve(source: Source, scenario: Scenario, plugins: dict[str, type[Strateg
     groups: list[Group] = []
     unpooled = only_in_contracts(scenario)
     for spec in scenario.agents:
-        first = groups[-1].accounts.stop if groups else 0
+        first = count_accounts(groups)
         free = spec.name in unpooled
         groups.append(
             plan_group(spec, first, outcomes, listings, source, duration, may_rule_out=free)

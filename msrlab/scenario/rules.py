@@ -96,6 +96,9 @@ class Rules(Terms):
     def window_before(self, fixes: float) -> float:
         return min(fixes, self.fixing_window or DEFAULT_WINDOW * fixes)
 
+    def averaged_over(self, fixes: float) -> float:
+        return self.window_before(fixes) if self.fixing == "average" else 0.0
+
 
 class TermChange(NamedTuple):
     time: float

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.exchange.venues.seam import Listing
 from msrlab.scenario.agents import Bayesian, Herder, KellyTrader, Replayed, UtilityTrader
-from msrlab.scenario.groups import Group
+from msrlab.scenario.groups import Group, count_accounts
 from msrlab.scenario.limits import MOST_VISITS, require_at_most
 from msrlab.scenario.model import Scenario
 from msrlab.scenario.problems import KeyProblem
@@ -34,7 +34,7 @@ def check_venues(scenario: Scenario, listings: Sequence[Listing], groups: Sequen
             _require_priced(listing, [g for g in groups if g.markets[:1] == [market]])
         if not venue.has_maker:
             _check_book(scenario.rules, listing, [g for g in groups if market in g.markets])
-    seats = len(books) * (groups[-1].accounts.stop if groups else 0)
+    seats = len(books) * count_accounts(groups)
     require_at_most("agents", "accounts x order books", seats, MOST_BOOK_ACCOUNTS, "lower `count`")
 
 

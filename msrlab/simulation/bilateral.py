@@ -80,8 +80,8 @@ def _share(world: World, clock: Clock, plan: SharingPlan) -> Process:
 
 
 def members_of(plan: MeetingsPlan, away: Collection[str] = ()) -> Indices:
-    spans = [group.accounts for group in plan.groups if group.name not in away]
-    return np.concatenate([np.arange(0), *(np.arange(span.start, span.stop) for span in spans)])
+    accounts = [group.account_numbers() for group in plan.groups if group.name not in away]
+    return np.concatenate([np.arange(0), *accounts])
 
 
 def open_circles(world: World, away: Collection[str]) -> tuple[Circles | None, list[Stream]]:

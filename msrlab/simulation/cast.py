@@ -103,7 +103,7 @@ def _each(world: World, group: Group, name: str) -> list[float]:
 
 
 def _come_together(world: World, clock: Clock, crowd: Crowd, group: Group) -> Process:
-    accounts = np.arange(group.accounts.start, group.accounts.stop)
+    accounts = group.account_numbers()
     luck = stream(world.seed, "agents", group.name, "luck")
     for time in occasions(group.spec.times, 0.0, _span(world, group), world.seed):
         yield clock.at(time, Phase.ARRIVALS, group.first)

@@ -18,8 +18,7 @@ def fixing_time(world: World, market: int) -> float:
 def life_of_market(world: World, clock: Clock, market: int) -> Process:
     listing, rules = world.plan.listings[market], world.plan.scenario.rules
     yield clock.at(fixing_time(world, market), Phase.FIXING, market)
-    window = rules.window_before(listing.fixes) if rules.fixing == "average" else 0.0
-    fix(world.operator, clock.now, market, averaged_over=window)
+    fix(world.operator, clock.now, market, rules.averaged_over(listing.fixes))
     if world.on_fixing is not None:
         world.time = clock.now
         world.on_fixing(world, market)

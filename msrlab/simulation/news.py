@@ -86,7 +86,7 @@ class Newsroom:
         world, group = self._world, self._world.plan.groups[index]
         values = self._values(plan, group.members, "to", group.name)
         self.log_likelihood += np.bincount(values, minlength=len(by_value)) @ by_value
-        accounts = np.arange(group.accounts.start, group.accounts.stop)
+        accounts = group.account_numbers()
         changes = by_value.take(values.repeat(group.accounts_each), axis=0)
         journal, name = world.operator.journal, plan.signal.name
         tell_members(world.traders, journal, time, index, accounts, changes, about=name)

@@ -45,7 +45,7 @@ def _tamper(world: World, index: int) -> Tampering | None:
     )
     costs = np.broadcast_to(number(group, "cost", world.seed), group.members)
     luck = stream(world.seed, "agents", group.name, "tampering").random(group.members)
-    owned = np.arange(group.accounts.start, group.accounts.stop).reshape(group.members, -1)
+    owned = group.account_numbers().reshape(group.members, -1)
     any_worked = False
     for accounts, cost, draw in zip(owned, costs.tolist(), luck.tolist(), strict=True):
         first = int(accounts[0])

@@ -1,4 +1,4 @@
-"""Where a study's tasks run: on this computer's cores, or on a Dask cluster."""
+"""A study's tasks, and running them in this process or on this computer's cores."""
 
 import os
 import signal

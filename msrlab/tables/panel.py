@@ -8,7 +8,6 @@ from msrlab.exchange.arrays import Matrix
 from msrlab.exchange.errors import InputError
 from msrlab.tables.forecasts import assemble, match_outcomes, refuse_repeats
 from msrlab.tables.reader import read_csv
-from msrlab.tables.sheet import BLANKS
 
 ONE_QUESTION = "Use `where` to pick the rows of one question."
 
@@ -45,8 +44,7 @@ def read_panel(
         refuse_repeats(sheet, people.codes, describe, ONE_QUESTION)
         beliefs = np.column_stack([values, 1 - values])
     else:
-        problem = "names nobody, so the row cannot be joined to the rest of its forecast."
-        sheet.refuse(sheet.labels(forecaster).among(BLANKS), forecaster, problem)
+        sheet.refuse_unnamed(forecaster)
         places = match_outcomes(sheet, outcome, outcomes)
         refuse_repeats(sheet, people.codes * len(outcomes) + places, describe, ONE_QUESTION)
         beliefs = assemble(sheet, people.codes, places, values, outcomes, describe)

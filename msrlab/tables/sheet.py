@@ -145,6 +145,11 @@ class Sheet:
         if (empty := pc.index(texts, "").as_py()) >= 0:
             self.refuse(codes == empty, column, problem)
 
+    def refuse_unnamed(self, column: str) -> None:
+        """For a table in which each forecast takes several rows."""
+        problem = "names nobody, so the row cannot be joined to the rest of its forecast."
+        self.refuse(self.labels(column).among(BLANKS), column, problem)
+
     def _encoded(self, column: str) -> tuple[Indices, Any]:
         """Each row's place among the column's distinct cells, and those cells, trimmed."""
         if (place := self.find(column)) not in self._encodings:
