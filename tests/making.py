@@ -37,6 +37,11 @@ def sender(*orders, **keys):
     return {"strategy": "SendsOrders", "times": times, "options": {"orders": orders}, **keys}
 
 
+def contents(folder):
+    files = filter(Path.is_file, folder.rglob("*"))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
 def start(*arguments, env=None, **options):
     line = [sys.executable, *map(str, arguments)]
     variables = os.environ | {"PYTHONPATH": str(ROOT), "COLUMNS": "100"} | (env or {})

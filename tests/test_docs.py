@@ -19,7 +19,7 @@ def words(text):
     return " ".join(text.replace("─", " ").split())
 
 
-def run_session(text, command, folder):
+def run_commands(text, command, folder):
     """Runs each command. Each line shown under it must be in its output, except `...`."""
     for entry in re.split(r"^\$ ", text.replace("\\\n", ""), flags=re.MULTILINE)[1:]:
         line, *shown = entry.splitlines()
@@ -47,7 +47,7 @@ def test_examples_run(page, command, tmp_path, monkeypatch):
             content = text[named.end() :] if language == "csv" else text
             (tmp_path / named[1]).write_text(content, encoding="utf-8")
         if language == "console":
-            run_session(text, command, tmp_path)
+            run_commands(text, command, tmp_path)
         elif language == "python":
             exec(compile(text, page.name, "exec"), names)
         elif language == "toml" and "event" in (tables := tomllib.loads(text)) and not named:

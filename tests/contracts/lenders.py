@@ -59,6 +59,10 @@ def lenders(buyer=STRESS, seller=RESILIENCE, /, **contract):
     }
 
 
+def fine(**contract):
+    return lenders(FINE_STRESS, FINE_RESILIENCE, **contract)
+
+
 def audited(tables, overrides=None):
     run = msrlab.run(tables, overrides=overrides)
     assert run.audit() == []

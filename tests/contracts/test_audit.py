@@ -4,14 +4,10 @@ import pytest
 
 from msrlab.runs import Run
 from msrlab.scenario.plan import build_plan
-from tests.contracts.lenders import FINE_RESILIENCE, FINE_STRESS, audited, lenders
+from tests.contracts.lenders import audited, fine, lenders
 
 EARLY = {"name": "s", "at": 4, "bands": {"a": ["low", "top"], "b": ["middle", "high"]}}
 RULES = ["log", "brier", "ranked", "ratio", "hellinger", "transport"]
-
-
-def fine(**terms):
-    return lenders(FINE_STRESS, FINE_RESILIENCE, **terms)
 
 
 def findings_under(run, change):

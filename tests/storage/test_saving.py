@@ -10,12 +10,8 @@ from pandas.testing import assert_frame_equal
 
 import msrlab
 from msrlab.scenario.shipped import shipped_scenarios
-from tests.making import python
+from tests.making import contents, python
 from tests.soak.scenarios import random_scenario
-
-
-def contents(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ import msrlab
 from msrlab.report.study_page import page
 from msrlab.storage.checkpoint import Checkpoint
 from msrlab.studies import batches, engine, tables
-from tests.making import python, start
+from tests.making import contents, python, start
 from tests.studies.making import DRAWN, LIMITS, WHALE, study_of
 
 FILES = [
@@ -29,10 +29,6 @@ FILES = [
     "scenario.toml",
     "summary.json",
 ]
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 @pytest.fixture

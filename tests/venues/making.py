@@ -2,7 +2,7 @@
 
 import msrlab
 from msrlab.exchange.venues.registry import VENUES
-from tests.making import scenario
+from tests.making import SendsOrders, scenario
 
 KINDS = list(VENUES)
 
@@ -22,13 +22,9 @@ def main(run):
 
 
 @msrlab.register
-class SendsLimitOrders:
-    def __init__(self):
-        self.sent = 0
-
+class SendsLimitOrders(SendsOrders):
     def decide(self, view):
-        self.sent += 1
-        order = view.options["orders"][self.sent - 1]
+        order = super().decide(view)
         return msrlab.LimitOrder(*order) if order else msrlab.Cancel()
 
 

@@ -7,7 +7,7 @@ import tomli_w
 from pytest import approx
 
 import msrlab
-from tests.contracts.lenders import FINE_RESILIENCE, FINE_STRESS, HEDGING, lenders
+from tests.contracts.lenders import FINE_STRESS, HEDGING, fine, lenders
 
 COARSE = {"low": ["low"], "middle": ["middle"], "high": ["high", "top"]}
 
@@ -21,10 +21,6 @@ def from_file(tmp_path):
         return run.summary["contracts"]["c"]
 
     return contract
-
-
-def fine(**contract):
-    return lenders(FINE_STRESS, FINE_RESILIENCE, **contract)
 
 
 def test_the_log_rule(from_file):
