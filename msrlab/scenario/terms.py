@@ -14,7 +14,7 @@ from msrlab.scenario.counts import Law, PerUnit
 from msrlab.scenario.event import SUM_TOLERANCE, Outcomes, require_distinct
 from msrlab.scenario.markets import Bands, partition
 from msrlab.scenario.problems import at_key
-from msrlab.scenario.wording import Reading, Signal, Wording
+from msrlab.scenario.wording import Reading, ValuedSignal, Wording
 
 # Reading a contract searches for misreports and solves linear programmes over its bands.
 MOST_BANDS = 1_001
@@ -133,7 +133,7 @@ def plan_questions(
     return Questions(finer if len(finer.names) > len(bands) else None, signals, tuple(quotes))
 
 
-def _likelihood(signal: Signal, bands: Outcomes) -> Matrix:
+def _likelihood(signal: ValuedSignal, bands: Outcomes) -> Matrix:
     table = np.array([bands.in_order(chances) for chances in signal.likelihood.values()]).T
     totals = table.sum(axis=1)
     for name, row, total in zip(bands.names, table, totals, strict=True):

@@ -96,7 +96,7 @@ Remedy: TypeAlias = Annotated[
 ]
 
 
-class Signal(Table):
+class ValuedSignal(Table):
     """A source of information whose value to the buyer is wanted."""
 
     name: Name
@@ -197,7 +197,7 @@ class Reading(Wording):
 
     finer_bands: Bands | None = None
     """The finer record to compare with `bands`: by default, every outcome."""
-    signals: list[Signal] = Field([], max_length=8)
+    signals: list[ValuedSignal] = Field([], max_length=8)
     """Signals to value, and to test for being garblings of each other."""
     quoted_fees: list[QuotedFee] = Field([], max_length=100)
     """Quotes from which to bound the probability of each band."""

@@ -84,6 +84,9 @@ def test_the_schema_accepts_every_shipped_scenario_and_catches_a_typo(command):
     hedger = tomllib.loads(shipped_scenarios()["hedger"].read_text())
     assert not validator.is_valid(hedger | {"rules": {"postion_limit": 1}})
     assert "worst loss" in schema["$defs"]["Rules"]["properties"]["loss_limit"]["description"]
+    # Two models of one name would be listed under their modules' names, and lose their help.
+    assert not [name for name in schema["$defs"] if "__" in name]
+    assert "each member" in schema["$defs"]["Signal"]["properties"]["private"]["description"]
 
 
 def test_the_report_says_when_a_book_never_traded(command, tmp_path):
