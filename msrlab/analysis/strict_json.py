@@ -1,25 +1,25 @@
 """Results as strict JSON values."""
 
 import math
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 
 
-@overload
-def strict(value: dict[str, Any]) -> dict[str, Any]: ...
-@overload
-def strict(value: object) -> Any: ...
-def strict(value: Any) -> Any:
-    """`value` in plain Python types, with null for undefined and "inf" for infinity."""
+def strict(results: dict[str, Any]) -> dict[str, Any]:
+    """`results` in plain Python types, with null for undefined and "inf" for infinity."""
+    return {key: _strict(value) for key, value in results.items()}
+
+
+def _strict(value: Any) -> Any:
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
         return _strict_numbers(value)
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):
-        return {key: strict(item) for key, item in value.items()}
+        return strict(value)
     if isinstance(value, list | tuple):
-        return [strict(item) for item in value]
+        return [_strict(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     return value
