@@ -111,8 +111,7 @@ class Tally:
             "cells": cells,
             "failures": self.failures,
         }
-        result: dict[str, Any] = strict(summary)
-        return result
+        return strict(summary)
 
     def _estimates(self, moments: Moments) -> list[dict[str, dict[str, float]]]:
         """For each cell and metric, the mean, its interval, and the number of runs behind it."""
