@@ -15,7 +15,10 @@ def _where_as_text(where: Any) -> Any:
     }
 
 
-Where: TypeAlias = Annotated[dict[str, str], BeforeValidator(_where_as_text)]
+Where: TypeAlias = Annotated[
+    dict[str, str],
+    BeforeValidator(_where_as_text, json_schema_input_type=dict[str, str | float | bool]),
+]
 
 
 class DataFile(Table):

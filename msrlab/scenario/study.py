@@ -42,11 +42,18 @@ def _as_cell(value: Any) -> Any:
 
 Settings: TypeAlias = Annotated[dict[str, Any], BeforeValidator(dotted)]
 Texts: TypeAlias = Annotated[
-    list[Name], BeforeValidator(lambda v: v if isinstance(v, list) else [v])
+    list[Name],
+    BeforeValidator(
+        lambda v: v if isinstance(v, list) else [v], json_schema_input_type=list[Name] | Name
+    ),
 ]
-Bounds: TypeAlias = Annotated[Uniform, BeforeValidator(_as_law)]
+Ends: TypeAlias = Annotated[list[Number], Field(min_length=2, max_length=2)]
+Bounds: TypeAlias = Annotated[
+    Uniform, BeforeValidator(_as_law, json_schema_input_type=Ends | Uniform)
+]
 Guess: TypeAlias = Annotated[
-    Annotated[UniformForm | LognormalForm, Discriminator(law_of)], BeforeValidator(_as_law)
+    Annotated[UniformForm | LognormalForm, Discriminator(law_of)],
+    BeforeValidator(_as_law, json_schema_input_type=Ends | Drawn),
 ]
 
 
