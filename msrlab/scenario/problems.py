@@ -73,6 +73,10 @@ def _describe(details: ErrorDetails, data: Any) -> str:
         message = "is required: add it"
     elif kind == "list_type" and isinstance(given, dict):
         message = f"is a list of tables: start each with [[{key}]], in double brackets"
+    elif kind == "too_short":
+        message = f"has too few entries: give at least {context['min_length']}"
+    elif kind == "too_long":
+        message = f"has too many entries: the limit is {context['max_length']:,}"
     elif kind in WORDING:
         shown = str(given).lower() if isinstance(given, bool) else reprlib.repr(given)
         message = f"{WORDING[kind].format(**context)}, not {shown}"
