@@ -68,6 +68,7 @@ class Design:
     metrics: list[str]  # All that any cell may define.
     objective: dict[str, float]
     panel: Agenda  # A question for each replication, or none.
+    overrides: Settings  # How `source` differs from its file.
 
     @property
     def first_seed(self) -> int:
@@ -114,6 +115,7 @@ def design_study(source: Source, overrides: Mapping[str, Any] | None = None) -> 
             metrics,
             usual if spec.objective is None else spec.objective,
             panel,
+            dict(overrides or {}),
         )
 
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from msrlab.exchange.errors import InputError
 from msrlab.runs import Run, plan_run, run_plan
-from msrlab.scenario.overrides import as_text
+from msrlab.scenario.overrides import as_text, plain
 from msrlab.scenario.plan import build_plan
 from msrlab.scenario.source import Given, Source
 from msrlab.scenario.study import Study as StudyTable
@@ -39,8 +39,11 @@ MOST_WORKERS = 1024
 class Study:
     """The results of many runs. The tables are read on first use."""
 
-    def __init__(self, source: Source, summary: dict[str, Any], runs_file: Path) -> None:
+    def __init__(
+        self, source: Source, summary: dict[str, Any], runs_file: Path, overrides: Settings
+    ) -> None:
         self.source, self.summary, self._runs_file = source, summary, runs_file
+        self._overrides = overrides
 
     def __repr__(self) -> str:
         cells, each = len(self.summary["cells"]), self.summary["replications"]
@@ -82,7 +85,16 @@ class Study:
 
     def command(self, row: int) -> str:
         """The command that repeats this row of `runs`."""
-        return run_command(self.source.name, *self.settings_of(row))
+        seed, settings = self.settings_of(row)
+        changed = {
+            k: v for k, v in self._overrides.items() if k.partition(".")[0] not in ("study", "seed")
+        }
+        if None in (plain(value) for value in changed.values()):
+            raise InputError(
+                "--set cannot remove a key, as this study's overrides do: save the study, "
+                "load it, and ask that for the command"
+            )
+        return run_command(self.source.name, seed, plain(changed) | settings)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the study to a new or empty folder, or over an earlier study. All or nothing."""
@@ -133,7 +145,7 @@ def run_study(
     if out is not None:
         folders.require_replaceable(out, STUDY, also=CHECKPOINT_FILES)
     scratch = Path(tempfile.mkdtemp(prefix="msrlab-"))
-    made = Study(design.source, {}, scratch / RUNS)
+    made = Study(design.source, {}, scratch / RUNS, design.overrides)
     weakref.finalize(made, shutil.rmtree, scratch, ignore_errors=True)
     with closing(Checkpoint(out or scratch, fingerprint(design))) as saved:
         execution = Execution(design, saved)
@@ -167,4 +179,4 @@ def load_study(folder: Path) -> Study:
     manifest = folders.read_manifest(folder, STUDY)
     folders.require_unaltered(folder, manifest)
     summary = json.loads((folder / SUMMARY).read_bytes())
-    return Study(read_scenario(folder, manifest), summary, folder.resolve() / RUNS)
+    return Study(read_scenario(folder, manifest), summary, folder.resolve() / RUNS, {})

@@ -5,6 +5,7 @@ import math
 import shlex
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
@@ -106,6 +107,15 @@ def test_any_row_is_repeated_by_its_command(whole, command):
         assert summary["markets"]["main"]["fixing"][0] == row.fixing
         assert summary["agents"]["honest"]["gain"] == row["gain.honest"]
         assert (attack["distortion"], attack["gain"]) == (row.distortion, row.attacker_gain)
+
+
+def test_a_rows_command_keeps_the_overrides_of_the_study(command):
+    overrides = {"rules.fee": 0.5, "seed": 4, "study": {"replications": 1}}
+    study = msrlab.study("hedger", 1, overrides=overrides)
+    done = command(*shlex.split(study.command(0))[1:], "--json")
+    assert json.loads(done.stdout)["fees"] == study.runs.fees[0] > 0
+    with pytest.raises(msrlab.InputError, match="cannot remove a key"):
+        msrlab.study("hedger", 1, overrides=overrides | {"title": None}).command(0)
 
 
 def test_the_summary_agrees_with_the_table_of_runs(whole):
