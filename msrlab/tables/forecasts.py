@@ -17,9 +17,11 @@ def match_outcomes(
     sheet: Sheet, column: str, outcomes: Sequence[str], rows: Flags | bool = True
 ) -> Indices:
     """The place in `outcomes` of the label in each of `rows`, and -1 in the other rows."""
-    codes, names = sheet.labels(column)
-    places = {fold(outcome): place for place, outcome in enumerate(outcomes)}
-    found = np.array([places.get(fold(name), -1) for name in names]).take(codes)
+    codes, names = sheet.spellings(column)
+    # Outcomes that differ only in case, such as the genotypes Aa and aa, must be spelt exactly.
+    spelling = fold if len(set(map(fold, outcomes))) == len(outcomes) else str
+    places = {spelling(outcome): place for place, outcome in enumerate(outcomes)}
+    found = np.array([places.get(spelling(name), -1) for name in names]).take(codes)
     if (unknown := (found < 0) & rows).any():
         row = int(unknown.argmax())
         problem = f"is not one of the outcomes. {suggest(names[codes[row]], outcomes)}"
