@@ -17,6 +17,20 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker starts on the tests that compile the most, and the others then use its cache."""
+
+    def compiles_most(item):
+        return item.path.parent.name in ("soak", "venues")
+
+    items.sort(key=compiles_most, reverse=True)
+    for item in items:
+        item.add_marker(
+            pytest.mark.xdist_group("venues" if compiles_most(item) else item.path.stem)
+        )
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of outside data and examples that lies beside the checkout."""

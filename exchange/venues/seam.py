@@ -55,6 +55,11 @@ class Venue(ABC):
     usual_rows = 1  # About how many rows an arrival adds to the tape.
     why_unexplained: str | None = None  # Why its log quote is not a sum of the six terms.
 
+    @property
+    def rows_per_fill(self) -> int:
+        """Without a maker, both sides of a trade are on the tape."""
+        return 1 if self.has_maker else 2
+
     def checked(self, listing: Listing) -> Listing:
         """The listing as it will run here. Raises ValueError if it cannot."""
         return listing

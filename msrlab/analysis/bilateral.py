@@ -7,6 +7,7 @@ import numpy as np
 from msrlab.analysis.accounts import beliefs_and_marginal_prices
 from msrlab.analysis.contracts import File, Row, column, contract_summary, files_of, obstacle_in
 from msrlab.exchange.arrays import Vector, spans
+from msrlab.exchange.venues.registry import VENUES
 from msrlab.scenario.meetings import MeetingsPlan, SharingPlan
 from msrlab.simulation.bilateral import members_of
 from msrlab.simulation.world import World
@@ -39,6 +40,7 @@ def _business(world: World, sizes: Vector) -> Row:
     trades, dealt = world.tape.trades, sizes.sum()
     traded = sum(
         spans(trades.shares[trades.market == market, : len(listing.bands)]).sum()
+        / VENUES[listing.kind].rows_per_fill
         for market, listing in enumerate(world.plan.listings)
     )
     return {

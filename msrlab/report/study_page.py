@@ -7,7 +7,15 @@ from msrlab import __version__
 from msrlab.report import study_charts as charts
 from msrlab.report import study_words as words
 from msrlab.report.study_numbers import Summary
-from msrlab.report.study_sections import Section, attacks, choice, differences, error_split, results
+from msrlab.report.study_sections import (
+    Section,
+    against_pools,
+    attacks,
+    choice,
+    differences,
+    error_split,
+    results,
+)
 from msrlab.report.text import as_html
 from msrlab.studies.catalogue import describe
 
@@ -52,6 +60,7 @@ def _body(summary: Summary) -> Iterator[str]:
         drawn = (charts.intervals(summary, name) for name in summary["shown"])
         yield f'<div class="charts">{"".join(drawn)}</div>'
     yield from _section(differences(summary, summary["shown"]))
+    yield from _section(against_pools(summary))
     yield from _section(attacks(summary))
     yield from _section(error_split(summary))
     yield _tag("h2", "Assumptions")

@@ -119,8 +119,7 @@ def _books(world: World) -> tuple[Books, float]:
     exposed, unhedged = np.zeros(len(plan.groups)), np.zeros(len(plan.groups))
     sizes = np.zeros(len(plan.listings))
     _sum_spans(world.exchange, spare, exposed, unhedged, sizes)
-    # Without a maker, both sides of a trade are on the tape.
-    sides = (1 if VENUES[listing.kind].has_maker else 2 for listing in plan.listings)
+    sides = (VENUES[listing.kind].rows_per_fill for listing in plan.listings)
     volume = sum(size / count for size, count in zip(sizes.tolist(), sides, strict=True))
     known = world.posterior
     law = np.full(len(loss), math.nan) if known is None else attack.after_tampering(world, known)

@@ -39,11 +39,12 @@ MOST_WORKERS = 1024
 class Study:
     """The results of many runs. The tables are read on first use."""
 
-    def __init__(
-        self, source: Source, summary: dict[str, Any], runs_file: Path, overrides: Settings
-    ) -> None:
-        self.source, self.summary, self._runs_file = source, summary, runs_file
-        self._overrides = overrides
+    def __init__(self, source: Source, summary: dict[str, Any], overrides: Settings) -> None:
+        self.source, self.summary, self._overrides = source, summary, overrides
+        # Its own copy of the rows, which a later study in the same folder cannot replace.
+        scratch = Path(tempfile.mkdtemp(prefix="msrlab-"))
+        self._runs_file = scratch / RUNS
+        weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
 
     def __repr__(self) -> str:
         cells, each = len(self.summary["cells"]), self.summary["replications"]
@@ -144,14 +145,12 @@ def run_study(
     _check_workers(workers, scheduler)
     if out is not None:
         folders.require_replaceable(out, STUDY, also=CHECKPOINT_FILES)
-    scratch = Path(tempfile.mkdtemp(prefix="msrlab-"))
-    made = Study(design.source, {}, scratch / RUNS, design.overrides)
-    weakref.finalize(made, shutil.rmtree, scratch, ignore_errors=True)
-    with closing(Checkpoint(out or scratch, fingerprint(design))) as saved:
+    made = Study(design.source, {}, design.overrides)
+    with closing(Checkpoint(out or made._runs_file.parent, fingerprint(design))) as saved:
         execution = Execution(design, saved)
         with pool_for(design, workers, scheduler) as pool:
             execution.finish(pool, progress)
-        made.summary = _collect(execution, scratch / RUNS)
+        made.summary = _collect(execution, made._runs_file)
     if out is not None:
         made._write(out, replacing=CHECKPOINT_FILES)
     return made
@@ -179,4 +178,7 @@ def load_study(folder: Path) -> Study:
     manifest = folders.read_manifest(folder, STUDY)
     folders.require_unaltered(folder, manifest)
     summary = json.loads((folder / SUMMARY).read_bytes())
-    return Study(read_scenario(folder, manifest), summary, folder.resolve() / RUNS, {})
+    loaded = Study(read_scenario(folder, manifest), summary, {})
+    with folders.explained(loaded._runs_file.parent):
+        shutil.copyfile(folder / RUNS, loaded._runs_file)
+    return loaded

@@ -13,6 +13,8 @@ from tests.dashboard.pages import turn_to
 @pytest.fixture
 def dashboard(monkeypatch, tmp_path):
     """`dashboard(subject, view)` is the AppTest of a path, a shipped name or a dict of tables."""
+    # Streamlit makes its script the main module, which any process spawned later would run.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
     def opened(subject="not_a_consensus", view=None):
         if isinstance(subject, dict):

@@ -83,6 +83,11 @@ def test_the_shipped_panel_scores_as_its_frictionless_quotes_do():
     assert 0 < thin["log_less_geometric"] < 0.005 < deep["log_less_linear"]
 
 
+def test_the_report_sets_the_fixing_beside_the_pools(tmp_path):
+    msrlab.study("many_questions", 1, out=tmp_path)
+    assert "The fixing beside the pools" in (tmp_path / "report.html").read_text("utf-8")
+
+
 def test_sceptics_catch_the_fixings_that_a_hedger_biases():
     hedger = {"name": "hedger", "belief": [0.5, 0.5], "risk_tolerance": 100, "times": [0]}
     tables = {

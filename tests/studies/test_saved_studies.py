@@ -183,3 +183,10 @@ def test_the_report_stands_alone_and_keeps_text_as_text(whole, whole_file):
     assert html.escape(title) in text and text.count("<svg") >= 5
     assert "agents.whale.stake is drawn anew for each replication: uniform from 0 to 800" in text
     assert pd.read_csv(out / "cells.csv").label[2] == "'=mean, position_limit 50"
+
+
+def test_a_loaded_study_keeps_its_rows_when_another_takes_its_folder(tmp_path):
+    first = msrlab.study("liquidity", 1, overrides={"study.replications": 2}, out=tmp_path)
+    loaded = msrlab.load(tmp_path)
+    msrlab.study("liquidity", 1, overrides={"study.replications": 3}, out=tmp_path)
+    assert loaded.runs.equals(first.runs)

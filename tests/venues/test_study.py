@@ -1,6 +1,7 @@
 from pytest import approx
 
 import msrlab
+from tests.making import scenario
 
 
 def test_the_shipped_study_shows_what_it_says():
@@ -13,3 +14,13 @@ def test_the_shipped_study_shows_what_it_says():
     assert error[2] < 0.6 * min(error[:2]) and moved[5] < 0.5 * min(moved[3:5])
     assert [cost[cell] / moved[cell] for cell in (3, 4, 5)] == approx([33] * 3, rel=0.15)
     assert [cell["metrics"]["error_maker"]["runs"] for cell in cells[:3]] == [300, 0, 0]
+
+
+def test_a_run_and_its_study_count_a_books_fills_once():
+    traders = [{"belief": [p, 1 - p], "risk_tolerance": 100} for p in (0.3, 0.7)]
+    contract = {"name": "swap", "buyer": "a0", "seller": "a1", "unit": 5}
+    tables = scenario(traders, duration=10, contracts=[contract], study={"replications": 2})
+    study = msrlab.study(tables, 1, overrides={"markets.main.kind": "book"})
+    run, row = study.run(0), study.runs.iloc[0]
+    assert row["volume"] == approx(run.trades["size"].sum() / 2) and row["volume"] > 0
+    assert run.summary["business"]["bilateral_share"] == approx(row["bilateral_share"])
