@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from numba import types
-from numba.core import compiler
+from numba.core import compiler, config
 from numba.core.codegen import JITCodeLibrary
 from numba.extending import intrinsic, models, register_model
 
@@ -74,3 +74,11 @@ class EntryCompiler(compiler.Compiler):  # type: ignore[misc]
     def define_pipelines(self) -> Any:
         self.state.flags.noalias = True
         return super().define_pipelines()
+
+    def _compile_core(self) -> Any:
+        """Also packs the like steps of an unrolled loop into vectors, which numba leaves off."""
+        usual, config.SLP_VECTORIZE = config.SLP_VECTORIZE, True
+        try:
+            return super()._compile_core()
+        finally:
+            config.SLP_VECTORIZE = usual

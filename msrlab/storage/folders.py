@@ -9,6 +9,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -78,17 +79,19 @@ def writing(folder: Path, kind: str, also: Collection[str] = (), **details: Any)
 def seal(folder: Path, kind: str, **details: Any) -> None:
     """Write the manifest of all that `folder` holds, and flush it all to disk."""
     paths = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != MANIFEST)
+    with ThreadPoolExecutor() as pool:  # Hashing needs the processor, and flushing the disk.
+        flushed, digests = pool.map(_flush, paths), list(pool.map(_digest, paths))
+        list(flushed)
+    names = [path.relative_to(folder).as_posix() for path in paths]
     manifest = {
         "msrlab": kind,
         "format_version": FORMAT_VERSION,
         "program_version": __version__,
         **details,
-        "files": {path.relative_to(folder).as_posix(): _digest(path) for path in paths},
+        "files": dict(zip(names, digests, strict=True)),
     }
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
-    for path in (*paths, folder / MANIFEST):
-        with path.open("rb+") as file:
-            os.fsync(file.fileno())
+    _flush(folder / MANIFEST)
 
 
 def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
@@ -144,6 +147,11 @@ def _what_instead(folder: Path, manifest: dict[str, Any]) -> str:
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
 
 
 def _swap(draft: Path, place: Path) -> None:
