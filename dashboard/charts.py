@@ -8,10 +8,13 @@ import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
-Chart: TypeAlias = alt.Chart | alt.LayerChart | alt.FacetChart
+from msrlab.dashboard.ranges import with_ranges
+
+Chart: TypeAlias = alt.Chart | alt.LayerChart
 Spec: TypeAlias = dict[str, Any]
 
 TIME_TITLE = "Time (scenario units)"
+PERCENT = ".7~p"  # Enough digits to tell apart the ticks of any range that is not flat.
 FRAMES_A_CHART = 100
 # Large enough for a projector.
 STYLE = {
@@ -37,7 +40,9 @@ STYLE = {
 
 
 def draw(chart: Chart, height: int = 320) -> None:
-    st.altair_chart(_styled(chart, height), width="stretch")
+    """For a chart that holds its own data."""
+    data: dict[str, pd.DataFrame] = {}
+    redraw(template(_slotted(chart, data), height), data)
 
 
 def slot(name: str) -> alt.Chart:
@@ -50,7 +55,8 @@ def template(chart: Chart, height: int = 320, headroom: int = 0) -> Spec:
 
     `headroom` is added between the plot and its legend.
     """
-    spec = _styled(chart, height + headroom).to_dict(validate=False)
+    styled = chart.properties(height=height + headroom).configure(**STYLE)  # type: ignore[arg-type]
+    spec: Spec = styled.to_dict(validate=False)
     spec["config"]["legend"]["offset"] += headroom
     spec["config"].pop("view", None)
     return spec
@@ -65,7 +71,7 @@ def filled(spec: Spec, data: Mapping[str, pd.DataFrame]) -> Spec:
 def redraw(spec: Spec, data: Mapping[str, pd.DataFrame]) -> None:
     # In the browser, a chart's memory grows with each swap of data. A new spec starts it afresh.
     renewal = st.session_state.get("frames", 0) // FRAMES_A_CHART
-    st.vega_lite_chart(spec=filled(spec, data) | {"usermeta": {"renewal": renewal}})
+    st.vega_lite_chart(spec=with_ranges(filled(spec, data)) | {"usermeta": {"renewal": renewal}})
 
 
 def time_axis(duration: float, field: str = "time") -> alt.X:
@@ -76,13 +82,14 @@ def time_axis(duration: float, field: str = "time") -> alt.X:
 def percent_axis(field: str, title: str, span: tuple[float, float] | None = None) -> alt.Y:
     """For probabilities from 0 to 1."""
     scale = alt.Scale(domain=list(span), nice=False) if span else alt.Scale(zero=False)
-    axis = alt.Axis(format=".2~%", tickCount=6)
+    axis = alt.Axis(format=PERCENT, tickCount=6)
     return alt.Y(f"{field}:Q", title=f"{title} (%)", scale=scale, axis=axis)
 
 
-def points_axis(field: str, title: str) -> alt.Y:
+def points_axis(field: str, title: str, ticks: int = 5) -> alt.Y:
     """For differences of probabilities."""
-    axis = alt.Axis(labelExpr="datum.value ? format(100 * datum.value, '+.3~g') : 0", tickCount=5)
+    label = "datum.value ? replace(datum.label, '%', '') : 0"
+    axis = alt.Axis(format=f"+{PERCENT}", labelExpr=label, tickCount=ticks)
     return alt.Y(f"{field}:Q", title=f"{title} (points)", axis=axis)
 
 
@@ -93,7 +100,13 @@ def outcome_axis(names: Sequence[str]) -> alt.X:
     return alt.X("outcome:N", title="Outcome", scale=alt.Scale(domain=list(names)), axis=axis)
 
 
-def _styled(chart: Chart, height: int) -> Chart:
-    sized = chart if isinstance(chart, alt.FacetChart) else chart.properties(height=height)
-    styled: Chart = sized.configure(**STYLE)  # type: ignore[arg-type]
-    return styled
+def _slotted(chart: Chart, data: dict[str, pd.DataFrame]) -> Chart:
+    """A copy with slots in place of its tables, which go into `data`."""
+    chart = chart.copy(deep=False)
+    if isinstance(chart.data, pd.DataFrame):
+        known = (name for name, rows in data.items() if rows is chart.data)
+        name = next(known, f"table {len(data)}")
+        data[name], chart.data = chart.data, alt.NamedData(name)
+    if isinstance(chart, alt.LayerChart):
+        chart.layer = [_slotted(layer, data) for layer in chart.layer]
+    return chart

@@ -9,6 +9,7 @@ import pandas as pd
 from msrlab.dashboard.charts import slot, time_axis
 from msrlab.dashboard.colours import INK
 from msrlab.report.palette import GREY
+from msrlab.report.svg import flat
 
 LANE = 17  # Pixels for each kind of event, above the plot.
 MOST_RULES = 24  # Beyond this, lines through the plot would hide it.
@@ -44,10 +45,13 @@ def dash_by_line(dashes: Mapping[str, Sequence[int]]) -> alt.StrokeDash:
     return alt.StrokeDash("line:N", title=None, scale=scale, legend=legend)
 
 
-def end_labels(lines: pd.DataFrame, span: float) -> pd.DataFrame:
+def end_labels(lines: pd.DataFrame) -> pd.DataFrame:
     """The name of each line at its last value, moved apart where two would overlap."""
     ends = lines.groupby("line", as_index=False).last().sort_values("value", ignore_index=True)
-    steps = np.arange(len(ends)) * LABEL_GAP * span
+    low, high = lines["value"].min(), lines["value"].max()
+    if flat([low, high]):  # The lines are all one, and the legend names them.
+        return ends.head(0)
+    steps = np.arange(len(ends)) * LABEL_GAP * (high - low)
     raised = np.maximum.accumulate(ends["value"] - steps)
     lowered = np.minimum.accumulate((ends["value"] - steps)[::-1])[::-1]
     return ends.assign(value=(raised + lowered) / 2 + steps)

@@ -133,7 +133,7 @@ def _scene(run: Run, history: History, bands: list[int], overlay: bool) -> Scene
         data["calm"] = History(run.without_attackers, history.market).quotes(bands, CALM)
     drawn = pd.concat([quotes, *data.values()])
     data |= events_in_lanes(history.events)
-    data["labels"] = end_labels(drawn, drawn["value"].max() - drawn["value"].min())
+    data["labels"] = end_labels(drawn)
     colour = colour_by("outcome", "", colours, [names[band] for band in bands])
     colour = colour.legend(
         symbolSize=LONG_SYMBOL, symbolOpacity=1, labelExpr="'Quote for ' + datum.label"

@@ -21,6 +21,7 @@ from msrlab.dashboard.tables import download_csv, small_table
 from msrlab.dashboard.view import View, lacks_agents, own, toolbar
 from msrlab.dashboard.words import caption, figures, heading
 from msrlab.report.palette import GREY, PALETTE
+from msrlab.report.svg import flat
 from msrlab.report.text import amount, percent
 from msrlab.runs import Run
 from msrlab.scenario.agents import KellyTrader
@@ -85,11 +86,14 @@ def _frame(scene: Scene, history: History | None, group: int, member: int | None
         heading("Payoff from trades, deals and fees")
         redraw(scene.payoff, {"money": across(names, {"Payoff": who.payoff}, scene.shown)})
     with fourth:
-        if who.members > 1 and math.isfinite(who.gain):
+        if who.members == 1 or not math.isfinite(who.gain):
+            _numbers(names, who, scene.shown)
+        elif flat([who.gains.min(), who.gains.max()]):
+            _numbers(names, who, scene.shown)
+            caption(f"Every member has the same gain, {amount(who.gains[0], signed=True)}.")
+        else:
             heading("How the gain is spread")
             redraw(scene.gains, {"gains": gain_histogram(who.gains)})
-        else:
-            _numbers(names, who, scene.shown)
 
 
 def _headline(group: Group, who: Portrait) -> None:

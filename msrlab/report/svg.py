@@ -8,16 +8,31 @@ from msrlab.report.text import as_html
 LETTER = 7.0  # Roughly, the width of one in pixels.
 LINE = 16.0
 Spot = tuple[float, float]
+DUST = 1e-9  # Less than this is a rounding error.
+FINEST = 1e-5  # The narrowest range that is worth an axis, as a share of its values.
+
+
+def flat(values: Sequence[float]) -> bool:
+    """Whether an axis that just held them would show nothing, or only rounding errors."""
+    low, high = min(values, default=0.0), max(values, default=0.0)
+    return high - low <= max(DUST, FINEST * abs(high))
+
+
+def widened(values: Sequence[float], unit: float = 1.0) -> tuple[float, float]:
+    """Their range. If it is flat, a tenth to each side, or from 0 to `unit` if all are 0."""
+    low, high = min(values, default=0.0), max(values, default=0.0)
+    if not flat(values):
+        return low, high
+    size = abs(high)
+    return (low - size / 10, high + size / 10) if size > DUST else (0.0, unit)
 
 
 class Axis:
     """A linear scale from data to pixels, with round ticks."""
 
     def __init__(self, values: Iterable[float], start: float, end: float) -> None:
-        low, high = min(found := [*values] or [0.0]), max(found)
-        margin = (
-            0.06 * (high - low) if high - low > 1e-9 * max(1, abs(high)) else abs(high) / 10 or 1
-        )
+        low, high = widened([*values])
+        margin = 0.06 * (high - low)
         self.low, self.high, self.start, self.end = low - margin, high + margin, start, end
 
     def __call__(self, value: float) -> float:
