@@ -24,6 +24,7 @@ STYLE = {
         "titlePadding": 8,
         "labelLimit": 220,
         "labelFlush": False,
+        "maxExtent": 440,  # Or a title would lie across long labels.
     },
     "legend": {
         "orient": "top",
@@ -59,6 +60,8 @@ def template(chart: Chart, height: int = 320, headroom: int = 0) -> Spec:
     spec: Spec = styled.to_dict(validate=False)
     spec["config"]["legend"]["offset"] += headroom
     spec["config"].pop("view", None)
+    if "layer" in spec:  # Each of `legends.named` has a scale of its own.
+        spec["resolve"] = {"scale": {"opacity": "independent"}}
     return spec
 
 
@@ -77,6 +80,12 @@ def redraw(spec: Spec, data: Mapping[str, pd.DataFrame]) -> None:
 def time_axis(duration: float, field: str = "time") -> alt.X:
     scale = alt.Scale(domain=[0, duration], nice=False, padding=8)
     return alt.X(f"{field}:Q", title=TIME_TITLE, scale=scale, axis=alt.Axis(tickCount=10))
+
+
+def count_axis(field: str, title: str, span: tuple[int, int] | None = None) -> alt.X:
+    scale = alt.Scale(domain=list(span) if span else alt.Undefined, nice=False)
+    axis = alt.Axis(format=",d", tickCount=10, tickMinStep=1)
+    return alt.X(f"{field}:Q", title=f"{title} (count)", scale=scale, axis=axis)
 
 
 def percent_axis(field: str, title: str, span: tuple[float, float] | None = None) -> alt.Y:

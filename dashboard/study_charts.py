@@ -4,11 +4,13 @@ import altair as alt
 import pandas as pd
 
 from msrlab.dashboard.colours import INK, colour_by, colours_for
+from msrlab.dashboard.legends import named, patch, stroke
 from msrlab.report.palette import GREY, PALETTE
 from msrlab.report.study_charts import frontier_points, response_lines, span
-from msrlab.report.study_numbers import Summary, titled
+from msrlab.report.study_numbers import Summary, axis_title
 
 ON_FRONTIER, DOMINATED = "On the frontier", "Dominated"
+INTERVAL = "95% interval"
 MOST_LABELLED = 15
 TICKS = alt.Axis(tickCount=7)
 
@@ -19,7 +21,10 @@ def frontier(summary: Summary) -> alt.LayerChart:
         (cell["label"], DOMINATED if cell["dominated_by"] else ON_FRONTIER, *across, *upward)
         for cell, across, upward in frontier_points(summary)
     ]
-    points, (across, upward) = pd.DataFrame(rows, columns=columns), map(titled, summary["frontier"])
+    points, (across, upward) = (
+        pd.DataFrame(rows, columns=columns),
+        map(axis_title, summary["frontier"]),
+    )
     x = alt.X(
         field="x",
         type="quantitative",
@@ -37,28 +42,37 @@ def frontier(summary: Summary) -> alt.LayerChart:
     base, edge = alt.Chart(points), points[points["standing"] == ON_FRONTIER]
     layers = [
         alt.Chart(edge).mark_line(color=PALETTE[0], opacity=0.35).encode(x, y),
-        base.mark_rule().encode(x.field("x_low"), y, colour, x2="x_high:Q"),
+        named(
+            base.mark_rule().encode(x.field("x_low"), y, colour, x2="x_high:Q"), INTERVAL, stroke()
+        ),
         base.mark_rule().encode(x, y.field("y_low"), colour, y2="y_high:Q"),
         base.mark_circle(size=110, opacity=1).encode(x, y, colour, tooltip=["cell:N"]),
     ]
     if len(points) <= MOST_LABELLED:
-        above = alt.Chart(edge).mark_text(dy=-16, color=INK, fontSize=13)
-        beside = alt.Chart(points.drop(edge.index)).mark_text(
-            align="left", dx=10, color=INK, fontSize=13
+        # Off to one corner, so that neither interval runs through a label.
+        labels = alt.Chart(_labels(points)).mark_text(
+            align="left", dx=7, dy=12, color=INK, fontSize=13, limit=220
         )
-        layers += [labels.encode(x, y, text="cell:N") for labels in (above, beside)]
+        layers.append(labels.encode(x, y, text="label:N"))
     return alt.LayerChart(layer=layers)
+
+
+def _labels(points: pd.DataFrame) -> pd.DataFrame:
+    """Cells at one spot share a label."""
+    spots = points.round({"x": 9, "y": 9}).groupby(["x", "y"])["cell"].agg(list)
+    labels = [f"{first} and {len(rest)} more" if rest else first for first, *rest in spots]
+    return spots.index.to_frame(index=False).assign(label=labels)
 
 
 def intervals(summary: Summary, name: str, part: str) -> alt.LayerChart:
     """`part` is "metrics" or "differences"."""
     rows = [(cell["label"], *s) for cell in summary["cells"] if (s := span(cell, name, part))]
     base = alt.Chart(pd.DataFrame(rows, columns=["cell", "low", "mean", "high"]))
-    y = alt.Y("cell:N", title=None, sort=None)
+    y = alt.Y("cell:N", title="Cell", sort=None)
     x = alt.X(
         field="mean",
         type="quantitative",
-        title=titled(name),
+        title=axis_title(name) + (", less the baseline's" if part == "differences" else ""),
         scale=alt.Scale(zero=part == "differences", padding=12),
         axis=TICKS,
     )
@@ -66,10 +80,12 @@ def intervals(summary: Summary, name: str, part: str) -> alt.LayerChart:
         "cell:N",
         *(alt.Tooltip(f"{end}:Q", format=".4~r") for end in ("low", "mean", "high")),
     ]
+    bars = base.mark_rule(color=PALETTE[0], strokeWidth=2).encode(x.field("low"), y, x2="high:Q")
+    dots = base.mark_circle(color=PALETTE[0], size=70).encode(x, y, tooltip=tooltip)
     return alt.LayerChart(
         layer=[
-            base.mark_rule(color=PALETTE[0], strokeWidth=2).encode(x.field("low"), y, x2="high:Q"),
-            base.mark_circle(color=PALETTE[0], size=70, opacity=1).encode(x, y, tooltip=tooltip),
+            named(dots, "Mean", patch(PALETTE[0], "circle")),
+            named(bars, INTERVAL, stroke(PALETTE[0])),
         ]
     )
 
@@ -83,7 +99,7 @@ def response(summary: Summary, key: str) -> alt.Chart:
     ]
     chart: alt.Chart = alt.Chart(pd.DataFrame(rows, columns=["cell", "value", "lead"])).mark_line()
     return chart.encode(
-        alt.X("value:Q", title=key, scale=alt.Scale(zero=False)),
-        alt.Y("lead:Q", title="Objective, less the baseline's"),
+        alt.X("value:Q", title=f"{key} (scenario units)", scale=alt.Scale(zero=False), axis=TICKS),
+        alt.Y("lead:Q", title=axis_title("objective") + ", less the baseline's", axis=TICKS),
         colour_by("cell", "", colours_for(lines)),
     )

@@ -12,6 +12,7 @@ from msrlab.analysis.history import KELLY_POOL, MEAN, POOL, QUOTE, STATE_PRICE, 
 from msrlab.analysis.triangle import CORNERS, beliefs, grid, placed, quote_trail
 from msrlab.dashboard.charts import Spec, filled, redraw, slot, template
 from msrlab.dashboard.colours import INK
+from msrlab.dashboard.legends import named, stroke
 from msrlab.dashboard.words import caption, heading
 from msrlab.exchange.arrays import Vector
 from msrlab.report.palette import GREY
@@ -31,6 +32,7 @@ FILLS = dict(
     zip(SHAPES, (GREY, "#999933", "#8172D5", "#44AA99", "#CC6677", "#AA4499", INK), strict=True)
 )
 MOST_NAMED = 6
+LONGEST_NAME = 18  # In the title of a side.
 # The two spans stand as the plot's width to its height, so that the sides come out equal.
 WIDTH, HEIGHT = 510, 530
 X = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[-0.03, 1.03], nice=False))
@@ -42,6 +44,8 @@ NAME_PLACES: tuple[tuple[Any, int, int], ...] = (
     ("right", 8, 32),
     ("center", 0, -14),
 )
+# The same for each scale's title, from the middle of its side, and then its angle.
+TITLE_PLACES = ((0, 34, 0), (46, -26, 60), (-46, -26, 300))
 
 
 class Triangle:
@@ -49,11 +53,14 @@ class Triangle:
         self._market, self._trail = history.market, quote_trail(history)
         names = history.listing.bands
         corners = pd.DataFrame(CORNERS, columns=["x", "y"]).assign(band=range(3), name=names)
+        middles = (CORNERS + np.roll(CORNERS, -1, axis=0)) / 2
+        titles = [f"Probability of {_short(name)} (%)" for name in names]
+        sides = pd.DataFrame(middles, columns=["x", "y"]).assign(band=range(3), title=titles)
         chart = _chart(
             [colours[name] for name in names],
             [k for k in SHAPES if k == BELIEF or history.defined(k)],
         )
-        self._chart = filled(chart, {"grid": grid(), "corners": corners})
+        self._chart = filled(chart, {"grid": grid(), "corners": corners, "sides": sides})
 
     def show(self, world: World, prices: Mapping[str, Vector]) -> None:
         marks = placed(np.array(list(prices.values()))).assign(name=list(prices), line=list(prices))
@@ -69,7 +76,11 @@ class Triangle:
         heading("The probability triangle")
         with st.container(width=WIDTH):
             redraw(self._chart, data)
-        caption("Each corner is certainty of one outcome. The line is the quote's path so far.")
+        caption("Each corner is certainty of one outcome.")
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
 
 
 def _chart(colours: list[str], kinds: list[str]) -> Spec:
@@ -84,11 +95,10 @@ def _chart(colours: list[str], kinds: list[str]) -> Spec:
         domain=kinds, range=[FILLS[kind] for kind in kinds]
     )
     outwards = alt.ExprRef("datum.left ? 'right' : 'left'")
+    trail = slot("trail").mark_line(color=INK, strokeWidth=1.2).encode(X, Y, order="order:Q")
     layers = [
         *(layer for band, colour in enumerate(colours) for layer in _scale(band, colour)),
-        slot("trail")
-        .mark_line(color=FILLS[QUOTE], strokeWidth=1.2, opacity=0.55)
-        .encode(X, Y, order="order:Q"),
+        named(trail, "The quote's path", stroke(INK), 0.55),
         slot("beliefs")
         .mark_point(size=55, strokeWidth=0, opacity=0.7)
         .encode(X, Y, shape, fill, tooltip=tooltip),
@@ -103,18 +113,26 @@ def _chart(colours: list[str], kinds: list[str]) -> Spec:
 
 
 def _scale(band: int, colour: str) -> list[alt.Chart]:
-    """One outcome's grid lines, percentages and name, in its colour."""
+    """One outcome's grid lines, percentages, title and name, in its colour."""
     own = alt.FieldEqualPredicate(field="band", equal=band)
     lines, corner = slot("grid").transform_filter(own), slot("corners").transform_filter(own)
     (dx, dy), (align, across, down) = SCALE_OFFSETS[band], NAME_PLACES[band]
     levels = lines.transform_filter("datum.level > 0")
+    right, below, angle = TITLE_PLACES[band]
+    # Offsets of the text itself would turn with it.
+    title = (
+        slot("sides")
+        .transform_filter(own)
+        .mark_text(xOffset=right, yOffset=below, angle=angle, color=colour, fontSize=13)
+    )
     return [
+        title.encode(X, Y, text="title:N"),
         lines.transform_filter("!datum.level").mark_rule(color=GREY).encode(X, Y, x2="x2", y2="y2"),
         levels.mark_rule(color=colour, opacity=0.3).encode(X, Y, x2="x2", y2="y2"),
         levels.mark_text(color=colour, dx=dx, dy=dy, fontSize=12).encode(
             X, Y, text=alt.Text("level:Q", format=".0%")
         ),
         corner.mark_text(
-            align=align, dx=across, dy=down, color=colour, fontSize=15, fontWeight="bold", limit=200
+            align=align, dx=across, dy=down, color=colour, fontSize=15, fontWeight="bold", limit=125
         ).encode(X, Y, text="name:N"),
     ]

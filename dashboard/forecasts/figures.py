@@ -7,8 +7,9 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from msrlab.dashboard.charts import Chart, percent_axis
+from msrlab.dashboard.charts import Chart, count_axis, percent_axis
 from msrlab.dashboard.colours import colour_by
+from msrlab.dashboard.legends import named, stroke
 from msrlab.report.palette import GREY, PALETTE
 
 
@@ -29,6 +30,7 @@ def calibration_chart(bins: pd.DataFrame, colours: Mapping[str, str]) -> Chart:
         tooltip=["forecaster:N", "count:Q", alt.Tooltip("observed:Q", format=".0%")],
     )
     perfect = diagonal.mark_line(color=GREY, strokeDash=[4, 4]).encode(stated, observed)
+    perfect = named(perfect, "Calibrated", stroke(symbolDash=[4, 4]))
     return alt.LayerChart(layer=[perfect, curves.mark_line(strokeWidth=1.5), dots])
 
 
@@ -37,7 +39,8 @@ def account_chart(pair: dict[str, Any], threshold: float) -> Chart:
     running = pd.DataFrame(pair["running"]).astype({"payment": float})
     bits = alt.Y("payment:Q", title="Evidence for the first (bits)")
     line = alt.Chart(running[running["payment"].abs() < math.inf]).mark_line(color=PALETTE[0])
-    line = line.encode(alt.X("questions:Q", title="Questions", scale=alt.Scale(nice=False)), bits)
+    line = line.encode(count_axis("questions", "Questions"), bits)
+    line = named(line, "Bits paid so far", stroke(PALETTE[0]))
     if pair["overlapping"]:
         return alt.LayerChart(layer=[line])
     names = [f"against {pair[side]}" for side in ("second", "first")]
@@ -45,15 +48,16 @@ def account_chart(pair: dict[str, Any], threshold: float) -> Chart:
     edges = alt.Chart(pd.DataFrame({"payment": [edge, -edge], "name": names})).encode(bits)
     labels = edges.mark_text(align="right", dy=-8, color=GREY, fontSize=13)
     rules = edges.mark_rule(color=GREY, strokeDash=[4, 4])
+    rules = named(rules, "Enough evidence", stroke(symbolDash=[4, 4]))
     return alt.LayerChart(layer=[rules, labels.encode(x=alt.value("width"), text="name:N"), line])
 
 
 def wait_chart(survival: list[float]) -> Chart:
     waits = pd.DataFrame({"renewals": range(len(survival)), "waiting": survival})
     line = alt.Chart(waits).mark_line(color=PALETTE[0], interpolate="step-after")
-    chart: Chart = line.encode(
-        alt.X("renewals:Q", title="Renewals"),
+    line = line.encode(
+        count_axis("renewals", "Renewals"),
         percent_axis("waiting", "Still waiting", (0, 1)),
         tooltip=["renewals:Q", alt.Tooltip("waiting:Q", format=".2%")],
     )
-    return chart
+    return named(line, "Chance of too little evidence", stroke(PALETTE[0]))

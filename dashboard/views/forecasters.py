@@ -70,6 +70,7 @@ def _calibration(scores: Scores, shown: list[str]) -> None:
         "Forecasters", names, usual, max_selections=len(PALETTE), label_visibility="collapsed"
     )
     draw(calibration_chart(scores.calibration, colours_for(chosen)), 310)
+    caption("A larger dot stands for more forecasts.")
 
 
 def _account(scores: Scores) -> None:

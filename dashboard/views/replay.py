@@ -36,6 +36,7 @@ from msrlab.dashboard.charts import (
 from msrlab.dashboard.choices import choose_bands, choose_market
 from msrlab.dashboard.colours import INK, colour_by, outcome_colours
 from msrlab.dashboard.cursor import follow_cursor
+from msrlab.dashboard.legends import named, patch
 from msrlab.dashboard.tables import download_csv
 from msrlab.dashboard.timeline import (
     LANE,
@@ -104,10 +105,10 @@ def _frame(scene: Scene, run: Run) -> None:
     history, band = scene.history, scene.bands[0]
     now = reading(run.world, history.market)
     prices, fixing = history.prices(now), run.world.operator.fixings.get(history.market)
-    named = {f"{QUOTE} for {history.listing.bands[band]}": prices[QUOTE]}
-    named |= {name: price for name, price in prices.items() if name != QUOTE}
-    named |= {} if fixing is None else {"Fixing": fixing}
-    figures({name: percent(price[band]) for name, price in named.items()})
+    shown = {f"{QUOTE} for {history.listing.bands[band]}": prices[QUOTE]}
+    shown |= {name: price for name, price in prices.items() if name != QUOTE}
+    shown |= {} if fixing is None else {"Fixing": fixing}
+    figures({name: percent(price[band]) for name, price in shown.items()})
     past, future = history.split(scene.quotes, scene.bands, run.time)
     over_time, beside = st.columns([5, 3]) if scene.chart_across else (st.container(), None)
     with over_time, st.container(key="cursor-chart"):
@@ -179,12 +180,12 @@ def _across(names: list[str], chosen: Mapping[str, str], lines: Sequence[str]) -
     )
     dashes = {line: DASHES[line] for line in lines if line != MEAN}
     quoted = alt.FieldEqualPredicate(field="line", equal=QUOTE)
-    bars = slot("now").transform_filter(quoted).mark_bar(opacity=0.75)
+    bars = slot("now").transform_filter(quoted).mark_bar()
     others = slot("now").transform_filter(~quoted).mark_line(color=INK, strokeWidth=1.5)
     tooltip = ["outcome:N", alt.Tooltip("value:Q", title=QUOTE, format=".2%")]
     return alt.LayerChart(
         layer=[
-            bars.encode(*place, fill, tooltip=tooltip),
+            named(bars.encode(*place, fill, tooltip=tooltip), QUOTE, patch(), 0.75),
             others.encode(*place, dash_by_line(dashes)),
         ]
     )

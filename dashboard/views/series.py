@@ -4,8 +4,9 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from msrlab.dashboard.charts import draw, percent_axis
+from msrlab.dashboard.charts import count_axis, draw, percent_axis
 from msrlab.dashboard.colours import INK, colour_by, colours_for
+from msrlab.dashboard.legends import named, stroke
 from msrlab.dashboard.tables import download_csv
 from msrlab.dashboard.view import View
 from msrlab.dashboard.words import caption, heading
@@ -18,9 +19,7 @@ def show(subject: Subject) -> None:
     run = subject.run
     series = run.series
     assert series is not None
-    x = alt.X(
-        "round:Q", title="Round", scale=alt.Scale(domain=[1, series["rounds"] + 1], nice=False)
-    )
+    x = count_axis("round", "Round", (1, series["rounds"] + 1))
     every = 1 + series["rounds"] // MOST_POINTS
     cash = pd.concat(
         pd.DataFrame({"round": 1 + np.arange(len(own)), "agent": name, "cash": own})
@@ -30,13 +29,15 @@ def show(subject: Subject) -> None:
     share = alt.Y("cash:Q", title="Share of the cash (%)", stack="normalize")
     colour = colour_by("agent", "Agent", colours_for(series["cash"]))
     draw(
-        alt.Chart(cash[(cash["round"] - 1) % every == 0]).mark_area().encode(x, share, colour), 240
+        alt.Chart(cash[(cash["round"] - 1) % every == 0]).mark_area().encode(x, share, colour), 290
     )
     for listing in run.plan.listings[:1]:
         fixing = [each[0] for each in series["fixing"][listing.name]]
         path = pd.DataFrame({"round": 1 + np.arange(len(fixing)), "fixing": fixing})[::every]
         heading(f"The fixing of “{listing.bands[0]}” in {listing.name}")
-        draw(alt.Chart(path).mark_line(color=INK).encode(x, percent_axis("fixing", "Fixing")), 200)
+        line = alt.Chart(path).mark_line(color=INK, point=len(path) == 1)
+        line = line.encode(x, percent_axis("fixing", "Fixing"))
+        draw(named(line, "Each round's fixing", stroke(INK)), 270)
     caption("The other views show the first round.")
     download_csv("cash", lambda: cash)
 

@@ -50,6 +50,7 @@ def show(subject: Subject) -> None:
     _section(choice(summary))
     for key, found in summary["uncertain"].items():
         if found["curve"] and len(summary["cells"]) > 1:
+            heading(f"How the choice depends on {key}")
             draw(study_charts.response(summary, key))
     for section in sections(summary):
         if section != choice(summary):
@@ -115,7 +116,7 @@ def _one_metric(summary: Summary) -> None:
         paired = st.toggle("Change from the baseline", key=own("paired"))
     caption(describe(name).meaning)
     chart = study_charts.intervals(summary, name, "differences" if paired else "metrics")
-    draw(chart, max(HEIGHT, 18 * len(summary["cells"])))
+    draw(chart, max(HEIGHT, 100 + 18 * len(summary["cells"])))
 
 
 def _section(section: Section) -> None:

@@ -17,6 +17,7 @@ from msrlab.dashboard.charts import Spec, outcome_axis, percent_axis, redraw, sl
 from msrlab.dashboard.choices import choose, choose_market
 from msrlab.dashboard.colours import INK, colour_by, outcome_colours
 from msrlab.dashboard.cursor import follow_cursor
+from msrlab.dashboard.legends import named, patch
 from msrlab.dashboard.tables import download_csv, small_table
 from msrlab.dashboard.view import View, lacks_agents, own, toolbar
 from msrlab.dashboard.words import caption, figures, heading
@@ -30,7 +31,7 @@ from msrlab.subjects import Subject
 
 HEIGHT = 255
 SHAPES = {"Belief": "circle", "Marginal price": "cross", "Quote": "diamond"}
-BEFORE, AFTER = "Before hedging", "After"
+BEFORE, AFTER = "Before hedging", "After hedging"
 MOST_LISTED = 1000  # Members' names in a menu.
 
 
@@ -187,7 +188,7 @@ def _exposure_chart(base: alt.Chart) -> alt.Chart:
 
 
 def _payoff_chart(base: alt.Chart) -> alt.Chart:
-    return _bars(base, "Payoff (money)")
+    return named(_bars(base, "Payoff (money)"), "Payoff if that outcome happens", patch())
 
 
 def _bars(base: alt.Chart, title: str) -> alt.Chart:
@@ -204,7 +205,8 @@ def _gain_chart() -> alt.Chart:
     bars: alt.Chart = slot("gains").mark_bar(color=GREY)
     x = alt.X("low:Q", title="A member's gain (money)", bin="binned").axis(tickCount=8)
     y = alt.Y("members:Q", title="Members (count)").axis(tickCount=5, tickMinStep=1)
-    return bars.encode(x, y, x2="high:Q", tooltip=["members:Q"])
+    bars = bars.encode(x, y, x2="high:Q", tooltip=["members:Q"])
+    return named(bars, "Members with such a gain", patch())
 
 
 VIEW = View("Traders", show, lacks_agents)

@@ -114,10 +114,10 @@ def _overlay(original: Run, changed: Run, before: History, band: int) -> None:
         ),
         in_steps(alt.Chart(after.quotes([band], CHANGED)), 1.5).encode(x, y, runs, tooltip=TOOLTIP),
     ]
-    draw(alt.LayerChart(layer=layers), 265)
+    draw(alt.LayerChart(layer=layers), 250)
     gap = in_steps(alt.Chart(comparison.quote_difference(before, after, band)), 1.5)
     legend = colour_by("outcome", "Changed less original, for", {name: colour})
-    draw(gap.encode(x, points_axis("value", "Gap"), legend, tooltip=TOOLTIP), 175)
+    draw(gap.encode(x, points_axis("value", "Gap", ticks=3), legend, tooltip=TOOLTIP), 190)
 
 
 def _differences(

@@ -7,12 +7,22 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
-from msrlab.analysis.history import MEAN, QUOTE, STEPS, History, reading
+from msrlab.analysis.history import MEAN, STEPS, History, reading
 from msrlab.analysis.ladder import Step, ladder, why_no_ladder
-from msrlab.dashboard.charts import Spec, filled, points_axis, redraw, slot, template, time_axis
+from msrlab.dashboard.charts import (
+    PERCENT,
+    Spec,
+    filled,
+    points_axis,
+    redraw,
+    slot,
+    template,
+    time_axis,
+)
 from msrlab.dashboard.choices import choose_band, choose_market
 from msrlab.dashboard.colours import INK, colour_by, outcome_colours
 from msrlab.dashboard.cursor import follow_cursor
+from msrlab.dashboard.legends import named, patch
 from msrlab.dashboard.tables import download_csv
 from msrlab.dashboard.timeline import LONG_SYMBOL, SOLID, TOOLTIP, cursor_at, cursor_rule, in_steps
 from msrlab.dashboard.triangle import Triangle
@@ -110,29 +120,29 @@ def _rungs(now: dict[str, Any], steps: list[Step], band: int) -> dict[str, pd.Da
 @cache
 def _ladder_chart() -> Spec:
     def x(field: str) -> alt.X:
-        axis = alt.Axis(format=".2~%", tickCount=6, grid=True)
-        return (
-            alt.X(f"{field}:Q", title=f"{QUOTE} (%), with steps in percentage points")
-            .axis(axis)
-            .scale(zero=False, nice=False)
-        )
+        axis = alt.Axis(format=PERCENT, tickCount=6, grid=True)
+        return alt.X(f"{field}:Q", title="Probability (%)").axis(axis).scale(zero=False, nice=False)
 
     weight = alt.ExprRef("indexof(datum.value, ':') < 0 ? 'bold' : 'normal'")
     names = alt.Axis(
         labelLimit=420, labelOverlap=False, labelFontSize=14, labelFontWeight=weight, labelColor=INK
     )
-    rungs = slot("rungs").encode(alt.Y("rung:N", title=None, sort=None, axis=names))
+    rungs = slot("rungs").encode(
+        alt.Y("rung:N", title="From belief to quote", sort=None, axis=names)
+    )
     steps, prices = rungs.transform_filter("datum.line"), rungs.transform_filter("!datum.line")
     colour = colour_by("line", "", COLOURS).legend(None)
+    bars = steps.mark_bar(height=15).encode(x("start"), colour, x2="value:Q")
+    dots = prices.mark_point(filled=True, color=INK, size=90).encode(x("value"))
     layers = [
         rungs.mark_text(align="left", dx=10, color=INK, fontSize=14).encode(
             x("right"), text="text:N"
         ),
-        steps.mark_bar(height=15).encode(x("start"), colour, x2="value:Q"),
-        prices.mark_point(filled=True, color=INK, size=90, opacity=1).encode(x("value")),
+        named(bars, "A step, in points", patch()),
+        named(dots, "Where it leads", patch(INK, "circle")),
         slot("span").mark_point(opacity=0).encode(x("value")),
     ]
-    return template(alt.LayerChart(layer=layers, padding={"right": 30}), 320)
+    return template(alt.LayerChart(layer=layers, padding={"right": 30}), 345)
 
 
 def _over_time(duration: float) -> Spec:
@@ -141,7 +151,7 @@ def _over_time(duration: float) -> Spec:
     lines = in_steps(slot("steps")).encode(
         time_axis(duration), points_axis("value", "Step"), colour, dash, tooltip=TOOLTIP
     )
-    return template(alt.LayerChart(layer=[cursor_rule(duration), lines]), 250)
+    return template(alt.LayerChart(layer=[cursor_rule(duration), lines]), 240)
 
 
 VIEW = View("Why this quote", show, lacks_market)

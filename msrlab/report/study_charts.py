@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from msrlab.report.palette import GREY, PALETTE
-from msrlab.report.study_numbers import Summary, column, mean, scale, titled
+from msrlab.report.study_numbers import Summary, axis_title, column, mean, scale
 from msrlab.report.svg import LETTER, Axis, Drawing
 
 BLUE = PALETTE[0]
@@ -49,7 +49,7 @@ def frontier(summary: Summary) -> str:
     points, (across, upward) = frontier_points(summary), summary["frontier"]
     x = Axis((end for _, each, _ in points for end in each), 70, WIDTH - 20)
     y = Axis((end for _, _, each in points for end in each), HEIGHT - 44, 26)
-    drawing = _framed(x, y, titled(across), titled(upward))
+    drawing = _framed(x, y, axis_title(across), axis_title(upward))
     edge = [(x(a.mean), y(b.mean)) for cell, a, b in points if not cell["dominated_by"]]
     drawing.line(edge, BLUE, 1.5, 0.35)
     for cell, a, b in points:
@@ -85,8 +85,8 @@ def intervals(summary: Summary, name: str) -> str:
     left = 10 + LETTER * max(len(_short(cell["label"])) for cell in cells)
     spans, bottom = [span(cell, name) for cell in cells], ROW * len(cells)
     x = Axis((end for each in spans for end in each or ()), left, 440)
-    drawing = Drawing(460, bottom + 44, titled(name))
-    drawing.across(x, 0, bottom, titled(name))
+    drawing = Drawing(460, bottom + 44, axis_title(name))
+    drawing.across(x, 0, bottom, axis_title(name))
     for row, (cell, each) in enumerate(zip(cells, spans, strict=True)):
         y = ROW * (row + 0.5)
         drawing.text((left - 8, y), _short(cell["label"]), "end")

@@ -10,6 +10,10 @@ from msrlab.studies.catalogue import describe
 Summary: TypeAlias = dict[str, Any]
 
 UNITS = {"price": "points", "share": "%", "chance": "%"}
+# The amounts that are not money.
+AMOUNTS = {"distortion_lasts": "scenario units", "objective": "weighted sum"}
+AMOUNTS |= dict.fromkeys(("volume", "deal_volume"), "shares")
+AMOUNTS |= dict.fromkeys(("trades", "deals", "caught", "false_alarms"), "count")
 
 
 def scale(name: str) -> float:
@@ -19,6 +23,16 @@ def scale(name: str) -> float:
 def titled(name: str) -> str:
     metric = describe(name)
     return f"{metric.label} ({UNITS[metric.unit]})" if metric.unit in UNITS else metric.label
+
+
+def axis_title(name: str) -> str:
+    """Unlike the head of a column, it always has a unit."""
+    metric = describe(name)
+    if metric.unit == "score":
+        unit = "squared error" if "brier" in name else "nats"
+    else:
+        unit = UNITS.get(metric.unit) or AMOUNTS.get(name, "money")
+    return f"{metric.label} ({unit})"
 
 
 def column(name: str, found: Sequence[dict[str, Any]], *, signed: bool = False) -> list[str]:
