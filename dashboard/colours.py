@@ -31,6 +31,16 @@ def outcome_colours(run: Run) -> dict[str, str]:
     return colours_for(summary["outcomes"]) | colours
 
 
+def told_apart(colours: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:
+    """The colours of a few `names`. One whose colour is taken borrows one that is free."""
+    wanted = [colours[name] for name in names]
+    free = (colour for colour in PALETTE if colour not in wanted)
+    return {
+        name: next(free) if wanted[place] in wanted[:place] else wanted[place]
+        for place, name in enumerate(names)
+    }
+
+
 def colour_by(
     field: str, title: str, colours: Mapping[str, str], shown: Sequence[str] | None = None
 ) -> alt.Color:

@@ -37,11 +37,13 @@ def in_steps(chart: alt.Chart, width: float = 2, opacity: float = 1) -> alt.Char
     return line
 
 
-def dash_by_line(dashes: Mapping[str, Sequence[int]]) -> alt.StrokeDash:
+def dash_by_line(dashes: Mapping[str, Sequence[int]], *, below: bool = False) -> alt.StrokeDash:
     scale = alt.Scale(domain=list(dashes), range=[list(dash) for dash in dashes.values()])
     legend = alt.Legend(
         symbolSize=LONG_SYMBOL, symbolStrokeColor=INK, symbolType="stroke", symbolOpacity=1
     )
+    if below:
+        legend.orient, legend.offset = "bottom", 4
     return alt.StrokeDash("line:N", title=None, scale=scale, legend=legend)
 
 

@@ -34,7 +34,7 @@ from msrlab.dashboard.charts import (
     time_axis,
 )
 from msrlab.dashboard.choices import choose_bands, choose_market
-from msrlab.dashboard.colours import INK, colour_by, outcome_colours
+from msrlab.dashboard.colours import INK, colour_by, outcome_colours, told_apart
 from msrlab.dashboard.cursor import follow_cursor
 from msrlab.dashboard.legends import named, patch
 from msrlab.dashboard.tables import download_csv
@@ -58,6 +58,7 @@ from msrlab.runs import Run
 from msrlab.subjects import Subject
 
 HEIGHT = 320
+A_ROW = 3  # Outcomes in a row of the legend. More need a second row, and a third for the dashes.
 CALM = "Without the attack"
 OF_THE_MEAN = " This quote is that mean, from 0% at the lowest outcome to 100% at the highest."
 DASHES = {
@@ -120,13 +121,26 @@ def _frame(scene: Scene, run: Run) -> None:
                 scene.chart_across,
                 {"now": across(history.listing.bands, lines, scene.shown_across)},
             )
+    caption(_left_out(scene))
     if now["geometric_pool"] is None:
         caption(why_no_ladder(now) + ("" if history.venue.quotes_every_band else OF_THE_MEAN))
     show_activity(run.world, history)
 
 
+def _left_out(scene: Scene) -> str:
+    count, drawn = len(scene.history.quoted), len(scene.bands)
+    if count <= 2 or drawn == count:  # Of two outcomes, each mirrors the other.
+        return ""
+    bars = f" The bars show these and the {MOST_ACROSS} likeliest."
+    return (
+        f"The lines show {drawn} of {count:,} outcomes. Choose or type any under Outcomes, "
+        f"up to {len(PALETTE)} at once.{bars if len(scene.shown_across) < count else ''}"
+    )
+
+
 def _scene(run: Run, history: History, bands: list[int], overlay: bool) -> Scene:
-    names, colours = history.listing.bands, outcome_colours(run)
+    names = history.listing.bands
+    colours = told_apart(outcome_colours(run), [names[band] for band in bands])
     # The mean is there for the lesson of one outcome. With several it would only crowd the chart.
     lines = [line for line in DASHES if history.defined(line) and (len(bands) == 1 or line != MEAN)]
     quotes, data = history.quotes(bands), {"references": history.references(bands, lines)}
@@ -135,29 +149,31 @@ def _scene(run: Run, history: History, bands: list[int], overlay: bool) -> Scene
     drawn = pd.concat([quotes, *data.values()])
     data |= events_in_lanes(history.events)
     data["labels"] = end_labels(drawn)
-    colour = colour_by("outcome", "", colours, [names[band] for band in bands])
+    colour = colour_by("outcome", "", colours)
     colour = colour.legend(
-        symbolSize=LONG_SYMBOL, symbolOpacity=1, labelExpr="'Quote for ' + datum.label"
+        symbolSize=LONG_SYMBOL,
+        symbolOpacity=1,
+        labelExpr="'Quote for ' + datum.label",
+        columns=A_ROW,
     )
-    chart = _over_time(run.time, colour, lines, several=len(bands) > 1, overlay=overlay)
-    lanes = LANE * len(data["lanes"])
-    shown = sorted(largest(run.world.operator.quote(history.market), MOST_ACROSS))
+    chart = _over_time(run.time, colour, lines, outcomes=len(bands), overlay=overlay)
+    lanes, height = LANE * len(data["lanes"]), HEIGHT + (50 if len(bands) > A_ROW else 0)
+    shown = sorted({*largest(run.world.operator.quote(history.market), MOST_ACROSS), *bands})
     profile = None
     if len(history.quoted) > len(PALETTE):
-        chosen = {names[band]: colours[names[band]] for band in bands}
-        profile = template(_across([names[k] for k in shown], chosen, lines), HEIGHT, lanes)
+        profile = template(_across([names[k] for k in shown], colours, lines), height, lanes)
     return Scene(
-        history, bands, filled(template(chart, HEIGHT, lanes), data), quotes, shown, profile
+        history, bands, filled(template(chart, height, lanes), data), quotes, shown, profile
     )
 
 
 def _over_time(
-    duration: float, colour: alt.Color, lines: Sequence[str], *, several: bool, overlay: bool
+    duration: float, colour: alt.Color, lines: Sequence[str], *, outcomes: int, overlay: bool
 ) -> alt.LayerChart:
-    place = time_axis(duration), percent_axis("value", "Probability")
+    place, several = (time_axis(duration), percent_axis("value", "Probability")), outcomes > 1
     dashes = {line: DASHES[line] for line in lines} | ({CALM: SOLID} if overlay else {})
     # Beside a single quote, plain ink stands out better than the quote's own colour.
-    others = [*place, dash_by_line(dashes), *([colour] if several else [])]
+    others = [*place, dash_by_line(dashes, below=outcomes > A_ROW), *([colour] if several else [])]
     layers = [
         *event_lanes(duration),
         cursor_rule(duration),  # Beneath the quote, or it would hide a push at the last moment.

@@ -15,6 +15,12 @@ def pair(**tables):
     } | tables
 
 
+def many_outcomes(count):
+    drawn = {"around": [1 / count] * count, "concentration": 500}
+    crowd = {"name": "crowd", "count": 20, "belief": drawn, "risk_tolerance": 10}
+    return pair(event={"outcomes": [f"o{k}" for k in range(count)]}, agents=[crowd])
+
+
 def eventful():
     honest = {"name": "honest", "count": 3, "belief": [0.5, 0.5], "risk_tolerance": 100}
     whale = {"name": "whale", "strategy": "manipulator", "target": "yes", "stake": 400}
