@@ -18,6 +18,7 @@ from msrlab.report.text import amount, percent
 from msrlab.simulation.world import World
 
 ROWS = 6
+FEWEST = 0.0001  # Fewer shares would round to a trade of 0.
 POSITION, LIMIT = "Largest position", "Position limit"
 
 
@@ -39,7 +40,7 @@ def _trades(trades: pd.DataFrame) -> None:
             "Time": f"{trade['time']:.6g}",
             "Agent": trade["member"] if pd.notna(trade.get("member")) else trade["agent"],
             "Backs": trade["backs"],
-            "Shares": amount(trade["size"]),
+            "Shares": amount(trade["size"]) if trade["size"] >= FEWEST else f"<{FEWEST}",
             "Cost": amount(trade["cost"]),
             "Its quote": percent(trade["quote"]),
             "Cut by": trade["cut_by"].replace("_", " "),
@@ -78,7 +79,9 @@ def _chart(limited: bool) -> Spec:
         rows: alt.Chart = held.transform_calculate(what=repr(what))
         return rows.encode(color=colour)
 
-    held = slot("held").encode(alt.Y("agent:N", title="Agent", sort=None).axis(labelOverlap=False))
+    # Unsorted, a browser would keep the order in which it first saw the agents.
+    order = alt.EncodingSortField("position", op="max", order="descending")
+    held = slot("held").encode(alt.Y("agent:N", title="Agent", sort=order).axis(labelOverlap=False))
     tooltip = ["agent:N", alt.Tooltip("position:Q", format=",.2f"), "position_limit:Q"]
     layers = [
         marked(POSITION).mark_bar(height=13).encode(x("position"), tooltip=tooltip),

@@ -1,7 +1,7 @@
 """What all charts share. Users' names go in a chart's data, never in its field names."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import altair as alt
 import pandas as pd
@@ -33,6 +33,7 @@ STYLE = {
         "titleFontSize": 13,
         "labelLimit": 220,
         "offset": 8,
+        "clipHeight": 16,  # Keeps legends with long symbols level with their neighbours.
         "symbolStrokeWidth": 2,
         "symbolSize": 150,
         "titlePadding": 8,
@@ -113,9 +114,10 @@ def _slotted(chart: Chart, data: dict[str, pd.DataFrame]) -> Chart:
     """A copy with slots in place of its tables, which go into `data`."""
     chart = chart.copy(deep=False)
     if isinstance(chart.data, pd.DataFrame):
-        known = (name for name, rows in data.items() if rows is chart.data)
-        name = next(known, f"table {len(data)}")
+        # Named by content: under an old name, a browser keeps the old order of categories.
+        rows = pd.util.hash_pandas_object(chart.data).sum()
+        name = f"table {hash((rows, *chart.data.columns))}"
         data[name], chart.data = chart.data, alt.NamedData(name)
     if isinstance(chart, alt.LayerChart):
-        chart.layer = [_slotted(layer, data) for layer in chart.layer]
+        chart.layer = [_slotted(layer, data) for layer in cast(list[Chart], chart.layer)]
     return chart

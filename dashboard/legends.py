@@ -10,7 +10,8 @@ from msrlab.report.palette import GREY
 
 def named(chart: alt.Chart, name: str, symbol: alt.Legend, opacity: float = 1) -> alt.Chart:
     """`name` is ours, not a user's. It rides on opacity, which leaves colour to the data."""
-    shade = alt.Opacity("entry:O", title="", legend=symbol).scale(domain=[name], range=[opacity])
+    shade = alt.Opacity("entry:O", title="", legend=symbol)
+    shade = shade.scale(type="ordinal", domain=[name], range=[opacity])
     entered: alt.Chart = chart.transform_calculate(entry=repr(name))
     return entered.encode(shade)
 

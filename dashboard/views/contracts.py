@@ -74,7 +74,7 @@ def _contract(subject: Subject, name: str) -> None:
     with talks:
         heading("Bargaining")
         rounds = rounds_of(subject.run, name)
-        draw(_offers_chart(rounds, contract), height=150 + max(120, ROUND * len(rounds)))
+        draw(_offers_chart(rounds, contract), height=170 + max(120, ROUND * len(rounds)))
         for sentences in story(contract):
             say(" ".join(sentences))
 

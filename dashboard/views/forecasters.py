@@ -63,14 +63,13 @@ def _people_first(scores: Scores) -> list[str]:
 
 
 def _calibration(scores: Scores, shown: list[str]) -> None:
-    heading("Calibration")
+    heading("Calibration, with larger dots for more forecasts")
     names = _people_first(scores)
     usual = [name for name in names if name in shown][:4]
     chosen = st.multiselect(
         "Forecasters", names, usual, max_selections=len(PALETTE), label_visibility="collapsed"
     )
     draw(calibration_chart(scores.calibration, colours_for(chosen)), 310)
-    caption("A larger dot stands for more forecasts.")
 
 
 def _account(scores: Scores) -> None:

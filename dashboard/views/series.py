@@ -6,7 +6,7 @@ import pandas as pd
 
 from msrlab.dashboard.charts import count_axis, draw, percent_axis
 from msrlab.dashboard.colours import INK, colour_by, colours_for
-from msrlab.dashboard.legends import named, stroke
+from msrlab.dashboard.legends import named, patch, stroke
 from msrlab.dashboard.tables import download_csv
 from msrlab.dashboard.view import View
 from msrlab.dashboard.words import caption, heading
@@ -35,9 +35,11 @@ def show(subject: Subject) -> None:
         fixing = [each[0] for each in series["fixing"][listing.name]]
         path = pd.DataFrame({"round": 1 + np.arange(len(fixing)), "fixing": fixing})[::every]
         heading(f"The fixing of “{listing.bands[0]}” in {listing.name}")
-        line = alt.Chart(path).mark_line(color=INK, point=len(path) == 1)
-        line = line.encode(x, percent_axis("fixing", "Fixing"))
-        draw(named(line, "Each round's fixing", stroke(INK)), 270)
+        base = alt.Chart(path).encode(x, percent_axis("fixing", "Fixing"))
+        if len(path) > 1:
+            draw(named(base.mark_line(color=INK), "Each round's fixing", stroke(INK)), 270)
+        else:
+            draw(named(base.mark_circle(color=INK, size=90), "Fixing", patch(INK, "circle")), 270)
     caption("The other views show the first round.")
     download_csv("cash", lambda: cash)
 

@@ -51,7 +51,7 @@ def show(subject: Subject) -> None:
     for key, found in summary["uncertain"].items():
         if found["curve"] and len(summary["cells"]) > 1:
             heading(f"How the choice depends on {key}")
-            draw(study_charts.response(summary, key))
+            draw(study_charts.response(summary, key), HEIGHT + 70)
     for section in sections(summary):
         if section != choice(summary):
             _section(section)

@@ -49,7 +49,8 @@ def show(subject: Subject) -> None:
         history = choose_market(subject) if run.plan.listings else None
         group = choose("Agent", [group.name for group in groups], "agent")
         member = _choose_member(groups[group], own(f"member {group}"))
-    scene = subject.keep("traders", lambda: _scene(run))
+    quoted = _quotes_each_outcome(run, history)
+    scene = subject.keep(("traders", quoted), lambda: _scene(run, quoted))
     cursor = follow_cursor(run, history, partial(_frame, scene, history, group, member))
     names = run.plan.outcomes.names
     with st.container(horizontal=True):
@@ -57,6 +58,12 @@ def show(subject: Subject) -> None:
             "trader", lambda: by_outcome(names, portrait(cursor.cut(run).world, group, member))
         )
         download_csv("agents", lambda: agents_frame(cursor.cut(run).world))
+
+
+def _quotes_each_outcome(run: Run, history: History | None) -> bool:
+    if history is None:
+        return False
+    return history.venue.quotes_every_band and history.listing.bands == run.plan.outcomes.names
 
 
 def _choose_member(group: Group, key: str) -> int | None:
@@ -120,7 +127,7 @@ def _beliefs(scene: Scene, who: Portrait, run: Run, history: History | None) -> 
         run.plan.outcomes.names,
         {"Belief": who.belief, "Marginal price": who.marginal_price},
     )
-    if history and history.venue.quotes_every_band and history.listing.bands == names:
+    if history and _quotes_each_outcome(run, history):
         lines["Quote"] = run.world.operator.quote(history.market)
     low, high = who.belief_range
     middle = across(names, {"Belief": low}, scene.shown).assign(high=high[scene.shown])
@@ -146,7 +153,7 @@ def _numbers(names: tuple[str, ...], who: Portrait, shown: list[int]) -> None:
     )
 
 
-def _scene(run: Run) -> Scene:
+def _scene(run: Run, quoted: bool) -> Scene:
     everything, mean = run.plan.outcomes.names, run.summary["economy"]["linear_pool"]
     shown = sorted(largest(mean or [0.0] * len(everything), MOST_ACROSS))
     names = [everything[k] for k in shown]
@@ -158,22 +165,23 @@ def _scene(run: Run) -> Scene:
         else alt.value(GREY)
     )
     base = alt.Chart().encode(outcome_axis(names), color=colour)
-    charts = _belief_chart(base, few), _exposure_chart(base), _payoff_chart(base), _gain_chart()
+    beliefs = _belief_chart(base, few, [line for line in SHAPES if quoted or line != "Quote"])
+    charts = beliefs, _exposure_chart(base), _payoff_chart(base), _gain_chart()
     return Scene(shown, *(template(chart, HEIGHT) for chart in charts))
 
 
-def _belief_chart(base: alt.Chart, few: bool) -> alt.LayerChart:
+def _belief_chart(base: alt.Chart, few: bool, lines: list[str]) -> alt.LayerChart:
     y = percent_axis("value", "Probability").scale(zero=True)
-    shape = alt.Shape("line:N", title="").scale(domain=list(SHAPES), range=list(SHAPES.values()))
+    shape = alt.Shape("line:N", title="").scale(domain=lines, range=[SHAPES[k] for k in lines])
     shape = shape.legend(symbolFillColor=GREY, symbolStrokeWidth=0)
-    apart = alt.XOffset("line:N").scale(domain=list(SHAPES), paddingOuter=2)
+    apart = alt.XOffset("line:N").scale(domain=lines, paddingOuter=2)
     tooltip = _tooltip(".2%")
     middle = base.properties(data=alt.NamedData("middle")).mark_rule(strokeWidth=3, opacity=0.5)
     prices = base.properties(data=alt.NamedData("prices"))
     marks = prices.mark_point(filled=True, size=170 if few else 28, opacity=1)
     if not few:  # Shapes so small need colours of their own.
         marks = marks.encode(
-            colour_by("line", "", dict(zip(SHAPES, (GREY, "#AA4499", INK), strict=True)))
+            colour_by("line", "", dict(zip(SHAPES, (GREY, "#AA4499", INK), strict=True)), lines)
         )
         shape = shape.legend()
     return alt.LayerChart(
