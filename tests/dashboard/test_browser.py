@@ -37,6 +37,8 @@ def test_a_user_plays_scrubs_changes_a_rule_and_downloads(page, server):
 
     page.get_by_role("slider").press("Home")
     expect(figures).to_contain_text("Quote for yes89.5%")
+    positions = page.locator("svg.marks").last  # All are 0, and its axis still has a range.
+    expect(positions).to_contain_text("0.00.20.40.60.81.0Position (shares)")
     track = page.get_by_test_id("stSlider").bounding_box()
     page.mouse.click(track["x"] + 0.8 * track["width"], track["y"] + 0.5 * track["height"])
     expect(figures).to_contain_text(re.compile(r"Quote for yes9[45]\.\d%"))

@@ -8,7 +8,8 @@ from pytest import approx
 
 from msrlab.analysis.moment import latest_trades
 from msrlab.dashboard import cursor
-from tests.dashboard.examples import ODD_NAMES, eventful, oddly_named, pair
+from msrlab.dashboard.colours import outcome_colours
+from tests.dashboard.examples import ODD_NAMES, eventful, many_outcomes, oddly_named, pair
 from tests.dashboard.pages import charts_of, control, data_of, text_of, turn_to
 
 VIEWS = ["Replay", "Why this quote", "Traders", "What if"]
@@ -31,6 +32,10 @@ def test_scrubbing_shows_the_market_as_it_stood(dashboard):
     held = data_of(app, "held")
     assert held["position"].tolist() == approx([100 * math.log(2), 0])
     assert held["position_limit"].tolist() == [1000, 1000]
+
+
+def test_a_tiny_trade_is_not_shown_as_one_of_no_shares(dashboard):
+    assert "<0.0001" in text_of(dashboard("slow_push"))
 
 
 def test_steps_go_from_event_to_event_and_from_trade_to_trade(dashboard):
@@ -130,12 +135,33 @@ def test_both_sides_of_a_fill_at_a_book_show_its_price(dashboard):
 
 
 def test_fifty_outcomes_make_one_line_and_a_profile(dashboard):
-    drawn = {"around": [0.02] * 50, "concentration": 500}
-    crowd = {"name": "crowd", "count": 20, "belief": drawn, "risk_tolerance": 10}
-    app = dashboard(pair(event={"outcomes": [f"o{k}" for k in range(50)]}, agents=[crowd]))
+    app = dashboard(many_outcomes(50))
     assert data_of(app, "past")["outcome"].nunique() == 1
     assert data_of(app, "now")["outcome"].nunique() == 50
     assert data_of(turn_to(app, "Traders"), "gains")["members"].sum() == 20
+
+
+def test_any_of_fifty_outcomes_can_be_drawn_and_the_rest_are_owned_up_to(dashboard):
+    app = dashboard(many_outcomes(50))
+    assert "The lines show 1 of 50 outcomes" in text_of(app)
+    menu = control(app, "multiselect", "Outcomes")
+    assert menu.options == [f"o{k}" for k in range(50)]
+    colours = outcome_colours(app.session_state["subject"].run)
+    alike = [name for name in colours if colours[name] == colours["o49"]][-6:]
+    menu.set_value(alike).run()
+    assert "The lines show 6 of 50 outcomes" in text_of(app)
+    assert set(data_of(app, "past")["outcome"]) == set(alike)
+    scale = next(e["color"]["scale"] for e in encodings(charts_of(app)[0]) if "color" in e)
+    assert scale["domain"] == alike and len(set(scale["range"])) == 6
+    assert scale["range"][0] == colours["o49"]
+
+
+def test_an_unlikely_outcome_that_is_chosen_joins_the_bars(dashboard):
+    app = dashboard(many_outcomes(130))
+    unlikely = min({f"o{k}" for k in range(130)} - set(data_of(app, "now")["outcome"]))
+    control(app, "multiselect", "Outcomes").set_value([unlikely]).run()
+    assert unlikely in set(data_of(app, "now")["outcome"])
+    assert "The bars show these and the 120 likeliest" in text_of(app)
 
 
 def encodings(spec):
