@@ -124,7 +124,9 @@ class Run:
         from msrlab.storage.runs import SavedRun, save_run
 
         self._require_whole("be saved")
-        saved = SavedRun(self.plan, self.seed, self.population, self.tape, self.summary)
+        saved = SavedRun(
+            self.plan, self.seed, self.population, self.tape, self.summary, self.series
+        )
         save_run(Path(folder), saved, self.paths)
 
     @cached_property
@@ -172,5 +174,5 @@ def load_run(folder: str | os.PathLike[str]) -> Run:
     require_unaltered(Path(folder), manifest)
     saved = read_run(Path(folder), manifest)
     loaded = Run(saved.plan, saved.seed, saved.population, saved.tape, saved.plan.duration)
-    loaded.summary = saved.summary
+    loaded.summary, loaded.series = saved.summary, saved.series
     return loaded

@@ -19,7 +19,7 @@ def audit(folder: Annotated[Path, typer.Argument(help="A folder that `run --out`
 
     manifest = read_manifest(folder, RUN)
     altered = [f"{name} has changed" for name in altered_files(folder, manifest)]
-    plan, _, population, tape, summary = read_run(folder, manifest)
+    plan, _, population, tape, summary, _ = read_run(folder, manifest)
     with compilation_notice():
         found = checks.audit(Evidence(plan, population.accounts, tape, summary))
     findings = {"Every file is as it was saved": altered, **found}

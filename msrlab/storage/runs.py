@@ -24,7 +24,7 @@ from msrlab.storage.parquet import Names, read_table, write_table
 from msrlab.storage.scenarios import read_scenario, write_scenario
 
 RUN = "run"
-SUMMARY = "summary.json"
+SUMMARY, SERIES = "summary.json", "series.json"
 # An account starts with these at zero, so they are not saved.
 RUNNING_TOTALS = ("locked", "dealt", "fines")
 
@@ -35,10 +35,11 @@ class SavedRun(NamedTuple):
     population: Population
     tape: Tape
     summary: dict[str, Any]
+    series: dict[str, Any] | None
 
 
 def save_run(folder: Path, saved: SavedRun, paths: list[QuotePath]) -> None:
-    plan, seed, population, (trades, deals, journal), summary = saved
+    plan, seed, population, (trades, deals, journal), summary, series = saved
     agent = np.ascontiguousarray(population.accounts["group"])[trades.account]
     tables = {
         "trades": as_dict(trades) | {"agent": agent},
@@ -50,6 +51,8 @@ def save_run(folder: Path, saved: SavedRun, paths: list[QuotePath]) -> None:
     with writing(folder, RUN, seed=seed, journal=journal.names()) as draft:
         write_scenario(draft, plan.source)
         (draft / SUMMARY).write_text(json.dumps(summary, indent=2), encoding="utf-8")
+        if series is not None:
+            (draft / SERIES).write_text(json.dumps(series, indent=2), encoding="utf-8")
         for name, table in tables.items():
             write_table(draft / f"{name}.parquet", table, _names(plan))
 
@@ -61,7 +64,8 @@ def read_run(folder: Path, manifest: dict[str, Any]) -> SavedRun:
         population = _population(read_table(folder / "accounts.parquet", _names(plan)), summary)
         tape = _tape(folder, manifest, plan)
         require_fit(plan, population, tape, summary)
-        return SavedRun(plan, manifest["seed"], population, tape, summary)
+        series = json.loads((folder / SERIES).read_bytes()) if plan.scenario.series else None
+        return SavedRun(plan, manifest["seed"], population, tape, summary, series)
     except InputError:
         raise
     except (OSError, ValueError, LookupError, TypeError, pa.ArrowException) as error:

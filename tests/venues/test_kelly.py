@@ -69,6 +69,15 @@ def test_one_who_is_ruined_whatever_happens_stays_out():
     assert run.trades.empty and run.summary["agents"]["a0"]["gain"] is None
 
 
+def test_a_saved_run_keeps_its_series(tmp_path, monkeypatch):
+    agents = [kelly(*each) for each in WEALTH_AND_BELIEF]
+    run = after_a_yes(scenario(agents))
+    run.save(tmp_path / "run")
+    monkeypatch.delattr("msrlab.runs.series_summary")  # It must be read, not run again.
+    assert msrlab.load(tmp_path / "run").series == run.series
+    assert run.series["rounds"] == 2
+
+
 def test_the_informed_take_over_the_shipped_series(command):
     series = json.loads(command("run", "kelly_series", "--json").stdout)["series"]
     fixing, cash = np.array(series["fixing"]["main"])[:, 0], series["cash"]
