@@ -11,8 +11,13 @@ from msrlab.scenario.groups import Group
 from msrlab.simulation.world import World
 
 
-def orders_cut(world: World) -> list[dict[str, int]]:
-    """For each group, how many orders each rule held back, in part or whole, over the run."""
+def orders_cut(world: World) -> list[dict[str, int] | None]:
+    """For each group, how many orders each rule held back, in part or whole, over the run.
+
+    They are counted at the end, and unknown before then.
+    """
+    if world.time < world.plan.duration:
+        return [None] * len(world.plan.groups)
     counts: list[Counter[str]] = [Counter() for _ in world.plan.groups]
     for row in world.operator.journal.rows("orders"):
         counts[row["group"]].update(

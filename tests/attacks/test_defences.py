@@ -24,6 +24,12 @@ def cuts(run, name):
     return run.summary["agents"][name]["orders_cut"]
 
 
+def test_orders_cut_are_unknown_before_the_end():
+    run = play(whale(0.999, times=[1]), rules={"position_limit": 1})
+    assert cuts(run, "whale") == cuts(run.at(run.time), "whale") == {"position_limit": 1}
+    assert cuts(run.at(run.time / 2), "whale") is None
+
+
 def test_each_further_account_is_linked_with_its_chance():
     rules = {"position_limit": 1, "aggregate_accounts": True, "link_chance": 0.8}
     run = play(whale(0.999, accounts=1001, times=[1]), rules=rules)
