@@ -4,8 +4,7 @@ import reprlib
 import traceback
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,15 +20,22 @@ class StrategyError(InputError):
     """A user's strategy raised an exception or returned something that is not an order."""
 
 
+class Plugin(NamedTuple):
+    strategy: type[Strategy]
+    # Code that has travelled to a worker no longer knows its file, so the name goes with it.
+    written_in: str
+    loaded_from: str | None = None  # The path that `--plugin` would take.
+
+
 class PluggedIn:
     """One trader's own instance of a user's class."""
 
-    def __init__(self, who: str, strategy: type[Strategy], seats: Sequence[Seat]) -> None:
-        self._who, self._seats = who, seats
+    def __init__(self, who: str, plugin: Plugin, seats: Sequence[Seat]) -> None:
+        self._who, self._seats, self._file = who, seats, plugin.written_in
         try:
-            self._strategy = strategy()
+            self._strategy = plugin.strategy()
         except (Exception, SystemExit) as error:
-            raise self._failure(0.0, _raised(error)) from error
+            raise self._failure(0.0, _raised(error, self._file)) from error
 
     def arrive(self, time: float) -> None:
         for seat in self._seats:
@@ -39,7 +45,7 @@ class PluggedIn:
             try:
                 answer = self._strategy.decide(View(seat, time))
             except (Exception, SystemExit) as error:
-                raise self._failure(time, _raised(error)) from error
+                raise self._failure(time, _raised(error, self._file)) from error
             if answer is not None:
                 try:
                     _send(answer, seat, time)
@@ -50,10 +56,10 @@ class PluggedIn:
         return StrategyError(f"{self._who}, at simulated time {time:g}, {what}")
 
 
-def _raised(error: BaseException) -> str:
+def _raised(error: BaseException, file: str) -> str:
     frames = traceback.extract_tb(error.__traceback__)[1:]
     theirs = [frame for frame in frames if frame.filename == frames[0].filename]
-    place = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
+    place = f" ({file}, line {theirs[-1].lineno})" if theirs else ""
     return f"raised {type(error).__name__}: {error}{place}"
 
 

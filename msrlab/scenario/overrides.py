@@ -1,5 +1,6 @@
 """Changing a scenario by dotted keys, as `--set` and studies do."""
 
+import contextlib
 import copy
 import json
 import re
@@ -19,7 +20,11 @@ LISTS_OF_TABLES = (
 
 
 def parse_setting(setting: str) -> tuple[str, Any]:
-    """KEY=VALUE, where the value is written as in TOML. Plain text needs no quotes."""
+    """KEY=VALUE, written as in TOML. Plain text needs no quotes, nor does a key without =."""
+    if setting.startswith('"'):
+        with contextlib.suppress(ValueError, RecursionError):
+            (pair,) = tomllib.loads(setting).items()
+            return pair
     parts = re.split(r"(?<!\.)=", setting, maxsplit=1)  # After a dot, = starts a name.
     key, text = parts[0], parts[-1]
     if len(parts) < 2 or not key.strip():
@@ -30,8 +35,14 @@ def parse_setting(setting: str) -> tuple[str, Any]:
         return key.strip(), text.strip()
 
 
+def as_setting(key: str, value: Any) -> str:
+    """What `parse_setting` reads back exactly."""
+    is_bare = re.fullmatch(r"[\w.-]*[\w-]", key)
+    return f"{as_text(key, quoted=not is_bare)}={as_text(value, quoted=True)}"
+
+
 def as_text(value: Any, *, quoted: bool = False) -> str:
-    """`value` as TOML on one line, which `parse_setting` reads back exactly if it is `quoted`."""
+    """`value` as TOML on one line. Text on its own is in quotes only if `quoted`."""
     if isinstance(value, dict):
         pairs = (f"{as_text(k, quoted=True)} = {as_text(v, quoted=True)}" for k, v in value.items())
         return "{" + ", ".join(pairs) + "}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import ValidationError
 
-from msrlab.agents.view import Strategy
+from msrlab.agents.scripted.plugin import Plugin
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.opening import Charter, market_rows
 from msrlab.exchange.venues.seam import Listing
@@ -42,7 +42,7 @@ class Plan:
     shocks: list[ShockPlan]
     bilateral: Bilateral
     has_pools: bool  # False if a belief holds a zero.
-    plugins: dict[str, type[Strategy]]
+    plugins: dict[str, Plugin]
     expected_trades: int
 
     @property
@@ -71,7 +71,7 @@ def runnable(plan: Plan) -> Plan:
         return replace(plan, plugins=plan.plugins or plugins_for(plan.source.data))
 
 
-def _resolve(source: Source, scenario: Scenario, plugins: dict[str, type[Strategy]]) -> Plan:
+def _resolve(source: Source, scenario: Scenario, plugins: dict[str, Plugin]) -> Plan:
     with at_key("event.outcomes"):
         outcomes = Outcomes.of(scenario.event)
     limits.check_tables(scenario, len(outcomes))

@@ -3,8 +3,11 @@
 import os
 import runpy
 import traceback
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
+from msrlab.agents.scripted.plugin import Plugin
 from msrlab.agents.view import Strategy
 from msrlab.exchange.errors import InputError, suggest
 from msrlab.scenario.agents import STRATEGIES
@@ -12,7 +15,7 @@ from msrlab.scenario.problems import KeyProblem
 
 StrategyClass = TypeVar("StrategyClass", bound=type[Strategy])
 
-_registered: dict[str, type[Strategy]] = {}
+_registered: dict[str, Plugin] = {}
 
 
 def register(strategy: StrategyClass, name: str | None = None) -> StrategyClass:
@@ -22,12 +25,19 @@ def register(strategy: StrategyClass, name: str | None = None) -> StrategyClass:
     name = name or strategy.__name__
     if name in STRATEGIES:
         raise InputError(f"{name!r} is a built-in strategy: choose another name")
-    _registered[name] = strategy
+    code = getattr(strategy.decide, "__code__", None)
+    _registered[name] = Plugin(strategy, Path(code.co_filename).name if code else name)
     return strategy
+
+
+def provide(plugins: Mapping[str, Plugin]) -> None:
+    """Register what another process has registered."""
+    _registered.update(plugins)
 
 
 def load_plugin(path: str | os.PathLike[str]) -> None:
     """Run a Python file, and register each class in it that has a `decide` method."""
+    before = dict(_registered)
     try:
         # Under a name that cannot be imported, its classes travel to workers by value.
         defined = runpy.run_path(os.fspath(path), run_name="msrlab_plugin")
@@ -44,9 +54,12 @@ def load_plugin(path: str | os.PathLike[str]) -> None:
         raise InputError(f"{path}: holds no strategy: write a class with a `decide(view)` method")
     for strategy in strategies:
         register(strategy)
+    for name, plugin in _registered.items():
+        if plugin is not before.get(name):
+            _registered[name] = plugin._replace(loaded_from=os.fspath(path))
 
 
-def plugins_for(data: dict[str, Any]) -> dict[str, type[Strategy]]:
+def plugins_for(data: dict[str, Any]) -> dict[str, Plugin]:
     """The registered classes that a scenario names. A name that nothing provides is an error."""
     entries, found = data.get("agents"), {}
     for entry in entries if isinstance(entries, list) else []:

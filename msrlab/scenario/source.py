@@ -14,6 +14,7 @@ from msrlab.scenario.shipped import shipped_scenarios
 
 LARGEST_SCENARIO = 2 * 2**20
 LARGEST_DATA_FILE = 256 * 2**20
+FROM_TABLES = "scenario"  # The name of one that was given as a dict.
 
 Given: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -29,7 +30,7 @@ class Source:
     def open(cls, scenario: Given) -> "Source":
         """From a path, the name of a shipped scenario, or the tables of one."""
         if isinstance(scenario, Mapping):
-            return cls("scenario", plain(scenario), Path.cwd())
+            return cls(FROM_TABLES, plain(scenario), Path.cwd())
         path = Path(scenario)
         if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on overlong names)
             shipped = shipped_scenarios()

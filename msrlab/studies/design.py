@@ -14,7 +14,7 @@ from msrlab.scenario.event import position_of
 from msrlab.scenario.limits import require_at_most
 from msrlab.scenario.overrides import as_text
 from msrlab.scenario.plan import Plan, build_plan
-from msrlab.scenario.plugins import register
+from msrlab.scenario.plugins import provide
 from msrlab.scenario.problems import KeyProblem, at_key, in_file
 from msrlab.scenario.source import Source
 from msrlab.scenario.study import Study, fitted_to, quantile
@@ -51,8 +51,7 @@ class Cell:
     def plan_with(self, more: Mapping[str, Any]) -> Plan:
         if not more:
             return self.plan
-        for name, strategy in self.plan.plugins.items():  # A worker has not loaded them.
-            register(strategy, name)
+        provide(self.plan.plugins)  # A worker has not loaded them.
         return build_plan(self.plan.source.changed(more))
 
 

@@ -166,7 +166,9 @@ def _runs(design: Design) -> int:
 
 
 def _plugins(design: Design) -> dict[str, type]:
-    return {name: each for cell in design.cells for name, each in cell.plan.plugins.items()}
+    return {
+        name: each.strategy for cell in design.cells for name, each in cell.plan.plugins.items()
+    }
 
 
 def fingerprint(design: Design) -> str:

@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any
 
 from msrlab.exchange.errors import InputError
 from msrlab.runs import Run, plan_run, run_plan
-from msrlab.scenario.overrides import as_text, plain
+from msrlab.scenario.overrides import as_setting, plain
 from msrlab.scenario.plan import build_plan
-from msrlab.scenario.source import Given, Source
+from msrlab.scenario.source import FROM_TABLES, Given, Source
 from msrlab.scenario.study import Study as StudyTable
 from msrlab.scenario.study import fitted_to
 from msrlab.storage import folders
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 STUDY = "study"
 SUMMARY, RUNS, CELLS, REPORT = "summary.json", "runs.parquet", "cells.csv", "report.html"
 MOST_WORKERS = 1024
+SAVE_IT_FIRST = "save the study, load it, and ask that for the command"
 
 
 class Study:
@@ -90,12 +91,14 @@ class Study:
         changed = {
             k: v for k, v in self._overrides.items() if k.partition(".")[0] not in ("study", "seed")
         }
+        if self.source.name == FROM_TABLES:
+            raise InputError(f"this study was given as tables and has no file: {SAVE_IT_FIRST}")
         if None in (plain(value) for value in changed.values()):
             raise InputError(
-                "--set cannot remove a key, as this study's overrides do: save the study, "
-                "load it, and ask that for the command"
+                f"--set cannot remove a key, as this study's overrides do: {SAVE_IT_FIRST}"
             )
-        return run_command(self.source.name, seed, plain(changed) | settings)
+        files = _plugin_files(self.source.changed(settings))
+        return _run_command(self.source.name, seed, plain(changed) | settings, files)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the study to a new or empty folder, or over an earlier study. All or nothing."""
@@ -113,10 +116,25 @@ class Study:
             (draft / REPORT).write_text(page(self.summary, self.source.to_toml()), encoding="utf-8")
 
 
-def run_command(scenario: str, seed: int, settings: Mapping[str, Any]) -> str:
-    options = [f"{key}={as_text(value, quoted=True)}" for key, value in settings.items()]
+def _plugin_files(source: Source) -> list[str]:
+    files = []
+    for name, plugin in build_plan(source).plugins.items():
+        if plugin.loaded_from is None:
+            raise InputError(
+                f"a command cannot use the strategy {name!r}, which was registered from Python: "
+                "load it from a file with msrlab.load_plugin, or use study.run"
+            )
+        files.append(plugin.loaded_from)
+    return list(dict.fromkeys(files))
+
+
+def _run_command(scenario: str, seed: int, settings: Settings, plugins: list[str]) -> str:
     words = ["msrlab", "run", scenario, "--seed", str(seed)]
-    return shlex.join(words + [word for option in options for word in ("--set", option)])
+    for key, value in settings.items():
+        words += ["--set", as_setting(key, value)]
+    for file in plugins:
+        words += ["--plugin", file]
+    return shlex.join(words)
 
 
 def study(

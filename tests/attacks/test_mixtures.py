@@ -22,7 +22,8 @@ class Wild:
 
 @pytest.fixture(autouse=True)
 def wild_strategy(monkeypatch):
-    monkeypatch.setattr(plugins, "_registered", {"Wild": Wild})
+    monkeypatch.setattr(plugins, "_registered", {})
+    msrlab.register(Wild)
 
 
 def mixture(seed):

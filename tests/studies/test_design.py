@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import msrlab
-from msrlab.scenario.overrides import as_text, parse_setting
+from msrlab.scenario.overrides import as_setting, parse_setting
 from msrlab.scenario.source import Source
 from msrlab.scenario.study import Study
 from msrlab.studies.catalogue import METRICS
@@ -104,12 +104,13 @@ def test_a_bad_command_exits_with_2(command, arguments, message):
 
 
 TEXT = st.text('a. "\\\n\x7f\0é😀')
+KEYS = st.text('a.="é ', min_size=1)
 LEAVES = st.one_of(st.booleans(), st.integers(-9, 9), st.floats(allow_nan=False), TEXT)
 
 
-@given(st.recursive(LEAVES, lambda x: st.lists(x) | st.dictionaries(TEXT, x), max_leaves=6))
-def test_a_value_survives_being_written_into_a_command(value):
-    assert parse_setting(f"key={as_text(value, quoted=True)}") == ("key", value)
+@given(KEYS, st.recursive(LEAVES, lambda x: st.lists(x) | st.dictionaries(TEXT, x), max_leaves=6))
+def test_a_setting_survives_being_written_into_a_command(key, value):
+    assert parse_setting(as_setting(key, value)) == (key, value)
 
 
 def test_the_manual_lists_every_key_and_metric():

@@ -118,6 +118,14 @@ def test_a_rows_command_keeps_the_overrides_of_the_study(command):
         msrlab.study("hedger", 1, overrides=overrides | {"title": None}).command(0)
 
 
+def test_a_study_of_tables_has_a_command_once_it_is_saved(command, tmp_path):
+    study = msrlab.study(study_of([DRAWN], replications=1), 1, out=tmp_path / "out")
+    with pytest.raises(msrlab.InputError, match="has no file"):
+        study.command(0)
+    done = command(*shlex.split(msrlab.load(tmp_path / "out").command(0))[1:], "--json")
+    assert json.loads(done.stdout)["markets"]["main"]["fixing"][0] == study.runs.fixing[0]
+
+
 def test_the_summary_agrees_with_the_table_of_runs(whole):
     from scipy import stats
 

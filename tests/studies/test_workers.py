@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import signal
 import socket
 import threading
@@ -11,6 +12,7 @@ import pytest
 import tomli_w
 
 import msrlab
+from msrlab.scenario import plugins
 from msrlab.scenario.source import Source
 from msrlab.studies import engine
 from msrlab.studies.design import design_study
@@ -47,6 +49,25 @@ def test_two_workers_write_the_same_files_as_one(whole, whole_file, tmp_path):
     msrlab.study(whole_file, 2, out=tmp_path / "out")
     one, two = ((at / "out" / "manifest.json").read_text() for at in (whole_file.parent, tmp_path))
     assert one == two and "runs.parquet" in json.loads(one)["files"]
+
+
+def test_a_failure_reads_the_same_from_a_worker(own_study):
+    always = {"agents.jumpy.options.fails": 1, "study.replications": 2}
+    for workers in (1, 2):
+        failures = msrlab.study(own_study / "own.toml", workers, overrides=always).runs.failure
+        assert failures.str.endswith("lost my nerve (jumpy.py, line 6)").all()
+
+
+def test_a_rows_command_loads_the_plugin(own_study, command, monkeypatch, capsys):
+    study = msrlab.study(own_study / "own.toml", 1, overrides={"study.replications": 1})
+    capsys.readouterr()  # What the strategy printed.
+    line = study.command(1)
+    msrlab.register(plugins._registered["Jumpy"].strategy)
+    with pytest.raises(msrlab.InputError, match="registered from Python"):
+        study.command(1)
+    monkeypatch.setattr(plugins, "_registered", {})
+    summary = json.loads(command(*shlex.split(line)[1:], "--json").stdout)
+    assert summary["markets"]["main"]["fixing"][0] == study.runs.fixing[1]
 
 
 def test_failed_runs_are_reported_with_their_seeds(own_study, command):
