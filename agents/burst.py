@@ -11,7 +11,8 @@ from msrlab.agents.crowd.meetings import meet
 from msrlab.agents.crowd.noise_trader import choose_noise
 from msrlab.agents.crowd.utility_trader import choose_trade, note_trade
 from msrlab.agents.traders import UTILITY, Traders, believe, weigh_by_wealth
-from msrlab.exchange.intrinsics import CACHE_LINE, assume, front, prefetch
+from msrlab.exchange.arrays import CACHE_LINE
+from msrlab.exchange.intrinsics import assume, front, prefetch
 from msrlab.exchange.kernel import entry, implements, kernel, operation
 from msrlab.exchange.rules.room import room_for
 from msrlab.exchange.state import Exchange, Ticket, ticket_for
@@ -93,7 +94,9 @@ def _serve(traders: Traders, exchange: Exchange, meetings: Any, job: Job, width:
     if width:
         _assume_plain(traders, exchange, width)
     last = queue.span[1] - 1
+    assume(queue.span[0] >= 0)
     for index in range(queue.span[0], last + 1):
+        assume(index >= 0)
         time, account, luck = queue.time[index], queue.account[index], queue.luck[index]
         no_room = free_rows(exchange.trades) < rows or (
             account < 0 and not free_rows(exchange.deals)
@@ -113,6 +116,7 @@ def _serve(traders: Traders, exchange: Exchange, meetings: Any, job: Job, width:
 @kernel
 def _load_ahead(traders: Traders, exchange: Exchange, account: int, width: int) -> None:
     prefetch(traders.members, account, 0)
+    prefetch(traders.members, account + 1, -1)
     prefetch(exchange.ledger.accounts, account, 0)
     prefetch(exchange.ledger.accounts, account + 1, -1)
     prefetch(exchange.ledger.spent, account, 0)
@@ -151,6 +155,7 @@ def _arrive(
 ) -> None:
     """Visit the account's markets in file order."""
     group = exchange.ledger.accounts[account].group
+    assume(group >= 0)
     has_utility = traders.groups[group].strategy == UTILITY
     log_marginal = front(traders.mind.log_marginal, (0, width or len(traders.mind.log_marginal)))
     markets = 1 if width else len(exchange.markets.rows)

@@ -13,6 +13,19 @@ Flags: TypeAlias = NDArray[np.bool_]
 Records: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any
 
+CACHE_LINE = 64  # Bytes.
+
+
+def working_memory(vectors: int, width: int) -> Matrix:
+    """Zeros. Long rows each start on a cache line, or every wide store would straddle two."""
+    per_line = CACHE_LINE // 8
+    if width < per_line:
+        return np.zeros((vectors, width))
+    stride = -(-width // per_line) * per_line
+    memory = np.zeros(vectors * stride + per_line)
+    start = -memory.ctypes.data % CACHE_LINE // 8
+    return memory[start : start + vectors * stride].reshape(vectors, stride)[:, :width]
+
 
 def spans(rows: Matrix) -> Vector:
     """Each row's largest entry less its least. NumPy is slow along short rows, so it is turned."""

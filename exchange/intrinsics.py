@@ -9,8 +9,6 @@ from numba.extending import intrinsic
 
 from msrlab.exchange.arrays import Vector
 
-CACHE_LINE = 64
-
 
 def _llvm(name: str, arity: int, *flags: str) -> Callable[..., float]:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -70,6 +68,19 @@ def _assume(typing_context: Any, condition: Any) -> Any:
     return types.void(types.boolean), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _rarely(typing_context: Any, condition: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bit = ir.IntType(1)
+        shape = ir.FunctionType(bit, [bit, bit])
+        expect = cgutils.get_or_insert_function(builder.module, shape, "llvm.expect.i1")
+        return builder.call(expect, [arguments[0], bit(0)])
+
+    return types.boolean(types.boolean), generate
+
+
+# The condition of a branch that must cost nothing when it is not taken.
+rarely = cast(Callable[[bool], bool], _rarely)
 # Tell the compiler a fact that it cannot see. A false one makes the machine code wrong.
 assume = cast(Callable[[bool], None], _assume)
 # Addition that may be done in any order, so that a sum can be vectorised.

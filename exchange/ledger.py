@@ -3,11 +3,11 @@
 import math
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.intrinsics import bands
+from msrlab.exchange.intrinsics import assume, bands, front, rarely
 from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.tape.columns import Deals, Trades
-from msrlab.exchange.vectors import highest, lowest, spread
+from msrlab.exchange.vectors import highest, in_order, lowest, spread
 
 
 @kernel
@@ -39,8 +39,10 @@ def add_payoff(exchange: Exchange, account: int, weight: float, out: Vector) -> 
     ledger, markets = exchange.ledger, exchange.markets
     for market in range(len(markets.rows)):
         first, spent = markets.rows[market].first, ledger.spent[account, market]
+        band_of = front(markets.band_of[market], (0, len(out)))
+        is_direct, held = in_order(band_of), bands(ledger.shares[account], (first, len(out)))
         for k in range(len(out)):
-            out[k] += weight * (ledger.shares[account, first + markets.band_of[market, k]] - spent)
+            out[k] += weight * (held[k if is_direct else band_of[k]] - spent)
     if len(ledger.deals):
         for k in range(len(out)):
             out[k] += weight * ledger.deals[account, k]
@@ -56,10 +58,11 @@ def book_trade(
         bands(exchange.ledger.shares[ticket.account], ticket),
         market_of(exchange, ticket),
     )
-    if market.disclose_above < math.inf:
+    if rarely(market.disclose_above < math.inf):
         market.disclosed += int(highest(held_after) > market.disclose_above)
         market.disclosed -= int(highest(held) > market.disclose_above)
     row = trades.size[0]
+    assume(row >= 0)
     trades.size[0] = row + 1
     trades.time[row], trades.account[row] = ticket.time, ticket.account
     trades.market[row], trades.cut[row] = ticket.market, cut

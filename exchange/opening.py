@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msrlab.exchange.arrays import Indices, Matrix, Records, Vector
+from msrlab.exchange.arrays import Indices, Matrix, Records, Vector, working_memory
 from msrlab.exchange.operator import Operator
 from msrlab.exchange.rules.room import RULE_SETS
 from msrlab.exchange.state import MARKET, Desk, Exchange, Ledger, Markets, Rulebook
@@ -69,7 +69,7 @@ def open_exchange(charter: Charter, accounts: Records, expected_trades: int) -> 
         # Memory that is never written is never used, so a generous reservation is free.
         trades=empty_trades(expected_trades, widest),
         deals=empty_deals(0, outcomes),
-        desk=Desk(*np.zeros((len(Desk._fields), widest))),
+        desk=Desk(*working_memory(len(Desk._fields), widest)),
     )
     return Operator(exchange, charter.listings)
 

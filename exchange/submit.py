@@ -3,7 +3,7 @@
 import math
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.intrinsics import bands, front, lesser
+from msrlab.exchange.intrinsics import bands, front, lesser, rarely
 from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.ledger import book_trade
 from msrlab.exchange.rules.price_band import halt, is_halted, leaves_band
@@ -47,21 +47,22 @@ def submit(exchange: Exchange, ticket: Ticket, room: Room, order: Vector, cut: i
     `cut` holds the rules that the strategy has already bowed to, for the record.
     """
     size, fraction, held_after = spread(order), 1.0, front(exchange.desk.held_after, ticket)
-    if size > room.max_order * (1 + ROUNDING):
+    if rarely(size > room.max_order * (1 + ROUNDING)):
         fraction, cut = room.max_order / size, cut | MAX_ORDER
     for _ in range(MOST_CUTS):
         capped = within_caps(room, order, fraction, held_after)
         fraction, cut = capped, cut | (POSITION_LIMIT if capped < fraction else 0)
-        if fraction < 1 and fraction * size <= max(DUST * highest(room.held), 1e-30 * size):
+        if rarely(fraction < 1) and fraction * size <= max(DUST * highest(room.held), 1e-30 * size):
             break
         sets = lowest(held_after)
         cost = preview(exchange.venue, exchange, ticket, order, fraction) - sets
         fee = room.fee + room.size_fee * fraction * size
         excess = cost + fee - room.budget
-        if excess > ROUNDING * (abs(cost) + abs(sets) + fraction * abs(lowest(order)) + fee):
+        amounts = abs(cost) + abs(sets) + fraction * abs(lowest(order)) + fee
+        if rarely(excess > ROUNDING * amounts):
             fraction = _towards_budget(exchange, ticket, room, order, fraction, excess)
             cut |= room.budget_rule
-        elif leaves_band(exchange, ticket):
+        elif rarely(leaves_band(exchange, ticket)):
             fraction, cut = _to_band_edge(exchange, ticket, order, fraction), cut | PRICE_BAND
         else:
             for j in range(len(order)):
@@ -79,7 +80,7 @@ def _complete(exchange: Exchange, ticket: Ticket, cost: float, fee: float, cut: 
     copy_into(desk.quote_after, bands(markets.quote, ticket))
     copy_into(desk.log_quote_after, bands(markets.log_quote, ticket))
     count_cut(exchange, ticket, cut)
-    if cut & PRICE_BAND:
+    if rarely(cut & PRICE_BAND > 0):
         halt(exchange, ticket)
 
 

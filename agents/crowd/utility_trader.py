@@ -6,7 +6,7 @@ from typing import Any
 from msrlab.agents.traders import Traders, taste_in
 from msrlab.agents.utility import sure_value
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.intrinsics import front
+from msrlab.exchange.intrinsics import front, rarely
 from msrlab.exchange.kernel import implements, kernel, operation
 from msrlab.exchange.rules.room import FEE, MAX_ORDER, ROUNDING, Room
 from msrlab.exchange.search.trader import Trader, depth
@@ -39,11 +39,11 @@ def worth_sending(
     if _is_dust(size, depth(market_of(exchange, ticket).liquidity, taste.tolerance), room, cut):
         return False, cut
     scale = 1.0
-    if size > room.max_order:
+    if rarely(size > room.max_order):
         scale, cut = room.max_order / size, cut | MAX_ORDER
-    if room.fee > 0 and not _covers_fees(traders, exchange, ticket, room, taste, scale):
+    if rarely(room.fee > 0) and not _covers_fees(traders, exchange, ticket, room, taste, scale):
         scale, cut = 0.0, cut | FEE
-    if scale < 1:
+    if rarely(scale < 1):
         for j in range(len(order)):
             order[j] *= scale
     return scale > 0, cut

@@ -7,7 +7,7 @@ import math
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.intrinsics import bands, front, greater, lesser
+from msrlab.exchange.intrinsics import bands, front, greater, lesser, rarely
 from msrlab.exchange.kernel import kernel
 from msrlab.exchange.ledger import free_cash
 from msrlab.exchange.state import Exchange, Ticket
@@ -48,11 +48,11 @@ def room_for(exchange: Exchange, ticket: Ticket, spend_at_most: float) -> Room:
         front(exchange.desk.caps, ticket),
     )
     limit, loss_limit = terms.position_limit, terms.loss_limit
-    if terms.count_deals:
+    if rarely(terms.count_deals > 0):
         limit, loss_limit = max(0.0, limit - holder.dealt), max(0.0, loss_limit - holder.locked)
     for j in range(len(caps)):
         caps[j] = limit
-    if terms.hedge_exemption > 0:
+    if rarely(terms.hedge_exemption > 0):
         exposure = exchange.ledger.exposure[ticket.group]
         band_of = exchange.markets.band_of[ticket.market]
         _exempt(caps, limit, terms.hedge_exemption * holder.exposure_scale, exposure, band_of)
@@ -93,7 +93,7 @@ def within_caps(room: Room, order: Vector, fraction: float, held_after: Vector) 
         held_after[j] = room.held[j] + fraction * order[j]
         most = greater(most, held_after[j] - (1 + ROUNDING) * room.caps[j])
         least = lesser(least, held_after[j])
-    return fraction if most <= least else _cut_to_caps(room, order, fraction, held_after)
+    return _cut_to_caps(room, order, fraction, held_after) if rarely(most > least) else fraction
 
 
 @kernel

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msrlab.exchange.arrays import Indices, Matrix, Record, Records, Vector
-from msrlab.exchange.intrinsics import CACHE_LINE, prefetch
+from msrlab.exchange.arrays import CACHE_LINE, Indices, Matrix, Record, Records, Vector
+from msrlab.exchange.intrinsics import prefetch
 from msrlab.exchange.kernel import kernel
 from msrlab.exchange.venues.seam import Listing
 

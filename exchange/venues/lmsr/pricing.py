@@ -4,11 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from msrlab.exchange.arrays import Vector
+from msrlab.exchange.arrays import Vector, working_memory
 from msrlab.exchange.elementary import expm1, log1p
-from msrlab.exchange.intrinsics import bands, front, plus
+from msrlab.exchange.intrinsics import bands, front, plus, rarely
 from msrlab.exchange.kernel import implements, kernel
 from msrlab.exchange.rules.room import room_for
 from msrlab.exchange.state import Exchange, Ticket, market_of
@@ -25,7 +23,8 @@ class Lmsr(NamedTuple):
 
 
 def lmsr_state(listings: Sequence[Listing]) -> Lmsr:
-    return Lmsr(target=np.empty(max((len(listing.bands) for listing in listings), default=0)))
+    widest = max((len(listing.bands) for listing in listings), default=0)
+    return Lmsr(*working_memory(len(Lmsr._fields), widest))
 
 
 @implements(execute, Lmsr)
@@ -45,7 +44,7 @@ def cost(venue: Lmsr, exchange: Exchange, ticket: Ticket, order: Vector, fractio
     least, scale = lowest(order), fraction * (1 / liquidity)
     for j in range(len(order)):
         log_after[j] = log_quote[j] + scale * (order[j] - least)
-    if scale * spread(order) > LARGE_EXPONENT or lowest(quote) < TINY_PRICE:
+    if rarely(scale * spread(order) > LARGE_EXPONENT) or rarely(lowest(quote) < TINY_PRICE):
         growth = _growth_from_logs(log_quote, order, scale, log_after, after)
         return fraction * least + liquidity * growth
 
