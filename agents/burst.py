@@ -6,17 +6,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from msrlab.agents.arrivals import Queue
-from msrlab.agents.crowd.any_venue import arrive_anywhere
+from msrlab.agents.crowd.arrival import arrive
 from msrlab.agents.crowd.meetings import meet
-from msrlab.agents.crowd.noise_trader import choose_noise
-from msrlab.agents.crowd.utility_trader import choose_trade, note_trade
-from msrlab.agents.traders import UTILITY, Traders, believe, weigh_by_wealth
+from msrlab.agents.traders import Traders
 from msrlab.exchange.arrays import CACHE_LINE
-from msrlab.exchange.intrinsics import assume, front, prefetch
+from msrlab.exchange.intrinsics import assume, prefetch
 from msrlab.exchange.kernel import entry, implements, kernel, operation
-from msrlab.exchange.rules.room import room_for
-from msrlab.exchange.state import Exchange, Ticket, ticket_for
-from msrlab.exchange.submit import count_cut, is_open, submit
+from msrlab.exchange.state import Exchange
 from msrlab.exchange.tape.columns import free_rows
 from msrlab.exchange.venues.lmsr.pricing import Lmsr
 from msrlab.exchange.venues.mixed import Mixed
@@ -83,6 +79,7 @@ def _assume_plain(traders: Traders, exchange: Exchange, width: int) -> None:
     assume(ledger.shares.shape[1] == width)
     assume(ledger.exposure.shape[1] == width)
     assume(exchange.trades.shares.shape[1] == width)
+    assume(len(traders.mind.log_marginal) == width)
     assume(markets.rows[0].first == 0)
     for k in range(width):
         assume(markets.band_of[0, k] == k)
@@ -108,7 +105,7 @@ def _serve(traders: Traders, exchange: Exchange, meetings: Any, job: Job, width:
         if account < 0:
             meet(meetings, traders, exchange, -1 - account, time, luck)
         else:
-            arrive(exchange.venue, traders, exchange, time, account, luck, width)
+            arrive(traders, exchange, time, account, luck, width)
     queue.span[0] = last + 1
     return math.nan
 
@@ -125,57 +122,3 @@ def _load_ahead(traders: Traders, exchange: Exchange, account: int, width: int) 
         prefetch(exchange.ledger.shares, account, offset)
     prefetch(traders.log_belief, account + 1, -1)
     prefetch(exchange.ledger.shares, account + 1, -1)
-
-
-@operation
-def arrive(
-    venue: Any,
-    traders: Traders,
-    exchange: Exchange,
-    time: float,
-    account: int,
-    luck: np.uint64,
-    width: int,
-) -> None:
-    raise NotImplementedError
-
-
-implements(arrive, Mixed)(arrive_anywhere)
-
-
-@implements(arrive, Lmsr)
-def _arrive(
-    venue: Any,
-    traders: Traders,
-    exchange: Exchange,
-    time: float,
-    account: int,
-    luck: np.uint64,
-    width: int,
-) -> None:
-    """Visit the account's markets in file order."""
-    group = exchange.ledger.accounts[account].group
-    assume(group >= 0)
-    has_utility = traders.groups[group].strategy == UTILITY
-    log_marginal = front(traders.mind.log_marginal, (0, width or len(traders.mind.log_marginal)))
-    markets = 1 if width else len(exchange.markets.rows)
-    if has_utility:
-        believe(traders, exchange, account, group, log_marginal)
-        weigh_by_wealth(traders, exchange, account, log_marginal)
-    for market in range(markets):
-        ticket = ticket_for(exchange, time, account, market)
-        if width:
-            ticket = Ticket(time, account, group, market, 0, width)
-        if not (traders.visits[group, market] and is_open(exchange, ticket)):
-            continue
-        room = room_for(exchange, ticket, math.inf)
-        if has_utility:
-            sends, cut = choose_trade(traders, exchange, ticket, room, log_marginal)
-        else:
-            sends, cut = choose_noise(traders, exchange, ticket, luck), 0
-        if not sends:
-            count_cut(exchange, ticket, cut)
-            continue
-        fraction = submit(exchange, ticket, room, front(exchange.desk.order, ticket), cut)
-        if has_utility and market + 1 < markets:
-            note_trade(traders, exchange, ticket, fraction)

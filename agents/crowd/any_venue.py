@@ -1,4 +1,4 @@
-"""An arrival where the closed form does not serve: other venues, Kelly traders, a size fee."""
+"""A visit where the closed form does not serve: other venues, Kelly traders, a size fee."""
 
 import math
 from typing import Any
@@ -9,42 +9,27 @@ from msrlab.agents.crowd.book_trader import take_and_post
 from msrlab.agents.crowd.kelly_trader import kelly_in
 from msrlab.agents.crowd.noise_trader import choose_noise
 from msrlab.agents.crowd.utility_trader import worth_sending
-from msrlab.agents.traders import KELLY, NOISE, Traders, believe, taste_in, weigh_by_wealth
+from msrlab.agents.traders import KELLY, NOISE, Traders, taste_in, weigh_by_wealth
 from msrlab.exchange.intrinsics import front
 from msrlab.exchange.kernel import kernel
 from msrlab.exchange.rules.room import room_for
 from msrlab.exchange.search.trader import Trader
-from msrlab.exchange.state import Exchange, Ticket, ticket_for
-from msrlab.exchange.submit import count_cut, is_open
+from msrlab.exchange.state import Exchange, Ticket
+from msrlab.exchange.submit import count_cut
 from msrlab.exchange.vectors import copy_into
 from msrlab.exchange.venues.mixed import Mixed, exponential, has_maker, respond, submit_to_maker
 from msrlab.exchange.venues.seam import execute
 
 
-def arrive_anywhere(
-    venue: Any,
-    traders: Traders,
-    exchange: Exchange,
-    time: float,
-    account: int,
-    luck: np.uint64,
-    width: int,
+def visit_anywhere(
+    venue: Any, traders: Traders, exchange: Exchange, ticket: Ticket, luck: np.uint64
 ) -> None:
-    """Visit the account's markets in file order."""
-    group = exchange.ledger.accounts[account].group
-    is_noise = traders.groups[group].strategy == NOISE
-    if not is_noise:
-        believe(traders, exchange, account, group, traders.mind.log_marginal)
-    for market in range(len(exchange.markets.rows)):
-        ticket = ticket_for(exchange, time, account, market)
-        if not (traders.visits[group, market] and is_open(exchange, ticket)):
-            continue
-        if not is_noise:
-            _trade(venue, traders, exchange, ticket, _trader_in(venue, traders, exchange, ticket))
-        elif choose_noise(traders, exchange, ticket, luck):
-            execute(venue, exchange, ticket, front(exchange.desk.order, ticket), math.inf)
-        else:
-            count_cut(exchange, ticket, 0)
+    if traders.groups[ticket.group].strategy != NOISE:
+        _trade(venue, traders, exchange, ticket, _trader_in(venue, traders, exchange, ticket))
+    elif choose_noise(traders, exchange, ticket, luck):
+        execute(venue, exchange, ticket, front(exchange.desk.order, ticket), math.inf)
+    else:
+        count_cut(exchange, ticket, 0)
 
 
 @kernel
