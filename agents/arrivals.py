@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msrlab.agents.streams import bits_at, uniform_at
-from msrlab.exchange.arrays import Indices, Record, Records, Vector
+from msrlab.exchange.arrays import Indices, Matrix, Record, Records, Vector
+from msrlab.exchange.elementary import log
 from msrlab.exchange.kernel import entry, kernel
 
 STREAM = np.dtype(
@@ -20,16 +21,17 @@ STREAM = np.dtype(
         ("next", "f8"),  # When it starts; once it has, the time of its next arrival.
         ("ends", "f8"),
         ("drawn", "i8"),
-        ("wait", "f8"),  # From the next arrival to the one after.
     ]
 )
 GAP, WHO, DRAWS = 0, 1, 2  # Each arrival uses two draws of its stream.
+BLOCK = 32  # So many waits are drawn at once, which lets their logarithms run abreast.
 
 
 class Arrivals(NamedTuple):
     streams: Records
     heap: Indices  # The streams, the soonest first.
     cumulative_rate: Vector  # By account, within each uneven group.
+    waits: Matrix  # By stream: the block in use.
 
 
 class Queue(NamedTuple):
@@ -57,38 +59,32 @@ def draw_ahead(arrivals: Arrivals, queue: Queue) -> int:
     if len(streams) and streams[0].drawn == 0:
         for index in range(len(streams) - 1, -1, -1):
             heap[index] = index
-            streams[index].wait = _wait(streams[index])
-            _advance(streams[index])
+            _advance(streams[index], arrivals.waits[index])
             _sink(arrivals, index)
     count = 0
     while count < len(queue.time) and len(streams) and streams[heap[0]].next < math.inf:
-        source, rival = streams[heap[0]], math.inf
+        source, waits, rival = streams[heap[0]], arrivals.waits[heap[0]], math.inf
         for child in range(1, min(3, len(heap))):
             rival = min(rival, streams[heap[child]].next)
         while count < len(queue.time) and source.next <= rival and source.next < math.inf:
             queue.time[count], queue.account[count] = source.next, _who(arrivals, source)
             queue.luck[count] = bits_at(source.key, DRAWS * source.drawn + WHO)
             count += 1
-            _advance(source)
+            _advance(source, waits)
         _sink(arrivals, 0)
     queue.span[0], queue.span[1] = 0, count
     return count
 
 
 @kernel
-def _advance(source: Record) -> None:
-    """The wait is drawn a step early, so that merging streams never stalls on a logarithm."""
-    following = source.next + source.wait
-    source.next = following if following <= source.ends else math.inf
-    source.drawn += 1
-    source.wait = _wait(source)
-
-
-@kernel
-def _wait(source: Record) -> float:
-    draw = uniform_at(source.key, DRAWS * source.drawn + GAP)
-    wait: float = -math.log(1 - draw) * (1 / source.rate)
-    return wait
+def _advance(source: Record, waits: Vector) -> None:
+    drawn, place = source.drawn, source.drawn % BLOCK
+    if place == 0:
+        key, mean = source.key, 1 / source.rate
+        for ahead in range(BLOCK):
+            waits[ahead] = -log(1 - uniform_at(key, DRAWS * (drawn + ahead) + GAP)) * mean
+    following = source.next + waits[place]
+    source.next, source.drawn = following if following <= source.ends else math.inf, drawn + 1
 
 
 @kernel

@@ -85,8 +85,8 @@ def weigh_by_wealth(traders: Traders, exchange: Exchange, account: int, log_beli
     """Turn a log belief into log marginal prices, r ∝ p exp(-w/τ)."""
     tolerance = traders.members[account].tolerance
     if not math.isinf(tolerance):
-        add_exposure(exchange, account, -1 / tolerance, log_belief)
-        add_payoff(exchange, account, -1 / tolerance, log_belief)
+        add_exposure(exchange, account, -(1 / tolerance), log_belief)
+        add_payoff(exchange, account, -(1 / tolerance), log_belief)
 
 
 @kernel

@@ -58,8 +58,9 @@ def submit(exchange: Exchange, ticket: Ticket, room: Room, order: Vector, cut: i
         cost = preview(exchange.venue, exchange, ticket, order, fraction) - sets
         fee = room.fee + room.size_fee * fraction * size
         excess = cost + fee - room.budget
-        amounts = abs(cost) + abs(sets) + fraction * abs(lowest(order)) + fee
-        if rarely(excess > ROUNDING * amounts):
+        if rarely(excess > 0) and excess > ROUNDING * (
+            abs(cost) + abs(sets) + fraction * abs(lowest(order)) + fee
+        ):
             fraction = _towards_budget(exchange, ticket, room, order, fraction, excess)
             cut |= room.budget_rule
         elif rarely(leaves_band(exchange, ticket)):

@@ -48,4 +48,4 @@ def most_loss(trader: Trader, band: int) -> float:
 @kernel
 def depth(liquidity: float, tolerance: float) -> float:
     """s = bτ/(b+τ): the shares that close a gap of one nat between a trader and the quote."""
-    return liquidity / (1 + liquidity / tolerance)
+    return liquidity / (1 + liquidity * (1 / tolerance))

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from msrlab.agents.arrivals import STREAM, Arrivals
+from msrlab.agents.arrivals import BLOCK, STREAM, Arrivals
 from msrlab.agents.crowd.server import Crowd
 from msrlab.agents.scripted.bayesian import Bayesian, Bluffer
 from msrlab.agents.scripted.manipulator import Manipulator
@@ -56,8 +56,8 @@ def poisson_arrivals(
                 total = float(rate) * group.members
             start = key(world.seed, "agents", group.name, "arrivals")
             streams.append((start, group.first, group.members, total, uneven, *_span(world, group)))
-    rows = np.array([(*row, 0, 0.0) for row in streams if row[3] > 0], STREAM)
-    return Arrivals(rows, np.empty(len(rows), np.int64), cumulative)
+    rows = np.array([(*row, 0) for row in streams if row[3] > 0], STREAM)
+    return Arrivals(rows, np.empty(len(rows), np.int64), cumulative, np.empty((len(rows), BLOCK)))
 
 
 def processes_of(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Vector, working_memory
-from msrlab.exchange.elementary import expm1, log1p
+from msrlab.exchange.elementary import NEAR_ZERO, expm1, expm1_near_zero, log1p, log1p_near_zero
 from msrlab.exchange.intrinsics import bands, front, plus, rarely
 from msrlab.exchange.kernel import implements, kernel
 from msrlab.exchange.rules.room import room_for
@@ -48,14 +48,19 @@ def cost(venue: Lmsr, exchange: Exchange, ticket: Ticket, order: Vector, fractio
         growth = _growth_from_logs(log_quote, order, scale, log_after, after)
         return fraction * least + liquidity * growth
 
+    is_small = scale * spread(order) < NEAR_ZERO
+    if is_small:
+        for j in range(len(order)):
+            after[j] = quote[j] * expm1_near_zero(scale * (order[j] - least))
+    else:
+        for j in range(len(order)):
+            after[j] = quote[j] * expm1(scale * (order[j] - least))
     rise = 0.0
     for j in range(len(order)):
-        step = quote[j] * expm1(scale * (order[j] - least))
-        after[j] = quote[j] + step
-        rise = plus(rise, step)
-    growth, shrink = log1p(rise), 1 / (1 + rise)
+        rise = plus(rise, after[j])
+    growth, shrink = log1p_near_zero(rise) if is_small else log1p(rise), 1 / (1 + rise)
     for j in range(len(order)):
-        after[j] *= shrink
+        after[j] = (quote[j] + after[j]) * shrink
         log_after[j] -= growth
     return fraction * least + liquidity * growth
 
