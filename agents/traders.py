@@ -10,7 +10,7 @@ from msrlab.exchange.intrinsics import bands, front
 from msrlab.exchange.kernel import kernel
 from msrlab.exchange.ledger import add_exposure, add_payoff
 from msrlab.exchange.state import Exchange, Ticket
-from msrlab.exchange.vectors import sum_into_bands
+from msrlab.exchange.vectors import copy_into, sum_into_bands
 from msrlab.exchange.venues.seam import Taste
 
 # What the crowd's kernel does when a member of a group arrives.
@@ -68,16 +68,19 @@ def believe(traders: Traders, exchange: Exchange, account: int, group: int, out:
         if row.disclosed:
             trust *= 1 - traders.groups[group].discount
         log_quote = bands(exchange.markets.log_quote, (row.first, row.last - row.first))
-        _herd(traders.mind, exchange.markets.band_of[market], log_quote, trust, out)
+        _herd(traders.mind, exchange, market, log_quote, trust, out)
 
 
 @kernel
-def _herd(mind: Mind, band_of: Records, log_quote: Vector, trust: float, belief: Vector) -> None:
+def _herd(
+    mind: Mind, exchange: Exchange, market: int, log_quote: Vector, trust: float, belief: Vector
+) -> None:
     """Pool own belief and quote geometrically. The quote says nothing within a band."""
     own = front(mind.by_band, (0, len(log_quote)))
-    sum_into_bands(belief, band_of, own, mind.spare)
+    into_bands(exchange, market, belief, own, mind.spare)
     for k in range(len(belief)):
-        belief[k] += trust * (log_quote[band_of[k]] - own[band_of[k]])
+        band = k if exchange.markets.direct else exchange.markets.band_of[market, k]
+        belief[k] += trust * (log_quote[band] - own[band])
 
 
 @kernel
@@ -90,8 +93,16 @@ def weigh_by_wealth(traders: Traders, exchange: Exchange, account: int, log_beli
 
 
 @kernel
+def into_bands(exchange: Exchange, market: int, logs: Vector, out: Vector, spare: Vector) -> None:
+    """Sum log weights by outcome into this market's bands."""
+    if exchange.markets.direct:
+        copy_into(logs, out)
+    else:
+        sum_into_bands(logs, exchange.markets.band_of[market], out, spare)
+
+
+@kernel
 def taste_in(traders: Traders, exchange: Exchange, ticket: Ticket, log_marginal: Vector) -> Taste:
     by_band = front(traders.mind.by_band, ticket)
-    band_of = exchange.markets.band_of[ticket.market]
-    sum_into_bands(log_marginal, band_of, by_band, traders.mind.spare)
+    into_bands(exchange, ticket.market, log_marginal, by_band, traders.mind.spare)
     return Taste(by_band, traders.members[ticket.account].tolerance)

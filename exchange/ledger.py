@@ -3,11 +3,11 @@
 import math
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.intrinsics import assume, bands, front, rarely
+from msrlab.exchange.intrinsics import assume, bands, rarely
 from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.tape.columns import Deals, Trades
-from msrlab.exchange.vectors import highest, in_order, lowest, spread
+from msrlab.exchange.vectors import highest, lowest, spread
 
 
 @kernel
@@ -39,10 +39,14 @@ def add_payoff(exchange: Exchange, account: int, weight: float, out: Vector) -> 
     ledger, markets = exchange.ledger, exchange.markets
     for market in range(len(markets.rows)):
         first, spent = markets.rows[market].first, ledger.spent[account, market]
-        band_of = front(markets.band_of[market], (0, len(out)))
-        is_direct, held = in_order(band_of), bands(ledger.shares[account], (first, len(out)))
-        for k in range(len(out)):
-            out[k] += weight * (held[k if is_direct else band_of[k]] - spent)
+        if markets.direct:
+            held = bands(ledger.shares[account], (market * len(out), len(out)))
+            for k in range(len(out)):
+                out[k] += weight * (held[k] - spent)
+        else:
+            for k in range(len(out)):
+                band = markets.band_of[market, k]
+                out[k] += weight * (ledger.shares[account, first + band] - spent)
     if len(ledger.deals):
         for k in range(len(out)):
             out[k] += weight * ledger.deals[account, k]

@@ -22,6 +22,7 @@ class Charter(NamedTuple):
     listings: Sequence[Listing]
     markets: Records
     band_of: Indices
+    direct: bool
     opening: Vector
     terms: Records  # By group.
     exposure: Matrix  # By group and outcome.
@@ -52,6 +53,7 @@ def open_exchange(charter: Charter, accounts: Records, expected_trades: int) -> 
         markets=Markets(
             fresh(charter.markets),
             charter.band_of,
+            charter.direct,
             opening.copy(),
             logarithms(opening),
             opening.copy(),

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from msrlab.exchange.arrays import Indices, Matrix, Record, Records, Vector
+from msrlab.exchange.intrinsics import assume
 from msrlab.exchange.kernel import kernel
 from msrlab.exchange.tape.columns import Deals, Trades
 
@@ -51,6 +52,7 @@ TERMS = np.dtype(
 class Markets(NamedTuple):
     rows: Records
     band_of: Indices  # By market and outcome.
+    direct: bool  # Whether band k is outcome k in every market, so that it need not be looked up.
     quote: Vector
     log_quote: Vector  # Still exact where `quote` underflows.
     reference: Vector  # The centre of the price band.
@@ -103,6 +105,9 @@ class Ticket(NamedTuple):
 @kernel
 def ticket_for(exchange: Exchange, time: float, account: int, market: int) -> Ticket:
     row, group = exchange.markets.rows[market], exchange.ledger.accounts[account].group
+    assume(group >= 0)
+    if len(exchange.markets.rows) == 1:  # The same, in a form that the compiler can foresee.
+        return Ticket(time, account, group, market, 0, len(exchange.markets.quote))
     return Ticket(time, account, group, market, row.first, row.last - row.first)
 
 

@@ -4,7 +4,7 @@ import math
 
 from msrlab.exchange.arrays import Indices, Vector
 from msrlab.exchange.elementary import exp
-from msrlab.exchange.intrinsics import front, greater, lesser, plus
+from msrlab.exchange.intrinsics import greater, lesser, plus
 from msrlab.exchange.kernel import kernel
 
 # Past this, exp(x) - 1 has no digits to lose, and a sum of such terms could overflow.
@@ -58,19 +58,11 @@ def normalise(log_weights: Vector, probabilities: Vector) -> float:
 
 
 @kernel
-def in_order(band_of: Indices) -> bool:
-    """Whether each outcome is its own band. Then loops need not look it up, and run faster."""
-    same = True
-    for k in range(len(band_of)):
-        same &= band_of[k] == k
-    return same
-
-
-@kernel
 def sum_into_bands(log_weights: Vector, band_of: Indices, out: Vector, totals: Vector) -> None:
     """out[band] = ln Σ exp(log_weights) over the band's outcomes. `totals` is working memory."""
-    if len(out) == len(log_weights) and in_order(front(band_of, (0, len(out)))):
-        copy_into(log_weights, out)
+    if len(out) == len(log_weights):
+        for k in range(len(out)):
+            out[band_of[k]] = log_weights[k]
         return
     for j in range(len(out)):
         out[j], totals[j] = -math.inf, 0.0

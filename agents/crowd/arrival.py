@@ -20,18 +20,15 @@ from msrlab.exchange.venues.mixed import Mixed
 
 @kernel
 def arrive(
-    traders: Traders, exchange: Exchange, time: float, account: int, luck: np.uint64, width: int
+    traders: Traders, exchange: Exchange, time: float, account: int, luck: np.uint64
 ) -> None:
-    """A `width` other than zero says that there is one market, on that many outcomes."""
     group = exchange.ledger.accounts[account].group
     assume(group >= 0)
     if traders.groups[group].strategy != NOISE:
         believe(traders, exchange, account, group, traders.mind.log_marginal)
         _get_ready(exchange.venue, traders, exchange, account)
-    for market in range(1 if width else len(exchange.markets.rows)):
+    for market in range(len(exchange.markets.rows)):
         ticket = ticket_for(exchange, time, account, market)
-        if width:
-            ticket = Ticket(time, account, group, market, 0, width)
         if traders.visits[group, market] and is_open(exchange, ticket):
             _visit(exchange.venue, traders, exchange, ticket, luck)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from msrlab.agents.traders import Traders, believe, own_belief, weigh_by_wealth
+from msrlab.agents.unrolling import unrolled
 from msrlab.agents.utility import sure_value
 from msrlab.analysis.kelly import bettors, is_kelly, kelly_accounts
 from msrlab.exchange.arrays import Indices, Matrix, Vector
@@ -57,6 +58,7 @@ def beliefs_and_marginal_prices(world: World, accounts: Indices) -> tuple[Matrix
 
 
 @entry
+@unrolled
 def _tally(traders: Traders, exchange: Exchange, out: Standing) -> None:
     payoff = traders.mind.by_band
     for index in range(len(traders.groups)):

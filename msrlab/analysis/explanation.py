@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from msrlab.agents.crowd.utility_trader import choose_trade
-from msrlab.agents.traders import UTILITY, Traders, believe, weigh_by_wealth
+from msrlab.agents.traders import UTILITY, Traders, believe, into_bands, weigh_by_wealth
+from msrlab.agents.unrolling import unrolled
 from msrlab.analysis.kelly import bettors, kelly_accounts
 from msrlab.exchange.arrays import Indices, Matrix, Record, Vector
 from msrlab.exchange.forecasts.pools import linear_pool, probabilities
@@ -20,7 +21,7 @@ from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.ledger import add_exposure
 from msrlab.exchange.rules.room import room_for
 from msrlab.exchange.state import Exchange, Ticket, market_of, ticket_for
-from msrlab.exchange.vectors import copy_into, normalise, sum_into_bands
+from msrlab.exchange.vectors import copy_into, normalise
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.simulation.world import World
 
@@ -171,6 +172,7 @@ def _add_belief(log_belief: Vector, tolerance: float, sums: Sums) -> None:
 
 
 @entry
+@unrolled
 def _sum_economy(
     traders: Traders, exchange: Exchange, time: float, sums: Sums
 ) -> tuple[int, float]:
@@ -189,6 +191,7 @@ def _sum_economy(
 
 
 @entry
+@unrolled
 def _sum_market(
     traders: Traders, exchange: Exchange, time: float, market: int, with_lag: bool, sums: Sums
 ) -> tuple[int, float]:
@@ -214,18 +217,15 @@ def _add_trader(
         market_of(exchange, ticket).liquidity,
     )
     by_outcome, by_band = traders.mind.log_marginal, front(traders.mind.by_band, ticket)
-    band_of, held = (
-        exchange.markets.band_of[ticket.market],
-        bands(exchange.ledger.shares[ticket.account], ticket),
-    )
+    held = bands(exchange.ledger.shares[ticket.account], ticket)
     believe(traders, exchange, ticket.account, ticket.group, by_outcome)
-    sum_into_bands(by_outcome, band_of, by_band, sums.spare)
+    into_bands(exchange, ticket.market, by_outcome, by_band, sums.spare)
     _add_belief(by_band, tolerance, sums)
     log_belief = sums.spare
     copy_into(by_band, log_belief)
 
     weigh_by_wealth(traders, exchange, ticket.account, by_outcome)
-    sum_into_bands(by_outcome, band_of, by_band, traders.mind.spare)
+    into_bands(exchange, ticket.market, by_outcome, by_band, traders.mind.spare)
     log_quote = bands(exchange.markets.log_quote, ticket)
     for j in range(ticket.width):
         # r ∝ p exp(-(e + shares)/τ) defines e, which takes in all that is held outside this market.

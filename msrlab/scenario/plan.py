@@ -158,6 +158,7 @@ def _charter(
     scenario: Scenario, outcomes: Outcomes, listings: list[Listing], groups: list[Group]
 ) -> Charter:
     rules = scenario.rules
+    band_of = np.array([m.band_of for m in listings], np.int64).reshape(-1, len(outcomes))
     return Charter(
         listings=listings,
         markets=market_rows(
@@ -166,7 +167,8 @@ def _charter(
             halt=rules.halt,
             disclose_above=rules.disclose_above,
         ),
-        band_of=np.array([m.band_of for m in listings], np.int64).reshape(-1, len(outcomes)),
+        band_of=band_of,
+        direct=bool((band_of == np.arange(len(outcomes))).all()),
         opening=np.concatenate([np.zeros(0), *(listing.opening for listing in listings)]),
         terms=opening_terms(rules, [group.name for group in groups]),
         exposure=np.array([group.exposure for group in groups]).reshape(-1, len(outcomes)),
