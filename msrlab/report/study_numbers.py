@@ -9,29 +9,24 @@ from msrlab.studies.catalogue import describe
 
 Summary: TypeAlias = dict[str, Any]
 
-UNITS = {"price": "points", "share": "%", "chance": "%"}
-# The amounts that are not money.
-AMOUNTS = {"distortion_lasts": "scenario units", "objective": "weighted sum"}
-AMOUNTS |= dict.fromkeys(("volume", "deal_volume"), "shares")
-AMOUNTS |= dict.fromkeys(("trades", "deals", "caught", "false_alarms"), "count")
+IN_HUNDREDTHS = {"price": "points", "fraction": "%", "chance": "%"}
+WORDING = IN_HUNDREDTHS | {"score": "nats", "time": "scenario units", "mixed": "weighted sum"}
 
 
 def scale(name: str) -> float:
-    return 100.0 if describe(name).unit in UNITS else 1.0
+    return 100.0 if describe(name).unit in IN_HUNDREDTHS else 1.0
 
 
 def titled(name: str) -> str:
     metric = describe(name)
-    return f"{metric.label} ({UNITS[metric.unit]})" if metric.unit in UNITS else metric.label
+    return axis_title(name) if metric.unit in IN_HUNDREDTHS else metric.label
 
 
 def axis_title(name: str) -> str:
     """Unlike the head of a column, it always has a unit."""
     metric = describe(name)
-    if metric.unit == "score":
-        unit = "squared error" if "brier" in name else "nats"
-    else:
-        unit = UNITS.get(metric.unit) or AMOUNTS.get(name, "money")
+    is_brier = metric.unit == "score" and "brier" in name
+    unit = "squared error" if is_brier else WORDING.get(metric.unit, metric.unit)
     return f"{metric.label} ({unit})"
 
 
@@ -39,7 +34,7 @@ def column(name: str, found: Sequence[dict[str, Any]], *, signed: bool = False) 
     """Means with their intervals, all to the same number of places."""
     unit, factor = describe(name).unit, scale(name)
     largest = max((abs(e["mean"]) for e in found if isinstance(e["mean"], float)), default=0.0)
-    if unit == "amount":
+    if unit != "score" and unit not in IN_HUNDREDTHS:
         digits = 1 if largest < 1e-9 else min(max(3 - math.floor(math.log10(largest)), 0), 8)
     else:
         digits = 4 if unit == "score" else 1

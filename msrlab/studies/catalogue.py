@@ -1,14 +1,17 @@
 """What each metric of a study means."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 LOWER, NEITHER, HIGHER = -1, 0, 1
+# A chance is 0 or 1 in any one run.
+Unit: TypeAlias = Literal[
+    "price", "fraction", "chance", "score", "money", "shares", "count", "time", "mixed"
+]
 
 
 class Metric(NamedTuple):
     label: str
-    # A price is shown in points and a share in percent. A chance is 0 or 1 in any one run.
-    unit: Literal["price", "share", "chance", "amount", "score"]
+    unit: Unit
     better: int
     meaning: str
 
@@ -30,50 +33,50 @@ METRICS = {
         "The widest gap between the quotes with and without the attack.",
     ),
     "distortion_lasts": Metric(
-        "Distortion lasts", "amount", LOWER, "How long that gap was wider than one point."
+        "Distortion lasts", "time", LOWER, "How long that gap was wider than one point."
     ),
     "attacker_gain": Metric(
-        "Attacker's gain", "amount", LOWER, "What the distortion earns the attacker, less its cost."
+        "Attacker's gain", "money", LOWER, "What the distortion earns the attacker, less its cost."
     ),
     "attacker_cost": Metric(
         "Attacker's cost",
-        "amount",
+        "money",
         HIGHER,
         "Its expected trading loss under its own belief, with fees, fines and other costs.",
     ),
     "outside_loss": Metric(
         "Outsiders' loss",
-        "amount",
+        "money",
         LOWER,
         "What the distortion costs those who pay the attacker on the fixing.",
     ),
     "honest_gain": Metric(
         "Honest traders' gain",
-        "amount",
+        "money",
         HIGHER,
         "The certainty-equivalent gains of all honest traders who have a belief.",
     ),
     "hedger_gain": Metric(
         "Hedgers' gain",
-        "amount",
+        "money",
         HIGHER,
         "The part of that which goes to traders with an exposure.",
     ),
     "informed_gain": Metric(
         "Informed traders' gain",
-        "amount",
+        "money",
         HIGHER,
         "The part which goes to traders who have only a belief.",
     ),
     "at_limit": Metric(
         "Traders at a limit",
-        "share",
+        "fraction",
         LOWER,
         "The share of honest accounts that end at a position, loss or cash limit.",
     ),
     "unhedged": Metric(
         "Exposure unhedged",
-        "share",
+        "fraction",
         LOWER,
         "The hedgers' gaps from best to worst outcome, after trading, as a share of before.",
     ),
@@ -145,45 +148,44 @@ METRICS = {
     "pool_divergence": Metric(
         "Divergence from the pool", "score", LOWER, "D(geometric pool ‖ fixing), in nats."
     ),
-    "maker_loss": Metric(
-        "Maker's loss", "amount", LOWER, "The makers' expected loss: the subsidy."
-    ),
+    "maker_loss": Metric("Maker's loss", "money", LOWER, "The makers' expected loss: the subsidy."),
     "maker_worst_loss": Metric(
-        "Maker's worst loss", "amount", LOWER, "Their loss in the outcome that is worst for them."
+        "Maker's worst loss", "money", LOWER, "Their loss in the outcome that is worst for them."
     ),
-    "volume": Metric("Volume", "amount", HIGHER, "The sum of all trades' sizes, in shares."),
-    "trades": Metric("Trades", "amount", NEITHER, "How many trades were made."),
-    "deals": Metric("Deals", "amount", NEITHER, "How many bilateral deals were struck."),
-    "deal_volume": Metric("Volume of deals", "amount", NEITHER, "The sum of all deals' sizes."),
+    "volume": Metric("Volume", "shares", HIGHER, "The sum of all trades' sizes, in shares."),
+    "trades": Metric("Trades", "count", NEITHER, "How many trades were made."),
+    "deals": Metric("Deals", "count", NEITHER, "How many bilateral deals were struck."),
+    "deal_volume": Metric("Volume of deals", "shares", NEITHER, "The sum of all deals' sizes."),
     "bilateral_share": Metric(
-        "Business off the exchange", "share", NEITHER, "The deals' share of all business, by size."
+        "Business off the exchange",
+        "fraction",
+        NEITHER,
+        "The deals' share of all business, by size.",
     ),
-    "fees": Metric("Fees", "amount", NEITHER, "The exchange's income from fees and fines."),
+    "fees": Metric("Fees", "money", NEITHER, "The exchange's income from fees and fines."),
     "caught": Metric(
-        "Accounts caught", "amount", HIGHER, "Dishonest accounts that surveillance flagged."
+        "Accounts caught", "count", HIGHER, "Dishonest accounts that surveillance flagged."
     ),
-    "false_alarms": Metric("False alarms", "amount", LOWER, "Honest accounts that it flagged."),
+    "false_alarms": Metric("False alarms", "count", LOWER, "Honest accounts that it flagged."),
     "objective": Metric(
-        "Objective", "amount", HIGHER, "The weighted sum of metrics that decides which rule wins."
+        "Objective", "mixed", HIGHER, "The weighted sum of metrics that decides which rule wins."
     ),
 }
 ERROR_PARTS = [name for name in METRICS if name.startswith("error_")]
 # Each group has these, under names such as `gain.farmers`.
 BY_GROUP = {
     "gain": Metric(
-        "Gain of", "amount", HIGHER, "The group's certainty-equivalent gain, under its own beliefs."
+        "Gain of", "money", HIGHER, "The group's certainty-equivalent gain, under its own beliefs."
     ),
     "payoff": Metric(
-        "Expected payoff of", "amount", HIGHER, "The group's payoff, expected under the truth."
+        "Expected payoff of", "money", HIGHER, "The group's payoff, expected under the truth."
     ),
 }
 # Each contract has these.
 BY_CONTRACT = {
     "agreed": Metric("Chance of agreeing on", "chance", NEITHER, "Whether it was signed."),
-    "fee": Metric(
-        "Fee for", "amount", NEITHER, "What the buyer paid, in the runs where it signed."
-    ),
-    "surplus": Metric("Surplus of", "amount", HIGHER, "What the two then gained together."),
+    "fee": Metric("Fee for", "money", NEITHER, "What the buyer paid, in the runs where it signed."),
+    "surplus": Metric("Surplus of", "money", HIGHER, "What the two then gained together."),
 }
 
 
