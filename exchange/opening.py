@@ -11,7 +11,7 @@ from msrlab.exchange.rules.room import RULE_SETS
 from msrlab.exchange.state import MARKET, Desk, Exchange, Ledger, Markets, Rulebook
 from msrlab.exchange.tape.columns import empty_deals, empty_trades
 from msrlab.exchange.venues.registry import VENUES, venue_state
-from msrlab.exchange.venues.seam import Listing, logarithms
+from msrlab.exchange.venues.seam import Listing
 
 MOST_EXTRA_ROWS = 2**24  # Reserved for a venue whose orders each make several.
 
@@ -24,6 +24,7 @@ class Charter(NamedTuple):
     band_of: Indices
     direct: bool
     opening: Vector
+    log_opening: Vector
     terms: Records  # By group.
     exposure: Matrix  # By group and outcome.
     has_deals: bool
@@ -55,7 +56,7 @@ def open_exchange(charter: Charter, accounts: Records, expected_trades: int) -> 
             charter.band_of,
             charter.direct,
             opening.copy(),
-            logarithms(opening),
+            charter.log_opening.copy(),
             opening.copy(),
         ),
         ledger=Ledger(

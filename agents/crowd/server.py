@@ -13,14 +13,16 @@ from msrlab.exchange.arrays import Indices
 from msrlab.exchange.operator import Operator
 
 CHUNK = 16384  # Long enough to hide the calls, short enough to stay in the processor's cache.
+SHORTEST_CHUNK = 2048  # A short queue is quicker to allocate, which tells in studies of small runs.
 
 
 class Crowd:
     def __init__(
-        self, operator: Operator, traders: Traders, arrivals: Arrivals, meetings: Any = None
+        self, operator: Operator, traders: Traders, arrivals: Arrivals, meetings: Any, expected: int
     ) -> None:
         self.operator, self.traders, self.meetings = operator, traders, meetings
-        self._arrivals, self._queue = arrivals, empty_queue(CHUNK)
+        self._chunk = min(max(expected, SHORTEST_CHUNK), CHUNK)
+        self._arrivals, self._queue = arrivals, empty_queue(self._chunk)
         self._rows_each = len(operator.listings) * operator.rows_per_order
         self._next = math.nan  # The time of the next arrival; NaN while the queue is empty.
         self._drawn_all = not len(arrivals.streams)
@@ -31,7 +33,7 @@ class Crowd:
             if math.isnan(self._next):
                 if self._drawn_all:
                     return
-                self._drawn_all = draw_ahead(self._arrivals, self._queue) < CHUNK
+                self._drawn_all = draw_ahead(self._arrivals, self._queue) < self._chunk
                 if progress and not self._drawn_all:
                     progress(min(until, self._queue.time[0]))
                 if self._queue.span[1] and self._queue.time[0] >= until:

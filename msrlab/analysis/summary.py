@@ -13,6 +13,7 @@ from msrlab.analysis.renewals import summarise_renewals
 from msrlab.analysis.strict_json import strict
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.rules.room import PRICE_BAND
+from msrlab.exchange.tape.columns import filled
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.simulation.world import World
 
@@ -75,7 +76,7 @@ def reasons(world: World, market: int) -> dict[str, Any]:
 
 def maker_payoff(world: World, market: int) -> Vector:
     """By band: the cash that the maker took in, less the shares that it must pay."""
-    trades, shares = world.tape.trades, world.exchange.ledger.shares
+    trades, shares = filled(world.exchange.trades), world.exchange.ledger.shares
     cost = trades.cost if len(world.plan.listings) == 1 else trades.cost[trades.market == market]
     payoff: Vector = cost.sum() - np.einsum("aj->j", shares[:, world.operator.columns[market]])
     return payoff
@@ -83,7 +84,8 @@ def maker_payoff(world: World, market: int) -> Vector:
 
 def fees_collected(world: World) -> float:
     """The exchange's income from fees and fines."""
-    return float(world.tape.trades.fee.sum() + world.exchange.ledger.accounts["fines"].sum())
+    trades, accounts = world.exchange.trades, world.exchange.ledger.accounts
+    return float(trades.fee[: trades.size[0]].sum() + accounts["fines"].sum())
 
 
 def _agent(world: World, index: int, stands: Standing) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from msrlab.agents.scripted.plugin import Plugin
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.opening import Charter, market_rows
-from msrlab.exchange.venues.seam import Listing
+from msrlab.exchange.venues.seam import Listing, logarithms
 from msrlab.scenario import limits
 from msrlab.scenario.agents import Tamperer
 from msrlab.scenario.bilateral import Bilateral, only_in_contracts, plan_bilateral
@@ -159,6 +159,7 @@ def _charter(
 ) -> Charter:
     rules = scenario.rules
     band_of = np.array([m.band_of for m in listings], np.int64).reshape(-1, len(outcomes))
+    opening = np.concatenate([np.zeros(0), *(listing.opening for listing in listings)])
     return Charter(
         listings=listings,
         markets=market_rows(
@@ -169,7 +170,8 @@ def _charter(
         ),
         band_of=band_of,
         direct=bool((band_of == np.arange(len(outcomes))).all()),
-        opening=np.concatenate([np.zeros(0), *(listing.opening for listing in listings)]),
+        opening=opening,
+        log_opening=logarithms(opening),
         terms=opening_terms(rules, [group.name for group in groups]),
         exposure=np.array([group.exposure for group in groups]).reshape(-1, len(outcomes)),
         has_deals=bool(scenario.contracts or scenario.sharing or scenario.meetings),

@@ -63,7 +63,8 @@ def set_up(
     present = [index for index, group in enumerate(plan.groups) if group.name not in without]
     circles, meetings = open_circles(world, without)
     arrivals = poisson_arrivals(world, [plan.groups[index] for index in present], meetings)
-    clock, crowd = Clock(), Crowd(world.operator, world.traders, arrivals, circles)
+    crowd = Crowd(world.operator, world.traders, arrivals, circles, plan.expected_trades)
+    clock = Clock()
     outcome = draw_outcome(plan, seed)
     newsroom = Newsroom(world, outcome)
     for process in _processes(world, clock, crowd, newsroom, present):
