@@ -5,7 +5,7 @@ So a scan of the whole cube comes first, then compass search (Hooke and Jeeves 1
 """
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 Point: TypeAlias = tuple[float, ...]
@@ -24,9 +24,18 @@ def climb(height: Height, dimensions: int) -> Point:
     """`height` is asked about some points more than once, so it should remember its answers."""
     corners = itertools.product((1.0, 0.0), repeat=dimensions)
     scan = [*_halton(dimensions), *itertools.islice(corners, MOST_CORNERS)]
-    starts = sorted(scan, key=lambda point: -height(point))[: STARTS if dimensions > 1 else 1]
-    best = max((_compass(height, start, FIRST_STEP, ROUGH_STEP) for start in starts), key=height)
+    peaks = []
+    for _ in range(STARTS if dimensions > 1 else 1):
+        start = scan.pop(first_highest([height(point) for point in scan]))
+        peaks.append(_compass(height, start, FIRST_STEP, ROUGH_STEP))
+    best = peaks[first_highest([height(peak) for peak in peaks])]
     return _compass(height, best, ROUGH_STEP / 2, LAST_STEP)
+
+
+def first_highest(heights: Sequence[float]) -> int:
+    """On a plateau the order decides. Rounding must not, since it differs between processors."""
+    top = max(heights)
+    return next(at for at, each in enumerate(heights) if not _is_rise(each, top))
 
 
 def _halton(dimensions: int) -> Iterator[Point]:
@@ -44,7 +53,7 @@ def _compass(height: Height, point: Point, step: float, last: float) -> Point:
     while step >= last:
         for move in moves:
             trial = _inside([x + step * way for x, way in zip(point, move, strict=True)])
-            if _rises(height, point, trial):
+            if _is_rise(height(point), height(trial)):
                 point = trial
                 moves.insert(0, moves.pop(moves.index(move)))  # What paid is tried first.
                 break
@@ -66,5 +75,5 @@ def _inside(point: list[float]) -> Point:
     return tuple(min(max(x, 0.0), 1.0) for x in point)
 
 
-def _rises(height: Height, point: Point, trial: Point) -> bool:
-    return height(trial) - height(point) > NOISE * max(1.0, abs(height(trial)))
+def _is_rise(before: float, after: float) -> bool:
+    return after - before > NOISE * max(1.0, abs(after))

@@ -86,7 +86,8 @@ def _margin(tents: Matrix, left_out: NDArray[Any]) -> Vector:
 
 def _clear_leaders(lines: Matrix, left_out: Matrix, tents: Matrix) -> Indices:
     """The best cell along the grid. A stretch whose lead may be chance goes to its neighbours."""
-    leader, rounding = lines.argmax(axis=1), ROUNDING * (1 + np.abs(lines).max())
+    rounding = ROUNDING * (1 + np.abs(lines).max())
+    leader = (lines >= lines.max(axis=1, keepdims=True) - rounding).argmax(axis=1)
 
     def neighbours(stretch: Indices) -> list[int]:
         return [leader[at] for at in (stretch[0] - 1, stretch[-1] + 1) if 0 <= at < len(leader)]

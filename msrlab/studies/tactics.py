@@ -8,6 +8,7 @@ import numpy as np
 
 from msrlab.scenario.draws import Drawn
 from msrlab.scenario.study import quantile
+from msrlab.studies.climb import first_highest
 from msrlab.studies.design import Settings
 
 STAYS_OUT = 0  # Its place among the attacks of a search.
@@ -25,11 +26,9 @@ class Tactics(NamedTuple):
     failures: list[dict[str, Any]]
 
     def choose(self, uncertain: Mapping[str, Drawn], shares: Sequence[float]) -> int:
-        return (
-            int(np.argmax(np.dot(self.gains, features(uncertain, shares))))
-            if self.gains
-            else self.usual
-        )
+        if not self.gains:
+            return self.usual
+        return first_highest(np.dot(self.gains, features(uncertain, shares)).tolist())
 
 
 AS_WRITTEN = Tactics([{}], 0, [], {}, [], 0, [])

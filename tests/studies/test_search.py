@@ -1,8 +1,10 @@
 """The attacker finds the best attack that theory knows."""
 
 import math
+from functools import cache
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
@@ -11,6 +13,7 @@ import msrlab
 from msrlab.report.study_sections import attacks
 from msrlab.report.study_words import failure_notes
 from msrlab.studies.climb import climb
+from msrlab.studies.tactics import AS_WRITTEN
 from tests.studies.making import HONEST, LIMITS, PUSH, WHALE, means, study_of
 
 QUIET = HONEST | {"times": [1]}
@@ -125,3 +128,17 @@ def test_the_climb_reaches_the_top_of_a_tilted_bowl(top):
         return -(off @ off + 2 * off.sum() ** 2)
 
     assert climb(height, len(top)) == approx(top, abs=0.01)
+
+
+@pytest.mark.parametrize("dimensions", [1, 2, 3])
+def test_rounding_does_not_choose_the_place_on_a_plateau(dimensions):
+    def found(seed):
+        random = np.random.default_rng(seed)
+        return climb(cache(lambda x: min(sum(x), 0.4) + 1e-13 * random.random()), dimensions)
+
+    assert len({found(seed) for seed in range(10)}) == 1
+
+
+def test_rounding_does_not_choose_among_attacks_that_gain_the_same():
+    for gains in ([[0.0], [5.0], [5 + 1e-13]], [[0.0], [5 + 1e-13], [5.0]]):
+        assert AS_WRITTEN._replace(gains=gains).choose({}, []) == 1
