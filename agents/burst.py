@@ -13,6 +13,7 @@ from msrlab.exchange.intrinsics import assume, prefetch
 from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.state import Exchange
 from msrlab.exchange.tape.columns import free_rows
+from msrlab.exchange.venues.seam import load_account
 
 # In a large crowd, waiting for an account's rows to load would take longer than its trade.
 LOOK_AHEAD = 8
@@ -59,3 +60,4 @@ def _load_ahead(traders: Traders, exchange: Exchange, account: int) -> None:
         prefetch(exchange.ledger.shares, account, offset)
     prefetch(traders.log_belief, account + 1, -1)
     prefetch(exchange.ledger.shares, account + 1, -1)
+    load_account(exchange.venue, account)

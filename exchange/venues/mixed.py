@@ -21,7 +21,7 @@ from msrlab.exchange.venues import square_loss
 from msrlab.exchange.venues.book import matching, queues
 from msrlab.exchange.venues.lmsr import curves, pricing
 from msrlab.exchange.venues.quadratic import trading as quadratic
-from msrlab.exchange.venues.seam import Listing, Taste, best_order, execute, preview
+from msrlab.exchange.venues.seam import Listing, Taste, best_order, execute, load_account, preview
 
 KINDS = ("lmsr", "quadratic", "square_loss", "book")
 LMSR, QUADRATIC, SQUARE_LOSS, BOOK = range(len(KINDS))
@@ -66,6 +66,14 @@ def mixed_state(listings: Sequence[Listing], accounts: int) -> Mixed:
 def has_maker(venue: Mixed, ticket: Ticket) -> bool:
     made: bool = venue.kinds[ticket.market] != BOOK
     return made
+
+
+@implements(load_account, Mixed)
+def _load_account(venue: Mixed, account: int) -> None:
+    for market in range(len(venue.kinds)):
+        if venue.kinds[market] == BOOK:
+            queues.load_orders(venue.book, market, account)
+            return
 
 
 @implements(preview, Mixed)

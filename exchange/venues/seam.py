@@ -132,3 +132,8 @@ def execute(
 ) -> float:
     """Fill as much of an order as the rules and the venue allow, and return the fraction."""
     raise NotImplementedError
+
+
+@operation
+def load_account(venue: Any, account: int) -> None:
+    """Start loading what the venue keeps on an account that is about to arrive."""

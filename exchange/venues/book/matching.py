@@ -115,6 +115,7 @@ def _load_ahead(book: Book, exchange: Exchange, market: int, slot: int) -> None:
     """In a large crowd, waiting for the next order's rows would take longer than its fill."""
     account = max(0, owner_of(book.shelves[market], slot))
     prefetch(exchange.ledger.accounts, account, 0)
+    prefetch(exchange.ledger.accounts, account + 1, -1)
     prefetch(exchange.ledger.shares, account, 0)
     prefetch(exchange.ledger.spent, account, 0)
     prefetch(book.reserved, account, 0)
