@@ -12,6 +12,7 @@ from msrlab.cli.run import run
 from msrlab.cli.schema import schema
 from msrlab.cli.score import score
 from msrlab.cli.study import study
+from msrlab.collector import collect_seldom
 from msrlab.exchange.errors import OUT_OF_MEMORY, InputError
 
 app = typer.Typer(
@@ -31,6 +32,7 @@ app.command()(schema)
 
 
 def main() -> None:
+    collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name may lie outside the terminal's alphabet.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -9,7 +9,7 @@ from typing import Any
 
 from msrlab import __version__
 from msrlab.exchange.errors import InputError
-from msrlab.studies.workers import Pool, Task
+from msrlab.studies.workers import CANNOT_BE_SENT, Pool, Task
 
 SECONDS_TO_CONNECT = 10
 TASKS_AHEAD = 3  # For each of the cluster's threads.
@@ -35,7 +35,10 @@ def cluster(address: str, plugins: Collection[type]) -> Iterator[Pool]:
         while True:
             room = TASKS_AHEAD * max(1, sum(client.nthreads().values())) - running.count()
             for task in itertools.islice(waiting, max(0, room)):
-                sent = cloudpickle.dumps(task)
+                try:
+                    sent = cloudpickle.dumps(task)
+                except (pickle.PicklingError, TypeError):
+                    raise InputError(CANNOT_BE_SENT) from None
                 running.add(client.submit(_run_sent, sent, __version__, pure=False))
             if running.is_empty():
                 return

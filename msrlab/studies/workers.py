@@ -1,6 +1,8 @@
 """A study's tasks, and running them in this process or on this computer's cores."""
 
+import gc
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -9,9 +11,16 @@ import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
+from msrlab.collector import collect_seldom
 from msrlab.exchange.errors import InputError
+
+CANNOT_BE_SENT = (
+    "a strategy's class or file holds something that cannot be sent to workers, such as an open "
+    "file or a lock: make that inside the strategy's methods, or use --workers 1"
+)
 
 
 class Task(NamedTuple):
@@ -48,13 +57,27 @@ def cores(workers: int) -> Iterator[Pool]:
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", module="joblib")  # About an early stop.
-                yield from parallel(delayed(Task.run)(task) for task in tasks)
+                yield from parallel(delayed(_work)(task) for task in tasks)
         except BrokenProcessPool:
             raise InputError(
                 "a worker died, perhaps for lack of memory: try again with fewer --workers"
             ) from None
+        except pickle.PicklingError:
+            raise InputError(CANNOT_BE_SENT) from None
 
     yield run
+
+
+def _work(task: Task) -> tuple[str, bytes]:
+    done = task.run()
+    _set_loaded_code_aside()
+    return done
+
+
+@cache
+def _set_loaded_code_aside() -> None:
+    """Without psutil, joblib makes a full collection in each worker every second."""
+    gc.freeze()
 
 
 def _serve(parent: int) -> None:
@@ -65,6 +88,7 @@ def _serve(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr
     if os.getppid() == parent:  # A launcher stands between them on some systems.

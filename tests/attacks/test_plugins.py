@@ -11,6 +11,7 @@ from pytest import approx
 import msrlab
 from msrlab.scenario import plugins
 from tests.attacks.stage import logit, play, position, quote, scenario, signal, trader, whale
+from tests.making import python
 
 
 @pytest.fixture(autouse=True)
@@ -198,6 +199,23 @@ def test_the_command_line_loads_a_file_and_a_saved_run_opens_without_it(tmp_path
     assert position(msrlab.load(out).at(50), "me") == 30
     with pytest.raises(msrlab.InputError, match="no strategy 'Buyer'"):
         _ = msrlab.load(out).attack
+
+
+LOGGER = """\
+LOG = open("times.log", "w")
+
+class Logger:
+    def decide(self, view):
+        print(view.time, file=LOG)
+"""
+
+
+def test_a_file_that_a_strategy_leaves_open_is_written_when_the_command_ends(tmp_path):
+    logger = {"name": "me", "strategy": "Logger", "times": [1, 2]}
+    (tmp_path / "own.toml").write_text(tomli_w.dumps(scenario(logger, whale(0.9))))
+    (tmp_path / "own.py").write_text(LOGGER)
+    done = python("-m", "msrlab", "run", "own.toml", "--plugin", "own.py", "--json", cwd=tmp_path)
+    assert done.returncode == 0 and (tmp_path / "times.log").read_text() == "1.0\n2.0\n"
 
 
 @pytest.mark.parametrize(

@@ -134,3 +134,18 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(own_study):
         shared = msrlab.study(own_study / "own.toml", scheduler=cluster.scheduler_address)
         assert unfinished and victim[0] not in cluster.scheduler.workers
     assert shared.summary == alone.summary and shared.runs.equals(alone.runs)
+
+
+def test_a_strategy_that_cannot_travel_is_refused_with_the_fix(own_study):
+    distributed = pytest.importorskip("distributed")
+    (own_study / "jumpy.py").write_text(PLUGIN + "    lock = __import__('threading').Lock()\n")
+    msrlab.load_plugin(own_study / "jumpy.py")
+    with pytest.raises(msrlab.InputError, match=r"cannot be sent to workers.*--workers 1"):
+        msrlab.study(own_study / "own.toml", 2)
+    options = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp"}
+    with (
+        distributed.LocalCluster(n_workers=0, **options) as cluster,
+        pytest.raises(msrlab.InputError, match="cannot be sent to workers"),
+    ):
+        msrlab.study(own_study / "own.toml", scheduler=cluster.scheduler_address)
+    assert msrlab.study(own_study / "own.toml", 1).runs.failure.isna().all()
