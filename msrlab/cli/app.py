@@ -31,8 +31,13 @@ app.command()(examples)
 app.command()(schema)
 
 
+@app.callback()
+def _before(context: typer.Context) -> None:
+    if context.invoked_subcommand != "dashboard":  # A server that lives long needs its collector.
+        collect_seldom()
+
+
 def main() -> None:
-    collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name may lie outside the terminal's alphabet.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
