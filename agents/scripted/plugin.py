@@ -4,6 +4,7 @@ import reprlib
 import traceback
 from collections.abc import Mapping, Sequence
 from numbers import Real
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,10 +57,13 @@ class PluggedIn:
         return StrategyError(f"{self._who}, at simulated time {time:g}, {what}")
 
 
-def _raised(error: BaseException, file: str) -> str:
+def _raised(error: BaseException, written_in: str) -> str:
     frames = traceback.extract_tb(error.__traceback__)[1:]
     theirs = [frame for frame in frames if frame.filename == frames[0].filename]
-    place = f" ({file}, line {theirs[-1].lineno})" if theirs else ""
+    place = ""
+    if theirs:
+        file = Path(theirs[-1].filename).name
+        place = f" ({written_in if file.startswith('<') else file}, line {theirs[-1].lineno})"
     return f"raised {type(error).__name__}: {error}{place}"
 
 

@@ -201,6 +201,19 @@ def test_the_command_line_loads_a_file_and_a_saved_run_opens_without_it(tmp_path
         _ = msrlab.load(out).attack
 
 
+def test_an_error_names_its_own_file_when_decide_is_inherited(tmp_path):
+    (tmp_path / "base.py").write_text(PLUGIN)
+    msrlab.load_plugin(tmp_path / "base.py")
+
+    class Heir(plugins._registered["Buyer"].strategy):
+        def __init__(self):
+            raise RuntimeError("no")
+
+    msrlab.register(Heir)
+    with pytest.raises(msrlab.InputError, match=r"no \(test_plugins.py, line \d+\)"):
+        play({"name": "me", "strategy": "Heir", "times": [1]})
+
+
 LOGGER = """\
 LOG = open("times.log", "w")
 
