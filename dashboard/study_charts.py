@@ -21,10 +21,8 @@ def frontier(summary: Summary) -> alt.LayerChart:
         (cell["label"], DOMINATED if cell["dominated_by"] else ON_FRONTIER, *across, *upward)
         for cell, across, upward in frontier_points(summary)
     ]
-    points, (across, upward) = (
-        pd.DataFrame(rows, columns=columns),
-        map(axis_title, summary["frontier"]),
-    )
+    points = pd.DataFrame(rows, columns=columns)
+    across, upward = map(axis_title, summary["frontier"])
     x = alt.X(
         field="x",
         type="quantitative",

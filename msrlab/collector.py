@@ -19,6 +19,12 @@ def collect_seldom() -> None:
     atexit.register(_leave_without_collecting)
 
 
+@cache
+def set_loaded_code_aside() -> None:
+    """Only the first call counts: what exists by then is never looked at again."""
+    gc.freeze()
+
+
 def _leave_without_collecting() -> None:
     for each in gc.get_objects():  # A user's strategy may have left a file open.
         if type(each) in (io.TextIOWrapper, io.BufferedWriter):

@@ -84,8 +84,8 @@ def maker_payoff(world: World, market: int) -> Vector:
 
 def fees_collected(world: World) -> float:
     """The exchange's income from fees and fines."""
-    trades, accounts = world.exchange.trades, world.exchange.ledger.accounts
-    return float(trades.fee[: trades.size[0]].sum() + accounts["fines"].sum())
+    trades, accounts = filled(world.exchange.trades), world.exchange.ledger.accounts
+    return float(trades.fee.sum() + accounts["fines"].sum())
 
 
 def _agent(world: World, index: int, stands: Standing) -> dict[str, Any]:

@@ -5,12 +5,16 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from msrlab.report.text import amount
-from msrlab.studies.catalogue import describe
+from msrlab.studies.catalogue import SCORE_UNITS, describe
 
 Summary: TypeAlias = dict[str, Any]
 
 IN_HUNDREDTHS = {"price": "points", "fraction": "%", "chance": "%"}
-WORDING = IN_HUNDREDTHS | {"score": "nats", "time": "scenario units", "mixed": "weighted sum"}
+WORDING = IN_HUNDREDTHS | {
+    "brier": "squared error",
+    "time": "scenario units",
+    "mixed": "weighted sum",
+}
 
 
 def scale(name: str) -> float:
@@ -25,19 +29,19 @@ def titled(name: str) -> str:
 def axis_title(name: str) -> str:
     """Unlike the head of a column, it always has a unit."""
     metric = describe(name)
-    is_brier = metric.unit == "score" and "brier" in name
-    unit = "squared error" if is_brier else WORDING.get(metric.unit, metric.unit)
-    return f"{metric.label} ({unit})"
+    return f"{metric.label} ({WORDING.get(metric.unit, metric.unit)})"
 
 
 def column(name: str, found: Sequence[dict[str, Any]], *, signed: bool = False) -> list[str]:
     """Means with their intervals, all to the same number of places."""
     unit, factor = describe(name).unit, scale(name)
     largest = max((abs(e["mean"]) for e in found if isinstance(e["mean"], float)), default=0.0)
-    if unit != "score" and unit not in IN_HUNDREDTHS:
-        digits = 1 if largest < 1e-9 else min(max(3 - math.floor(math.log10(largest)), 0), 8)
+    if unit in SCORE_UNITS.values():
+        digits = 4
+    elif unit in IN_HUNDREDTHS or largest < 1e-9:
+        digits = 1
     else:
-        digits = 4 if unit == "score" else 1
+        digits = min(max(3 - math.floor(math.log10(largest)), 0), 8)
 
     def written(each: dict[str, Any]) -> str:
         if not isinstance(each["mean"], float):

@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple, TypeAlias
 LOWER, NEITHER, HIGHER = -1, 0, 1
 # A chance is 0 or 1 in any one run.
 Unit: TypeAlias = Literal[
-    "price", "fraction", "chance", "score", "money", "shares", "count", "time", "mixed"
+    "price", "fraction", "chance", "nats", "brier", "money", "shares", "count", "time", "mixed"
 ]
+SCORE_UNITS: dict[str, Unit] = {"log": "nats", "Brier": "brier"}
 
 
 class Metric(NamedTuple):
@@ -123,12 +124,12 @@ METRICS = {
         NEITHER,
         "How an averaged fixing differs from the last quote.",
     ),
-    "log_score": Metric("Log score", "score", LOWER, "The fixing's expected log score, in nats."),
-    "brier_score": Metric("Brier score", "score", LOWER, "The fixing's expected Brier score."),
+    "log_score": Metric("Log score", "nats", LOWER, "The fixing's expected log score, in nats."),
+    "brier_score": Metric("Brier score", "brier", LOWER, "The fixing's expected Brier score."),
     **{
-        key: Metric(label, "score", LOWER, f"{meaning}, in a study of a panel.")
+        key: Metric(label, unit, LOWER, f"{meaning}, in a study of a panel.")
         for pool in ("linear", "geometric")
-        for score in ("log", "Brier")
+        for score, unit in SCORE_UNITS.items()
         for key, label, meaning in (
             (
                 f"{pool}_pool_{score.lower()}",
@@ -143,10 +144,10 @@ METRICS = {
         )
     },
     "truth_divergence": Metric(
-        "Divergence from the truth", "score", LOWER, "D(truth ‖ fixing), in nats."
+        "Divergence from the truth", "nats", LOWER, "D(truth ‖ fixing), in nats."
     ),
     "pool_divergence": Metric(
-        "Divergence from the pool", "score", LOWER, "D(geometric pool ‖ fixing), in nats."
+        "Divergence from the pool", "nats", LOWER, "D(geometric pool ‖ fixing), in nats."
     ),
     "maker_loss": Metric("Maker's loss", "money", LOWER, "The makers' expected loss: the subsidy."),
     "maker_worst_loss": Metric(

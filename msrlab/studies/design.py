@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from msrlab.agents.streams import key as keyed
@@ -69,7 +70,7 @@ class Design:
     panel: Agenda  # A question for each replication, or none.
     overrides: Settings  # How `source` differs from its file.
 
-    @property
+    @cached_property
     def first_seed(self) -> int:
         """Replications count up from here and searches count down, so the two never meet.
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -47,7 +46,7 @@ def _batch_tables(execution: Execution, metrics: dict[str, int]) -> Iterator[Any
             columns = {
                 "cell": pa.repeat(index, count),
                 "label": pa.repeat(cell.label, count),
-                "replication": pa.array(np.array(seeds) - design.first_seed),
+                "replication": pa.array([seed - design.first_seed for seed in seeds]),
                 "seed": pa.array(seeds),
                 **{key: pa.repeat(column[index], count) for key, column in settings.items()},
             }

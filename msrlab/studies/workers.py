@@ -1,6 +1,5 @@
 """A study's tasks, and running them in this process or on this computer's cores."""
 
-import gc
 import os
 import pickle
 import signal
@@ -11,10 +10,9 @@ import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
-from msrlab.collector import collect_seldom
+from msrlab.collector import collect_seldom, set_loaded_code_aside
 from msrlab.exchange.errors import InputError
 
 CANNOT_BE_SENT = (
@@ -70,14 +68,8 @@ def cores(workers: int) -> Iterator[Pool]:
 
 def _work(task: Task) -> tuple[str, bytes]:
     done = task.run()
-    _set_loaded_code_aside()
+    set_loaded_code_aside()  # Without psutil, joblib makes a full collection every second.
     return done
-
-
-@cache
-def _set_loaded_code_aside() -> None:
-    """Without psutil, joblib makes a full collection in each worker every second."""
-    gc.freeze()
 
 
 def _serve(parent: int) -> None:

@@ -44,11 +44,12 @@ def cost(venue: Lmsr, exchange: Exchange, ticket: Ticket, order: Vector, fractio
     least, scale = lowest(order), fraction * (1 / liquidity)
     for j in range(len(order)):
         log_after[j] = log_quote[j] + scale * (order[j] - least)
-    if rarely(scale * spread(order) > LARGE_EXPONENT) or rarely(lowest(quote) < TINY_PRICE):
+    exponent = scale * spread(order)
+    if rarely(exponent > LARGE_EXPONENT) or rarely(lowest(quote) < TINY_PRICE):
         growth = _growth_from_logs(log_quote, order, scale, log_after, after)
         return fraction * least + liquidity * growth
 
-    is_small = scale * spread(order) < NEAR_ZERO
+    is_small = exponent < NEAR_ZERO
     if is_small:
         for j in range(len(order)):
             after[j] = quote[j] * expm1_near_zero(scale * (order[j] - least))
