@@ -7,12 +7,11 @@ import pandas as pd
 import streamlit as st
 
 from msrlab.dashboard.charts import draw
-from msrlab.dashboard.colours import colours_for
 from msrlab.dashboard.forecasts.columns import choose_layout
-from msrlab.dashboard.forecasts.figures import account_chart, calibration_chart, wait_chart
 from msrlab.dashboard.tables import download_csv, show_tabulated, small_table, table
 from msrlab.dashboard.view import View
 from msrlab.dashboard.words import caption, figures, heading, refusals, say
+from msrlab.figures import forecasts
 from msrlab.records.layout import Upload
 from msrlab.records.scores import Scores, score
 from msrlab.report import evidence, renewals
@@ -63,13 +62,10 @@ def _people_first(scores: Scores) -> list[str]:
 
 
 def _calibration(scores: Scores, shown: list[str]) -> None:
-    heading("Calibration, with larger dots for more forecasts")
     names = _people_first(scores)
     usual = [name for name in names if name in shown][:4]
-    chosen = st.multiselect(
-        "Forecasters", names, usual, max_selections=len(PALETTE), label_visibility="collapsed"
-    )
-    draw(calibration_chart(scores.calibration, colours_for(chosen)), 310)
+    chosen = st.multiselect("Forecasters", names, usual, max_selections=len(PALETTE))
+    draw(forecasts.calibration(scores.calibration, chosen))
 
 
 def _account(scores: Scores) -> None:
@@ -97,7 +93,7 @@ def _account(scores: Scores) -> None:
         say(" ".join(evidence.verdict(found, pair)))
         download_csv("account", lambda: scores.account(first, second))
     with right:
-        draw(account_chart(pair, found["threshold"]), 240)
+        draw(forecasts.account(pair, found["threshold"]))
 
 
 def _renewals(summary: dict[str, Any]) -> None:
@@ -111,7 +107,7 @@ def _renewals(summary: dict[str, Any]) -> None:
         and f"{wait['beyond_horizon']:.2%}",
     }
     figures({name: value for name, value in values.items() if value})
-    draw(wait_chart(wait["survival"]), 260)
+    draw(forecasts.wait(summary))
     caption(" ".join(renewals.remarks(summary)))
     heading("The long run")
     show_tabulated(renewals.totals_table(summary))

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 import pandas as pd
 import streamlit as st
 
-from msrlab.dashboard import study_charts
 from msrlab.dashboard.charts import draw
 from msrlab.dashboard.detour import turn_aside
 from msrlab.dashboard.tables import download, download_csv, small_table
 from msrlab.dashboard.view import View, own, toolbar
 from msrlab.dashboard.words import caption, heading, refusals, say
+from msrlab.figures.studies import frontier, intervals, response
 from msrlab.report import study_words as words
 from msrlab.report.study_numbers import Summary, titled
 from msrlab.report.study_page import page
@@ -21,8 +21,6 @@ from msrlab.studies.catalogue import describe
 from msrlab.studies.design import design_study
 from msrlab.studies.result import Study, run_study
 from msrlab.subjects import Subject
-
-HEIGHT = 330
 
 
 def lacks_study(subject: Subject) -> str | None:
@@ -42,16 +40,14 @@ def show(subject: Subject) -> None:
     left, right = st.columns(2, gap="large") if summary["frontier"] else (None, st.container())
     if left:
         with left:
-            heading("The frontier")
+            draw(frontier(summary), on_pick=_pick_cell)
             caption(words.overview(summary))
-            draw(study_charts.frontier(summary), HEIGHT + 20)
     with right:
         _one_metric(summary)
     _section(choice(summary))
     for key, found in summary["uncertain"].items():
         if found["curve"] and len(summary["cells"]) > 1:
-            heading(f"How the choice depends on {key}")
-            draw(study_charts.response(summary, key), HEIGHT + 70)
+            draw(response(summary, key))
     for section in sections(summary):
         if section != choice(summary):
             _section(section)
@@ -82,6 +78,10 @@ def _progress(stage: str, total: float) -> Iterator[Callable[[float], object]]:
     bar = st.progress(0.0, stage)
     yield lambda done: bar.progress(done / total, stage)
     bar.empty()
+
+
+def _pick_cell(number: int) -> None:
+    st.session_state[own("cell")] = number
 
 
 def _pick_a_run(subject: Subject, study: Study) -> None:
@@ -115,8 +115,7 @@ def _one_metric(summary: Summary) -> None:
         )
         paired = st.toggle("Change from the baseline", key=own("paired"))
     caption(describe(name).meaning)
-    chart = study_charts.intervals(summary, name, "differences" if paired else "metrics")
-    draw(chart, max(HEIGHT, 100 + 18 * len(summary["cells"])))
+    draw(intervals(summary, name, "differences" if paired else "metrics"))
 
 
 def _section(section: Section) -> None:

@@ -3,7 +3,6 @@
 import math
 from typing import Any, NamedTuple
 
-import altair as alt
 import pandas as pd
 import streamlit as st
 
@@ -11,22 +10,19 @@ from msrlab.analysis import comparison
 from msrlab.analysis.attack import accused
 from msrlab.analysis.history import History
 from msrlab.dashboard.changes import Changes, as_typed
-from msrlab.dashboard.charts import draw, percent_axis, points_axis, time_axis
+from msrlab.dashboard.charts import draw
 from msrlab.dashboard.choices import choose_band, choose_market
-from msrlab.dashboard.colours import colour_by, outcome_colours
 from msrlab.dashboard.knobs import show_knobs
 from msrlab.dashboard.tables import download, download_csv, small_table
-from msrlab.dashboard.timeline import TOOLTIP, in_steps
 from msrlab.dashboard.view import View, lacks_agents, own, toolbar
 from msrlab.dashboard.words import caption, heading, refusals, say
 from msrlab.exchange.errors import InputError
-from msrlab.report.palette import GREY
+from msrlab.figures.comparison import CHANGED, ORIGINAL, compared
 from msrlab.report.text import amount, percent, points
 from msrlab.runs import Run, plan_run, run_plan
 from msrlab.scenario.plan import Plan
 from msrlab.subjects import Subject
 
-ORIGINAL, CHANGED = "Original", "Changed"
 MOST_ROWS = 9
 LONGEST_SETTING = 60
 MEASURE_HELP = "Runs each scenario once more, without the attack."
@@ -98,26 +94,11 @@ def _list_changes(changes: Changes) -> None:
 
 
 def _overlay(original: Run, changed: Run, before: History, band: int) -> None:
-    name, x = before.listing.bands[band], time_axis(original.time)
-    colour = outcome_colours(original)[name]
-    y = percent_axis("value", "Quote")
     if changed is original:
         say("Change something on the left, and both runs are drawn here with their differences.")
-        lines = in_steps(alt.Chart(before.quotes([band], ORIGINAL)), 1.5)
-        draw(lines.encode(x, y, colour_by("outcome", "Quote for", {name: colour})), 330)
-        return
-    after = History(changed, before.market)
-    runs = colour_by("line", f"Quote for {name}", {ORIGINAL: GREY, CHANGED: colour})
-    layers = [
-        in_steps(alt.Chart(before.quotes([band], ORIGINAL)), 2.5, 0.6).encode(
-            x, y, runs, tooltip=TOOLTIP
-        ),
-        in_steps(alt.Chart(after.quotes([band], CHANGED)), 1.5).encode(x, y, runs, tooltip=TOOLTIP),
-    ]
-    draw(alt.LayerChart(layer=layers), 250)
-    gap = in_steps(alt.Chart(comparison.quote_difference(before, after, band)), 1.5)
-    legend = colour_by("outcome", "Changed less original, for", {name: colour})
-    draw(gap.encode(x, points_axis("value", "Gap", ticks=3), legend, tooltip=TOOLTIP), 190)
+    after = None if changed is original else History(changed, before.market)
+    for figure in compared(before, after, band):
+        draw(figure)
 
 
 def _differences(

@@ -47,6 +47,11 @@ class History:
         self.listing, self.path = run.plan.listings[market], run.paths[market]
         self.duration, self.venue = run.time, VENUES[self.listing.kind]
 
+    @property
+    def summary(self) -> dict[str, Any]:
+        """Of the whole run."""
+        return self._run.summary
+
     @cached_property
     def events(self) -> pd.DataFrame:
         return events(self._run.world, self.market)

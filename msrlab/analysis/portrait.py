@@ -19,6 +19,7 @@ BINS = 30
 class Portrait(NamedTuple):
     """Money is summed over the members, and probabilities are their mean, by outcome."""
 
+    name: str
     members: int
     belief: Vector | None
     marginal_price: Vector | None
@@ -53,6 +54,7 @@ def portrait(world: World, index: int, member: int | None = None) -> Portrait:
         beliefs, prices = beliefs_and_marginal_prices(world, sample)
         belief, price, middle = beliefs.mean(0), prices.mean(0), np.quantile(beliefs, MIDDLE, 0)
     return Portrait(
+        name=_name(group, member),
         members=len(owners),
         belief=belief,
         marginal_price=price,
@@ -61,6 +63,14 @@ def portrait(world: World, index: int, member: int | None = None) -> Portrait:
         exposure=ledger.exposure[index] * ledger.accounts["exposure_scale"][accounts].sum(),
         payoff=payoff,
         gains=stands.gain[owners],
+    )
+
+
+def _name(group: Group, member: int | None) -> str:
+    if member is None:
+        return group.name
+    return (
+        f"{group.name}, member {group.member_names[member] if group.member_names else member + 1}"
     )
 
 

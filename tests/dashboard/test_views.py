@@ -8,7 +8,7 @@ from pytest import approx
 
 from msrlab.analysis.moment import latest_trades
 from msrlab.dashboard import cursor
-from msrlab.dashboard.colours import outcome_colours
+from msrlab.figures.colours import outcome_colours
 from tests.dashboard.examples import ODD_NAMES, eventful, many_outcomes, oddly_named, pair
 from tests.dashboard.pages import charts_of, control, data_of, text_of, turn_to
 
@@ -146,7 +146,7 @@ def test_any_of_fifty_outcomes_can_be_drawn_and_the_rest_are_owned_up_to(dashboa
     assert "The lines show 1 of 50 outcomes" in text_of(app)
     menu = control(app, "multiselect", "Outcomes")
     assert menu.options == [f"o{k}" for k in range(50)]
-    colours = outcome_colours(app.session_state["subject"].run)
+    colours = outcome_colours(app.session_state["subject"].run.summary)
     alike = [name for name in colours if colours[name] == colours["o49"]][-6:]
     menu.set_value(alike).run()
     assert "The lines show 6 of 50 outcomes" in text_of(app)
@@ -161,7 +161,7 @@ def test_an_unlikely_outcome_that_is_chosen_joins_the_bars(dashboard):
     unlikely = min({f"o{k}" for k in range(130)} - set(data_of(app, "now")["outcome"]))
     control(app, "multiselect", "Outcomes").set_value([unlikely]).run()
     assert unlikely in set(data_of(app, "now")["outcome"])
-    assert "The bars show these and the 120 likeliest" in text_of(app)
+    assert "The bars show the outcomes chosen and the 120 likeliest" in text_of(app)
 
 
 def encodings(spec):

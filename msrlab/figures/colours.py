@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
+from typing import Any
 
 import altair as alt
 
 from msrlab.analysis.thinning import largest
 from msrlab.report.palette import PALETTE
-from msrlab.runs import Run
 
 INK = "currentColor"  # The page's text colour, in either theme.
 
@@ -16,9 +16,8 @@ def colours_for(names: Iterable[str]) -> dict[str, str]:
     return dict(zip(names, cycle(PALETTE)))
 
 
-def outcome_colours(run: Run) -> dict[str, str]:
+def outcome_colours(summary: Mapping[str, Any]) -> dict[str, str]:
     """The colour of every outcome and band. Where colours must repeat, the likeliest differ."""
-    summary = run.summary
     colours: dict[str, str] = {}
     events = [(summary["outcomes"], summary["economy"]["linear_pool"])]
     events += [(market["bands"], market["quote"]) for market in summary["markets"].values()]

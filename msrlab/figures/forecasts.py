@@ -1,19 +1,24 @@
-"""Calibration, an evidence account and the wait for evidence, as charts."""
+"""Calibration, an evidence account and the wait for evidence."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
 import pandas as pd
 
-from msrlab.dashboard.charts import Chart, count_axis, percent_axis
-from msrlab.dashboard.colours import colour_by
-from msrlab.dashboard.legends import named, stroke
+from msrlab.figures.axes import (
+    count_axis,
+    percent_axis,
+)
+from msrlab.figures.colours import colour_by, colours_for
+from msrlab.figures.figure import Chart, Figure, figure_of
+from msrlab.figures.legends import named, stroke
 from msrlab.report.palette import GREY, PALETTE
 
 
-def calibration_chart(bins: pd.DataFrame, colours: Mapping[str, str]) -> Chart:
+def calibration(bins: pd.DataFrame, forecasters: Sequence[str]) -> Figure:
+    colours = colours_for(forecasters)
     stated = alt.X(
         "forecast:Q",
         title="Probability stated (%)",
@@ -31,10 +36,18 @@ def calibration_chart(bins: pd.DataFrame, colours: Mapping[str, str]) -> Chart:
     )
     perfect = diagonal.mark_line(color=GREY, strokeDash=[4, 4]).encode(stated, observed)
     perfect = named(perfect, "Calibrated", stroke(symbolDash=[4, 4]))
-    return alt.LayerChart(layer=[perfect, curves.mark_line(strokeWidth=1.5), dots])
+    chart = alt.LayerChart(layer=[perfect, curves.mark_line(strokeWidth=1.5), dots])
+    return figure_of(
+        "calibration", "Calibration", [], chart, 310, "Larger dots stand for more forecasts."
+    )
 
 
-def account_chart(pair: dict[str, Any], threshold: float) -> Chart:
+def account(pair: dict[str, Any], threshold: float) -> Figure:
+    about = [f"{pair['first']} against {pair['second']}"]
+    return figure_of("account", "The evidence so far", about, _account(pair, threshold), 240)
+
+
+def _account(pair: dict[str, Any], threshold: float) -> Chart:
     """The account in bits, which is the payment of a contract with a unit of 1."""
     running = pd.DataFrame(pair["running"]).astype({"payment": float})
     bits = alt.Y("payment:Q", title="Evidence for the first (bits)")
@@ -52,7 +65,8 @@ def account_chart(pair: dict[str, Any], threshold: float) -> Chart:
     return alt.LayerChart(layer=[rules, labels.encode(x=alt.value("width"), text="name:N"), line])
 
 
-def wait_chart(survival: list[float]) -> Chart:
+def wait(renewals: dict[str, Any]) -> Figure:
+    survival, (buyer, seller) = renewals["wait"]["survival"], renewals["names"]
     waits = pd.DataFrame({"renewals": range(len(survival)), "waiting": survival})
     line = alt.Chart(waits).mark_line(color=PALETTE[0], interpolate="step-after")
     line = line.encode(
@@ -60,4 +74,6 @@ def wait_chart(survival: list[float]) -> Chart:
         percent_axis("waiting", "Still waiting", (0, 1)),
         tooltip=["renewals:Q", alt.Tooltip("waiting:Q", format=".2%")],
     )
-    return named(line, "Chance of too little evidence", stroke(PALETTE[0]))
+    line = named(line, "Chance of too little evidence", stroke(PALETTE[0]))
+    about = f"if {buyer} is right", f"for {renewals['threshold']:,g} against {seller}"
+    return figure_of("wait", "The wait for evidence", about, line, 260)

@@ -3,16 +3,31 @@
 Left alone, Vega gives such an axis one tick that reads 0.000000, or magnifies rounding errors.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from msrlab.report.svg import flat, widened
-
 Spec: TypeAlias = dict[str, Any]
 
 POINT = 0.01
+DUST = 1e-9  # Less than this is a rounding error.
+FINEST = 1e-5  # The narrowest range that is worth an axis, as a share of its values.
+
+
+def flat(values: Sequence[float]) -> bool:
+    """Whether an axis that just held them would show nothing, or only rounding errors."""
+    low, high = min(values, default=0.0), max(values, default=0.0)
+    return high - low <= max(DUST, FINEST * abs(high))
+
+
+def widened(values: Sequence[float], unit: float = 1.0) -> tuple[float, float]:
+    """Their range. If it is flat, a tenth to each side, or from 0 to `unit` if all are 0."""
+    low, high = min(values, default=0.0), max(values, default=0.0)
+    if not flat(values):
+        return low, high
+    size = abs(high)
+    return (low - size / 10, high + size / 10) if size > DUST else (0.0, unit)
 
 
 def with_ranges(spec: Spec) -> Spec:

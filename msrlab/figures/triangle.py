@@ -6,15 +6,14 @@ from typing import Any
 import altair as alt
 import numpy as np
 import pandas as pd
-import streamlit as st
 
 from msrlab.analysis.history import KELLY_POOL, MEAN, POOL, QUOTE, STATE_PRICE, TRUTH, History
 from msrlab.analysis.triangle import CORNERS, beliefs, grid, placed, quote_trail
-from msrlab.dashboard.charts import Spec, filled, redraw, slot, template
-from msrlab.dashboard.colours import INK
-from msrlab.dashboard.legends import named, stroke
-from msrlab.dashboard.words import caption, heading
 from msrlab.exchange.arrays import Vector
+from msrlab.figures.colours import INK, outcome_colours
+from msrlab.figures.figure import Figure, Layout, slot
+from msrlab.figures.labels import at_time, in_market
+from msrlab.figures.legends import named, stroke
 from msrlab.report.palette import GREY
 from msrlab.simulation.world import World
 
@@ -49,41 +48,40 @@ TITLE_PLACES = ((0, 34, 0), (46, -26, 60), (-46, -26, 300))
 
 
 class Triangle:
-    def __init__(self, history: History, colours: Mapping[str, str]) -> None:
+    def __init__(self, history: History) -> None:
         self._market, self._trail = history.market, quote_trail(history)
-        names = history.listing.bands
+        names, colours = history.listing.bands, outcome_colours(history.summary)
         corners = pd.DataFrame(CORNERS, columns=["x", "y"]).assign(band=range(3), name=names)
         middles = (CORNERS + np.roll(CORNERS, -1, axis=0)) / 2
         titles = [f"Probability of {_short(name)} (%)" for name in names]
         sides = pd.DataFrame(middles, columns=["x", "y"]).assign(band=range(3), title=titles)
-        chart = _chart(
+        self._layout = _chart(
             [colours[name] for name in names],
             [k for k in SHAPES if k == BELIEF or history.defined(k)],
         )
-        self._chart = filled(chart, {"grid": grid(), "corners": corners, "sides": sides})
+        self._data = {"grid": grid(), "corners": corners, "sides": sides}
 
-    def show(self, world: World, prices: Mapping[str, Vector]) -> None:
+    def at(self, world: World, prices: Mapping[str, Vector]) -> Figure:
         marks = placed(np.array(list(prices.values()))).assign(name=list(prices), line=list(prices))
         held = beliefs(world, self._market).assign(line=BELIEF)
         held["left"] = held["x"] < held["x"].mean()
         trail = pd.concat([self._trail[self._trail["time"] <= world.time], marks.head(1)])
-        data = {
+        data = self._data | {
             "beliefs": held,
             "named": held if len(held) <= MOST_NAMED else held.head(0),
             "prices": marks.iloc[::-1],
             "trail": trail[["x", "y"]].assign(order=range(len(trail))),
         }
-        heading("The probability triangle")
-        with st.container(width=WIDTH):
-            redraw(self._chart, data)
-        caption("Each corner is certainty of one outcome.")
+        about = in_market(world.plan.listings[self._market].name), at_time(world.time)
+        note = "Each corner is certainty of one outcome."
+        return Figure("triangle", "The probability triangle", about, self._layout, data, note)
 
 
 def _short(name: str) -> str:
     return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
 
 
-def _chart(colours: list[str], kinds: list[str]) -> Spec:
+def _chart(colours: list[str], kinds: list[str]) -> Layout:
     # A tooltip's title cannot be data, so these say where the corners are.
     sides = {"first": "Left corner", "second": "Right corner", "third": "Top corner"}
     tooltip = ["name:N", *(alt.Tooltip(f"{k}:Q", title=v, format=".1%") for k, v in sides.items())]
@@ -109,7 +107,7 @@ def _chart(colours: list[str], kinds: list[str]) -> Spec:
         .mark_point(size=130, strokeWidth=0, opacity=0.9)
         .encode(X, Y, shape, fill, tooltip=tooltip),
     ]
-    return template(alt.LayerChart(layer=layers), HEIGHT)
+    return Layout(alt.LayerChart(layer=layers), HEIGHT, plot=(477, 459))
 
 
 def _scale(band: int, colour: str) -> list[alt.Chart]:

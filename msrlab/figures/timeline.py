@@ -6,15 +6,18 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from msrlab.dashboard.charts import slot, time_axis
-from msrlab.dashboard.colours import INK
+from msrlab.figures.axes import (
+    time_axis,
+)
+from msrlab.figures.colours import INK
+from msrlab.figures.figure import slot
+from msrlab.figures.legends import LONG_SYMBOL
+from msrlab.figures.ranges import flat
 from msrlab.report.palette import GREY
-from msrlab.report.svg import flat
 
 LANE = 17  # Pixels for each kind of event, above the plot.
 MOST_RULES = 24  # Beyond this, lines through the plot would hide it.
 SOLID = [1, 0]
-LONG_SYMBOL = 700  # Enough of a line in a legend to show its dashes.
 LABEL_GAP = 0.075  # Of the height of a plot.
 TOOLTIP = [
     alt.Tooltip("line:N", title="Line"),

@@ -4,8 +4,9 @@ from typing import Any
 
 import altair as alt
 
-from msrlab.dashboard.timeline import LONG_SYMBOL
 from msrlab.report.palette import GREY
+
+LONG_SYMBOL = 700  # Enough of a line in a legend to show its dashes.
 
 
 def named(chart: alt.Chart, name: str, symbol: alt.Legend, opacity: float = 1) -> alt.Chart:

@@ -1,0 +1,1 @@
+"""Every chart, made once for the dashboard, reports, notebooks and files."""

@@ -1,0 +1,131 @@
+"""A market's quotes over time, and across its outcomes at one time."""
+
+from collections.abc import Mapping, Sequence
+
+import altair as alt
+import pandas as pd
+
+from msrlab.analysis.history import KELLY_POOL, MEAN, POOL, QUOTE, STATE_PRICE, TRUTH, History
+from msrlab.analysis.moment import MOST_ACROSS, across
+from msrlab.analysis.thinning import largest
+from msrlab.exchange.arrays import Vector
+from msrlab.figures.axes import outcome_axis, percent_axis, time_axis
+from msrlab.figures.colours import INK, colour_by, outcome_colours, told_apart
+from msrlab.figures.figure import Figure, Layout, slot
+from msrlab.figures.labels import at_time, in_market
+from msrlab.figures.legends import LONG_SYMBOL, named, patch
+from msrlab.figures.timeline import (
+    LANE,
+    SOLID,
+    cursor_at,
+    cursor_rule,
+    dash_by_line,
+    end_labels,
+    event_lanes,
+    events_in_lanes,
+    in_steps,
+)
+from msrlab.report.palette import GREY, PALETTE
+from msrlab.simulation.world import World
+
+HEIGHT = 320
+A_ROW = 3  # Outcomes in a row of the legend. More need a second row, and a third for the dashes.
+CALM = "Without the attack"
+DASHES = {
+    MEAN: [12, 4, 2, 4],
+    POOL: [9, 6],
+    KELLY_POOL: [14, 5],
+    STATE_PRICE: [4, 3],
+    TRUTH: [1, 4],
+}
+
+
+class Quotes:
+    """`calm` is the same market without the attack."""
+
+    def __init__(self, history: History, bands: Sequence[int], calm: History | None = None) -> None:
+        self._history, self._bands, names = history, bands, history.listing.bands
+        colours = told_apart(outcome_colours(history.summary), [names[band] for band in bands])
+        # The mean is there for the lesson of one outcome. With several it would crowd the chart.
+        lines = [k for k in DASHES if history.defined(k) and (len(bands) == 1 or k != MEAN)]
+        self._quotes = history.quotes(bands)
+        data = {"references": history.references(bands, lines)}
+        if calm:
+            data["calm"] = calm.quotes(bands, CALM)
+        labels = end_labels(pd.concat([self._quotes, *data.values()]))
+        self._data = data | events_in_lanes(history.events) | {"labels": labels}
+        colour = colour_by("outcome", "", colours).legend(
+            symbolSize=LONG_SYMBOL,
+            symbolOpacity=1,
+            labelExpr="'Quote for ' + datum.label",
+            columns=A_ROW,
+        )
+        chart = _over_time(history.duration, colour, lines, outcomes=len(bands), overlay=bool(calm))
+        size = HEIGHT + (50 if len(bands) > A_ROW else 0), LANE * len(self._data["lanes"])
+        self._over_time = Layout(chart, *size)
+        last = history.path.log_quote[-1]
+        self._shown = sorted({*largest(last, MOST_ACROSS), *bands})
+        self._across = None
+        if len(history.quoted) > len(PALETTE):
+            self._across = Layout(_across([names[k] for k in self._shown], colours, lines), *size)
+
+    def over_time(self, world: World) -> Figure:
+        """Faint after the time of `world`."""
+        history, listing = self._history, self._history.listing
+        past, future = history.split(self._quotes, self._bands, world.time)
+        data = self._data | {"past": past, "future": future} | cursor_at(world.time)
+        outcomes = " and ".join(listing.bands[band] for band in self._bands)
+        about = in_market(listing.name), outcomes, at_time(world.time)
+        return Figure("quotes", "The quote over time", about, self._over_time, data)
+
+    def across(self, world: World, prices: Mapping[str, Vector]) -> Figure | None:
+        """Only for a market with too many outcomes to draw over time."""
+        if self._across is None:
+            return None
+        listing, lines = self._history.listing, {k: v for k, v in prices.items() if k != MEAN}
+        data = {"now": across(listing.bands, lines, self._shown)}
+        about = in_market(listing.name), at_time(world.time)
+        note = ""
+        if len(self._shown) < len(listing.bands):
+            note = f"The bars show the outcomes chosen and the {MOST_ACROSS} likeliest."
+        return Figure("outcomes", "The quote for each outcome", about, self._across, data, note)
+
+
+def _over_time(
+    duration: float, colour: alt.Color, lines: Sequence[str], *, outcomes: int, overlay: bool
+) -> alt.LayerChart:
+    place, several = (time_axis(duration), percent_axis("value", "Probability")), outcomes > 1
+    dashes = {line: DASHES[line] for line in lines} | ({CALM: SOLID} if overlay else {})
+    # Beside a single quote, plain ink stands out better than the quote's own colour.
+    others = [*place, dash_by_line(dashes, below=outcomes > A_ROW), *([colour] if several else [])]
+    layers = [
+        *event_lanes(duration),
+        cursor_rule(duration),  # Beneath the quote, or it would hide a push at the last moment.
+        *([in_steps(slot("calm"), 3.5, opacity=0.4).encode(*others)] if overlay else []),
+        in_steps(slot("future"), 1.5, opacity=0.25).encode(*place, colour),
+        in_steps(slot("past"), 2).encode(*place, colour),
+        *([in_steps(slot("references"), 1.3, opacity=0.85).encode(*others)] if lines else []),
+    ]
+    if not several:
+        labels = slot("labels").mark_text(align="left", x="width", dx=8, color=INK, fontSize=13)
+        layers.append(labels.encode(place[1], text="line:N"))
+    return alt.LayerChart(layer=layers)
+
+
+def _across(names: list[str], chosen: Mapping[str, str], lines: Sequence[str]) -> alt.LayerChart:
+    """All outcomes at the cursor, for a market with too many to draw over time."""
+    place = outcome_axis(names), percent_axis("value", "Quote at the cursor")
+    fill = alt.Color("outcome:N", legend=None).scale(
+        domain=names, range=[chosen.get(name, GREY) for name in names]
+    )
+    dashes = {line: DASHES[line] for line in lines if line != MEAN}
+    quoted = alt.FieldEqualPredicate(field="line", equal=QUOTE)
+    bars = slot("now").transform_filter(quoted).mark_bar()
+    others = slot("now").transform_filter(~quoted).mark_line(color=INK, strokeWidth=1.5)
+    tooltip = ["outcome:N", alt.Tooltip("value:Q", title=QUOTE, format=".2%")]
+    return alt.LayerChart(
+        layer=[
+            named(bars.encode(*place, fill, tooltip=tooltip), QUOTE, patch(), 0.75),
+            others.encode(*place, dash_by_line(dashes)),
+        ]
+    )
