@@ -42,6 +42,7 @@ class Seat(NamedTuple):
     market: int
     random: np.random.Generator
     options: Mapping[str, Any]
+    target: int | None  # The band of its first market that its stake is on.
 
 
 class View:
@@ -123,6 +124,19 @@ class View:
     @property
     def risk_tolerance(self) -> float:
         return float(self._seat.traders.members["tolerance"][self._seat.account])
+
+    @property
+    def target(self) -> str | None:
+        """The outcome of this market on whose fixing it is paid, if there is one."""
+        seat = self._seat
+        is_first = seat.market == seat.traders.groups["watches"][seat.group]
+        return self.outcomes[seat.target] if is_first and seat.target is not None else None
+
+    @property
+    def stake(self) -> float:
+        """It is paid this times the fixing of `target`; 0 if it has no target here."""
+        stake = float(self._seat.traders.members["stake"][self._seat.account])
+        return 0.0 if self.target is None else stake
 
     @property
     def belief(self) -> Vector | None:

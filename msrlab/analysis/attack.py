@@ -4,11 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from msrlab.agents.scripted.push import Prize
 from msrlab.analysis.accounts import standing
 from msrlab.analysis.conduct import is_dishonest
 from msrlab.analysis.strict_json import strict
 from msrlab.analysis.summary import fees_collected, maker_payoff
-from msrlab.exchange.arrays import Vector
+from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.exchange.tape.quotes import QuotePath, quote_path
 from msrlab.exchange.venues.registry import VENUES
@@ -18,7 +19,6 @@ from msrlab.scenario.plan import Plan
 from msrlab.simulation.world import World
 
 NOTICEABLE = 0.01  # A distortion lasts while the quote is off by more than this.
-REACHED = 1e-9  # A fixing this close under a threshold is rounding, and reaches it.
 
 
 class Gap(NamedTuple):
@@ -35,7 +35,7 @@ class Gap(NamedTuple):
 
 
 class Accounting(NamedTuple):
-    """An attacker's expected gain from its attack, under its own belief, and the parts of it."""
+    """An attacker's expected gain from its attack, and the parts of it."""
 
     outside_payment: float  # What the change in the fixing, or in the result, earns it.
     trading: float  # Its expected payoff from trades, before fines.
@@ -46,7 +46,7 @@ class Accounting(NamedTuple):
 
 def attackers(plan: Plan) -> dict[str, int]:
     """The groups that a run "without the attack" leaves out, with their numbers."""
-    return {g.name: index for index, g in enumerate(plan.groups) if isinstance(g.spec, Attacker)}
+    return {g.name: index for index, g in enumerate(plan.groups) if g.spec.attacks}
 
 
 def accused(plan: Plan) -> dict[str, int]:
@@ -87,50 +87,52 @@ def gap(world: World, calm: World, attacker: int) -> Gap:
     return Gap(np.insert(time, places, then), np.insert(size, places, brief))
 
 
-def accounting(world: World, calm: World, attacker: int) -> Accounting:
-    group, belief = world.plan.groups[attacker], belief_of(world, calm, attacker)
+def accounting(
+    world: World, calm: World, attacker: int, *, by_own_belief: bool = False
+) -> Accounting:
+    """Under the true law given every signal, or by its own belief if the scenario has no law.
+
+    It has its own trades and costs, and its own stake on the gap that all attackers made together.
+    """
+    group, accounts = world.plan.groups[attacker], world.plan.groups[attacker].account_numbers()
+    known = None if by_own_belief else calm.posterior
+    law = beliefs_of(world, calm, attacker) if known is None else known
     fines = _fines(world, group) - _fines(calm, group)
     trading = float(
-        after_tampering(world, belief) @ _payoff(world, group) - belief @ _payoff(calm, group)
+        (after_tampering(world, law) * world.operator.payoffs(accounts)).sum()
+        - (law * calm.operator.payoffs(accounts)).sum()
     )
-    outside = _outside_payment(world, calm, attacker, belief)
-    other = sum((row["cost"] for row in _attempts(world) if row["group"] == attacker), 0.0)
+    outside = _paid_on_fixing(world, attacker) - _paid_on_fixing(calm, attacker)
+    if attempts := _attempts(world):
+        moved = after_tampering(world, law, on_record=False) - law
+        outside += float((moved * world.operator.exposures(accounts)).sum())
+    other = sum((row["cost"] for row in attempts if row["group"] == attacker), 0.0)
     if isinstance(group.spec, Attacker):
         other += group.spec.account_cost * (group.spec.accounts - 1) * group.members
     return Accounting(outside, trading + fines, fines, other, outside + trading - other)
 
 
-def _outside_payment(world: World, calm: World, attacker: int, belief: Vector) -> float:
+def _paid_on_fixing(world: World, attacker: int) -> float:
     group, (market, band) = world.plan.groups[attacker], aim(world.plan, attacker)
-    if isinstance(group.spec, Tamperer):
-        moved = after_tampering(world, belief, on_record=False) - belief
-        return float(moved @ world.operator.exposures(group.account_numbers()).sum(axis=0))
-    fixing, unattacked = (w.operator.fixings[market][band] for w in (world, calm))
-    if isinstance(group.spec, Manipulator) and (threshold := group.spec.threshold) is not None:
-        fixing, unattacked = (float(p >= threshold - REACHED) for p in (fixing, unattacked))
     stake = world.population.members["stake"][group.accounts].sum() / group.accounts_each
-    return float(stake * (fixing - unattacked))
-
-
-def _payoff(world: World, group: Group) -> Vector:
-    return np.asarray(world.operator.payoffs(group.account_numbers()).sum(axis=0))
+    threshold = group.spec.threshold if isinstance(group.spec, Manipulator) else None
+    return float(Prize(stake, threshold).at(world.operator.fixings[market][band]))
 
 
 def _fines(world: World, group: Group) -> float:
     return float(world.exchange.ledger.accounts["fines"][group.accounts].sum())
 
 
-def belief_of(world: World, calm: World, attacker: int) -> Vector:
-    """Its law of the untouched outcome. Without a belief, it trusts the calm fixing."""
+def beliefs_of(world: World, calm: World, attacker: int) -> Matrix:
+    """By account, its law of the untouched outcome. Without a belief, it trusts the calm fixing."""
     # A bluffer's own lies may have spoilt what it read, so this is taken from the calm run.
     group, traders = world.plan.groups[attacker], calm.traders
-    if group.beliefs is None:
-        market, _ = aim(world.plan, attacker)
-        band_of = world.plan.listings[market].band_of
-        belief: Vector = (calm.operator.fixings[market] / np.bincount(band_of))[band_of]
-    else:
-        belief = probabilities(traders.log_belief[group.accounts] + traders.news[attacker]).mean(0)
-    return belief
+    if group.beliefs is not None:
+        return probabilities(traders.log_belief[group.accounts] + traders.news[attacker])
+    market, _ = aim(world.plan, attacker)
+    band_of = world.plan.listings[market].band_of
+    belief = (calm.operator.fixings[market] / np.bincount(band_of))[band_of]
+    return np.tile(belief, (group.members * group.accounts_each, 1))
 
 
 def after_tampering(world: World, law: Vector, *, on_record: bool = True) -> Vector:
@@ -140,7 +142,7 @@ def after_tampering(world: World, law: Vector, *, on_record: bool = True) -> Vec
         assert isinstance(spec, Tamperer)
         if on_record or spec.changes == "result":
             law = (1 - spec.success) * law
-            law[world.plan.outcomes.index(spec.target)] += spec.success
+            law[..., world.plan.outcomes.index(spec.target)] += spec.success
     return law
 
 
@@ -150,7 +152,9 @@ def _attempts(world: World) -> list[dict[str, Any]]:
 
 def attack_summary(world: World, calm: World) -> dict[str, Any]:
     plan, by_name = world.plan, accused(world.plan)
-    before = belief_of(world, calm, next(iter(by_name.values())))
+    beliefs = [beliefs_of(world, calm, index) for index in by_name.values()]
+    each = [plan.groups[index].accounts_each for index in by_name.values()]
+    before = np.concatenate([b[::n] for b, n in zip(beliefs, each, strict=True)]).mean(axis=0)
     after = after_tampering(world, before)
     attacked, left = standing(world), standing(calm)
     makers = {
@@ -196,5 +200,5 @@ def _attacker(world: World, calm: World, attacker: int) -> dict[str, Any]:
         "distortion": distortion(world, calm, attacker),
         "peak_distortion": off.peak(),
         "lasts": off.lasts(_closed_at(world, market)),
-        **accounting(world, calm, attacker)._asdict(),
+        **accounting(world, calm, attacker, by_own_belief=True)._asdict(),
     }

@@ -67,6 +67,14 @@ class Agent(Table):
     """It makes no trade before this time."""
     leaves: Limit = math.inf
     """It makes no trade after this time, and keeps what it holds."""
+    stake: Amount | None = None
+    """Makes it an attacker, paid this times the target's fixing price outside the market."""
+    target: Name | None = None
+    """The outcome or band of its first market that its `stake` is on."""
+
+    @property
+    def attacks(self) -> bool:
+        return self.target is not None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -75,6 +83,10 @@ class Agent(Table):
                 raise ValueError(f"give `{one}` or `{other}`, not both")
         if self.leaves < self.enters:
             raise ValueError("it leaves before it enters: raise `leaves`")
+        if self.stake is not None and self.target is None:
+            raise ValueError("a `stake` needs a `target`, the outcome on whose fixing it is paid")
+        if self.attacks and self.stake is None and not isinstance(self, Attacker):
+            raise ValueError("a `target` needs a `stake`, which is paid times the target's fixing")
         return self
 
     @classmethod
@@ -160,12 +172,14 @@ class NoiseTrader(Agent):
 
 
 class Attacker(Agent):
-    """An agent that buys one outcome in its first market, up to a price."""
+    """A built-in attacker, which buys one outcome in its first market."""
 
     target: Name
     """The outcome or band that it buys."""
-    push_to: Price
+    push_to: Price | None = None
     """It buys until the quote reaches this."""
+    push_by: Annotated[PerMember, within(-100, 100, "from -100 to 100")] | None = None
+    """In place of `push_to`: it buys until the quote is this far above its belief, in log odds."""
     start: Amount = 0.0
     """It buys from this time on."""
     slice: Allowance = math.inf
@@ -177,9 +191,15 @@ class Attacker(Agent):
     account_cost: NonNegative = 0.0
     """What each account after the first costs it."""
 
+    @model_validator(mode="after")
+    def _one_aim(self) -> Self:
+        if self.push_to is not None and self.push_by is not None:
+            raise ValueError("give `push_to` or `push_by`, not both")
+        return self
+
 
 class Manipulator(Attacker):
-    """Is paid outside the market according to the fixing."""
+    """Is paid outside the market according to the fixing. With no aim, it makes its best trade."""
 
     strategy: Literal["manipulator"]
     stake: Amount
@@ -200,6 +220,12 @@ class Tamperer(Attacker, Believer):
     """The chance that an attempt works."""
     changes: Literal["result", "record"] = "result"
     """Whether it changes what happens, or only what is recorded and paid on."""
+
+    @model_validator(mode="after")
+    def _has_aim(self) -> Self:
+        if self.push_to is None and self.push_by is None:
+            raise ValueError("needs `push_to` or `push_by`, to say how much it buys")
+        return self
 
 
 class Replayed(Agent):

@@ -37,7 +37,7 @@ class Group:
     floored: Floored | None
     exposure: Vector
     markets: list[int]
-    target: int | None  # The band of its first market that an attacker buys.
+    target: int | None  # The band of its first market that an attacker favours.
     log: "TradeLog | None"
 
     @property
@@ -89,7 +89,7 @@ def plan_group(
     if isinstance(spec, Replayed):
         log = _log(spec, source, duration)
         names = log.traders
-    if isinstance(spec, Attacker):
+    if spec.attacks:
         target = _target(spec, listings[markets[0]], outcomes)
     each = spec.accounts if isinstance(spec, Attacker) else 1
     members = len(names) if names else spec.count
@@ -111,6 +111,8 @@ def _markets(spec: Agent, listings: Sequence[Listing]) -> list[int]:
     markets = sorted({position_of(name, names, "market") for name in wanted})
     if not markets and isinstance(spec, Attacker | Herder | Replayed):
         raise ValueError(f"the strategy {spec.strategy!r} needs a market: give it one")
+    if not markets and spec.attacks:
+        raise ValueError("a `stake` is paid on a market's fixing: give it a market")
     return markets
 
 
@@ -147,7 +149,8 @@ def _log(spec: Replayed, source: Source, duration: float) -> "TradeLog":
     return log
 
 
-def _target(spec: Attacker, listing: Listing, outcomes: Outcomes) -> int:
+def _target(spec: Agent, listing: Listing, outcomes: Outcomes) -> int:
+    assert spec.target is not None
     with at_key(f"agents.{spec.name}.unwind"):
         if isinstance(spec, Manipulator) and spec.unwind and listing.fixes >= listing.closes:
             raise ValueError(

@@ -9,20 +9,19 @@ import numpy as np
 from msrlab.agents.arrivals import BLOCK, STREAM, Arrivals
 from msrlab.agents.crowd.server import Crowd
 from msrlab.agents.scripted.bayesian import Bayesian, Bluffer
-from msrlab.agents.scripted.manipulator import Manipulator
 from msrlab.agents.scripted.plugin import PluggedIn
 from msrlab.agents.scripted.replay import move_quote
 from msrlab.agents.streams import key, stream
 from msrlab.agents.view import Seat, frozen
-from msrlab.exchange.arrays import Vector
 from msrlab.scenario import agents as specs
 from msrlab.scenario.groups import Group
 from msrlab.scenario.limits import runs_compiled
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.clock import Clock, Phase, Process, occasions
+from msrlab.simulation.manipulators import manipulators
 from msrlab.simulation.markets import fixing_time
 from msrlab.simulation.news import Newsroom
-from msrlab.simulation.population import number
+from msrlab.simulation.population import number, numbers
 from msrlab.simulation.world import World
 
 # A Poisson stream for the crowd's kernel: key, first account, members, rate, uneven, start, end.
@@ -37,7 +36,11 @@ def with_honest_bluffers(plan: Plan, names: Collection[str]) -> tuple[Plan, set[
     """The plan in which the bluffers among `names` hide nothing, and the other names."""
     others, groups = set(names), list(plan.groups)
     for index, group in enumerate(groups):
-        if isinstance(group.spec, specs.Bluffer) and group.name in others:
+        if (
+            isinstance(group.spec, specs.Bluffer)
+            and group.name in others
+            and not group.spec.attacks
+        ):
             others.remove(group.name)
             groups[index] = replace(group, spec=group.spec.model_copy(update={"tactic": "honest"}))
     return (plan if len(others) == len(names) else replace(plan, groups=groups)), others
@@ -83,7 +86,7 @@ def _trading(
     if runs_compiled(group.spec):
         return [] if group.spec.times is None else [_come_together(world, clock, crowd, group)]
     scripts = _scripts(world, crowd, newsroom, index)
-    rates = _each(world, group, "rate")
+    rates = numbers(group, "rate", world.seed)
     processes = [
         _come_alone(world, clock, group, member, script, rates[member])
         for member, script in enumerate(scripts)
@@ -95,11 +98,6 @@ def _trading(
 
 def _span(world: World, group: Group) -> tuple[float, float]:
     return group.spec.enters, min(group.spec.leaves, world.plan.duration)
-
-
-def _each(world: World, group: Group, name: str) -> list[float]:
-    drawn: float | Vector = number(group, name, world.seed)
-    return list(drawn.tolist()) if isinstance(drawn, np.ndarray) else [drawn] * group.members
 
 
 def _come_together(world: World, clock: Clock, crowd: Crowd, group: Group) -> Process:
@@ -139,25 +137,11 @@ def _follow_log(world: World, clock: Clock, group: Group) -> Process:
 def _scripts(world: World, crowd: Crowd, newsroom: Newsroom, index: int) -> Sequence[Script]:
     group = world.plan.groups[index]
     if isinstance(group.spec, specs.Attacker):
-        return _manipulators(world, group)
+        return manipulators(world, index)
     accounts = range(group.accounts.start, group.accounts.stop)
     if isinstance(group.spec, specs.Bayesian):
         return [_bayesian(world, crowd, newsroom, index, account) for account in accounts]
     return list(_plugged_in(world, index))
-
-
-def _manipulators(world: World, group: Group) -> list[Manipulator]:
-    assert group.target is not None
-    booked_to = world.population.accounts["counts_as"][group.accounts].reshape(group.members, -1)
-    settings = [_each(world, group, name) for name in ("push_to", "start", "slice", "budget")]
-    unwinds = isinstance(group.spec, specs.Manipulator) and group.spec.unwind
-    market, band = group.markets[0], group.target
-    return [
-        Manipulator(
-            world.operator, sorted(set(own)), market, band, price, start, size, most, unwinds
-        )
-        for own, price, start, size, most in zip(booked_to.tolist(), *settings, strict=True)
-    ]
 
 
 def _bayesian(world: World, crowd: Crowd, newsroom: Newsroom, index: int, account: int) -> Bayesian:
@@ -180,7 +164,9 @@ def _plugged_in(world: World, index: int) -> Iterator[PluggedIn]:
         start = key(world.seed, "agents", group.name, str(member), "strategy")
         random, account = np.random.default_rng(start), group.first + member
         seats = [
-            Seat(world.operator, world.traders, account, index, market, random, options)
+            Seat(
+                world.operator, world.traders, account, index, market, random, options, group.target
+            )
             for market in group.markets
         ]
         yield PluggedIn(who, world.plan.plugins[name], seats)

@@ -39,6 +39,12 @@ def number(group: Group, key: str, seed: int) -> float | Vector:
     return per_member(getattr(group.spec, key), group.members, seed, "agents", group.name, key)
 
 
+def numbers(group: Group, key: str, seed: int) -> list[float]:
+    """The same, as one for each member."""
+    drawn = number(group, key, seed)
+    return list(drawn.tolist()) if isinstance(drawn, np.ndarray) else [drawn] * group.members
+
+
 def draw_population(plan: Plan, seed: int) -> Population:
     count = plan.accounts
     population = Population(
@@ -51,7 +57,7 @@ def draw_population(plan: Plan, seed: int) -> Population:
         for key in ("exposure_scale", "cash"):
             accounts[key] = _by_account(number(group, key, seed), group)
         for key, field in MEMBER_FIELDS.items():
-            if key in group.spec.__dict__:
+            if group.spec.__dict__.get(key) is not None:
                 members[field] = _by_account(number(group, key, seed), group)
         _draw_beliefs(population, group, seed)
         if group.accounts_each > 1:

@@ -1,0 +1,112 @@
+"""Setting up the built-in attackers, with what they know of the rules and of the other traders."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from msrlab.agents.scripted.aims import (
+    AboveBelief,
+    Belief,
+    BestTrade,
+    OwnBelief,
+    QuoteAsBelief,
+    ToPrice,
+)
+from msrlab.agents.scripted.manipulator import Aim, Manipulator
+from msrlab.agents.scripted.persistence import FixingRule, Responders
+from msrlab.agents.scripted.push import Prize
+from msrlab.scenario import agents as specs
+from msrlab.scenario.groups import Group
+from msrlab.simulation.population import number, numbers
+from msrlab.simulation.world import World
+
+DEEPEST = 1e15  # In liquidities. It stands for a risk-neutral trader's tolerance.
+
+
+def manipulators(world: World, index: int) -> list[Manipulator]:
+    group = world.plan.groups[index]
+    assert group.target is not None
+    booked_to = world.population.accounts["counts_as"][group.accounts].reshape(group.members, -1)
+    settings = [numbers(group, name, world.seed) for name in ("start", "slice", "budget")]
+    unwinds = isinstance(group.spec, specs.Manipulator) and group.spec.unwind
+    market, band = group.markets[0], group.target
+    return [
+        Manipulator(world.operator, sorted(set(own)), market, band, aim, start, size, most, unwinds)
+        for own, aim, start, size, most in zip(
+            booked_to.tolist(), _aims(world, index), *settings, strict=True
+        )
+    ]
+
+
+def _aims(world: World, index: int) -> Sequence[Aim]:
+    group, seed = world.plan.groups[index], world.seed
+    spec = group.spec
+    assert isinstance(spec, specs.Attacker)
+    if spec.push_to is not None:
+        return [ToPrice(price) for price in numbers(group, "push_to", seed)]
+    firsts = range(group.first, group.accounts.stop, group.accounts_each)
+    if spec.push_by is not None and group.beliefs is not None:
+        beliefs: list[Belief] = [OwnBelief(world.traders, first, index) for first in firsts]
+        return list(map(AboveBelief, beliefs, numbers(group, "push_by", seed)))
+    responders = _responders(world, group)
+    beliefs = [
+        QuoteAsBelief(responders)
+        if group.beliefs is None
+        else OwnBelief(world.traders, first, index)
+        for first in firsts
+    ]
+    if spec.push_by is not None:
+        return list(map(AboveBelief, beliefs, numbers(group, "push_by", seed)))
+    assert isinstance(spec, specs.Manipulator)
+    rules, fixes = world.plan.scenario.rules, world.plan.listings[group.markets[0]].fixes
+    window = 0.0 if rules.fixing == "last" else rules.window_before(fixes)
+    fixing = FixingRule(fixes - window, fixes, rules.fixing == "average")
+    times = None
+    if spec.times is not None:
+        times = np.array([time for time in spec.times if time <= min(fixes, spec.leaves)])
+    settings = (numbers(group, name, seed) for name in ("risk_tolerance", "stake", "rate"))
+    return [
+        BestTrade(
+            belief,
+            tolerance,
+            Prize(stake, spec.threshold),
+            fixing,
+            responders,
+            times,
+            rate,
+            spec.leaves,
+        )
+        for belief, tolerance, stake, rate in zip(beliefs, *settings, strict=True)
+    ]
+
+
+def _responders(world: World, attacker: Group) -> Responders:
+    market, spells, total = attacker.markets[0], [], 0.0
+    liquidity = world.plan.listings[market].liquidity
+    for group in world.plan.groups:
+        spec, members = group.spec, world.population.members[group.accounts]
+        if market not in group.markets:
+            continue
+        if isinstance(spec, specs.KellyTrader):
+            tolerance = members["size"] * world.population.accounts["cash"][group.accounts]
+        elif isinstance(spec, specs.UtilityTrader):
+            tolerance = members["tolerance"]
+        else:
+            continue
+        depth = np.minimum(tolerance / liquidity, DEEPEST) if liquidity else DEEPEST
+        # A herder takes part of a push for news.
+        undone = (1 - members["trust"]) * depth / (1 + depth)
+        total += float((undone / (1 - undone)).sum())
+        start, end = spec.enters, min(spec.leaves, world.plan.duration)
+        if spec.times is not None:
+            decay = -float(np.log1p(-undone).sum())
+            for time in spec.times:
+                # At one time, those earlier in the file have already been.
+                at = time if group.first > attacker.first else math.nextafter(time, -math.inf)
+                spells += [(at, at, decay)] * (start <= time <= end)
+        elif start < end:
+            speed = float((number(group, "rate", world.seed) * undone).sum())
+            spells.append((start, end, speed * (end - start)))
+    starts, ends, decays = np.array(spells).reshape(-1, 3).T
+    return Responders(starts, ends, decays, 1 / (1 + total))
