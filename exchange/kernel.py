@@ -5,19 +5,18 @@ of arrays free to pass around. It takes its working memory as arguments.
 """
 
 import contextlib
-import hashlib
 import inspect
 from collections.abc import Callable
-from functools import cache, singledispatch
-from importlib.resources import files
-from pathlib import Path
+from functools import singledispatch
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.extending import overload, register_jitable
 
+from msrlab.exchange.cache import CheckedCache, source_digest
 from msrlab.exchange.compiler import EntryCompiler, PartCompiler, bundled
+from msrlab.exchange.interrupts import interrupts_held
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -49,10 +48,12 @@ def entry(function: Function) -> Function:
     names = function.__globals__ | {"body": kernel(function), "bundled": bundled}
     call = FunctionType(_CALL, names, function.__name__)
     # numba checks only the function's own file, so a change in a callee would go unnoticed.
-    call.__qualname__ = f"{function.__module__}.{function.__name__}_{_source_digest()}"
+    module = function.__module__
+    call.__qualname__ = f"{module}.{function.__name__}_{source_digest(module)}"
     compiled = numba.njit(**_OPTIONS, pipeline_class=EntryCompiler)(call)
+    compiled.compile = interrupts_held()(compiled.compile)
     with contextlib.suppress(RuntimeError):  # No writable folder: compile in every process.
-        compiled.enable_caching()
+        compiled._cache = CheckedCache(call)
     return cast(Function, compiled)
 
 
@@ -77,15 +78,3 @@ def implements(declared: Callable[..., Any], *classes: type) -> Callable[[Functi
         return kernel(function)
 
     return register
-
-
-@cache
-def _source_digest() -> str:
-    """A digest of every source file that holds compiled code or shapes it."""
-    digest = hashlib.sha256()
-    folders = (Path(str(files(name))) for name in ("msrlab", "msrlab.exchange", "msrlab.agents"))
-    for path in sorted({path.resolve() for folder in folders for path in folder.rglob("*.py")}):
-        source = path.read_bytes()
-        if b"exchange.kernel import" in source or b"from numba" in source:
-            digest.update(source)
-    return digest.hexdigest()[:12]

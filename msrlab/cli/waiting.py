@@ -1,6 +1,5 @@
 """Telling the user why there is a wait. It all goes to standard error."""
 
-import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -16,42 +15,21 @@ PATIENCE = 0.5  # Seconds before a bar appears, so that a short run shows none.
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]
-    """Says so once, and holds Ctrl-C until the step in hand ends.
-
-    Raised inside one of LLVM's callbacks, it would be swallowed, and leave numba to crash later.
-    """
-
-    told, interrupted, depth = False, False, 0
+    told = False
 
     def on_start(self, _: Any) -> None:
         if not self.told:
             self.told = True
             print("Compiling the exchange. Only the first use takes this long.", file=sys.stderr)
-        self._step(+1)
 
     def on_end(self, _: Any) -> None:
-        self._step(-1)
-
-    def _step(self, change: int) -> None:
-        self.depth += change
-        if self.interrupted:
-            raise KeyboardInterrupt
-
-    def on_interrupt(self, *_: Any) -> None:
-        if not self.depth:
-            raise KeyboardInterrupt
-        self.interrupted = True
+        pass
 
 
 @contextmanager
 def compilation_notice() -> Iterator[None]:
-    compiling = _Compiling()
-    usual = signal.signal(signal.SIGINT, compiling.on_interrupt)
-    try:
-        with event.install_listener("numba:compile", compiling):
-            yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
+    with event.install_listener("numba:compile", _Compiling()):
+        yield
 
 
 @contextmanager

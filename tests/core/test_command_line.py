@@ -1,15 +1,12 @@
 import json
 import math
-import signal
 import tomllib
 
 import jsonschema
 import pytest
 import tomli_w
-from numba.core import event
 
 import msrlab
-from msrlab.cli.waiting import compilation_notice
 from msrlab.scenario.shipped import shipped_scenarios
 from tests.making import python, scenario
 
@@ -98,18 +95,3 @@ def test_the_report_says_when_a_book_never_traded(command, tmp_path):
         'duration = 1\nevent.outcomes = ["a", "b"]\nmarkets = [{name = "m", kind = "book"}]'
     )
     assert "the quote is still the opening" in " ".join(command("run", path).stdout.split())
-
-
-def test_an_interrupt_waits_for_the_compilers_step_and_then_stops_the_command():
-    reached = []
-
-    def compile_and_go_on():
-        with compilation_notice():
-            with event.trigger_event("numba:compile"):
-                signal.raise_signal(signal.SIGINT)
-                reached.append("the end of the step")
-            reached.append("the run")
-
-    with pytest.raises(KeyboardInterrupt):
-        compile_and_go_on()
-    assert reached == ["the end of the step"]

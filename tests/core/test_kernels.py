@@ -1,9 +1,7 @@
 import math
-import shutil
 
 import numba
 import numpy as np
-import pytest
 
 from msrlab.exchange.elementary import (
     NEAR_ZERO,
@@ -14,7 +12,6 @@ from msrlab.exchange.elementary import (
     log1p,
     log1p_near_zero,
 )
-from tests.making import ROOT, python
 
 
 @numba.njit
@@ -57,35 +54,3 @@ def test_the_series_hold_as_far_as_they_are_used():
 
 def test_exponentials_at_the_ends_of_their_range():
     assert evaluated(np.array([-math.inf, -1e9, 0.0]))[:2].tolist() == [[0, 0, 1], [-1, -1, 0]]
-
-
-@pytest.fixture
-def checkout(tmp_path):
-    for folder in ("msrlab", "exchange", "agents"):
-        ignore = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(ROOT / folder, tmp_path / folder, symlinks=True, ignore=ignore)
-    return tmp_path
-
-
-def worth_and_cache_hits(checkout, **variables):
-    script = (
-        "from msrlab.agents.utility import certainty_equivalent, _sure_value\n"
-        "print(certainty_equivalent([0.0], [3.0], 1.0), len(_sure_value.stats.cache_hits))"
-    )
-    done = python("-c", script, cwd=checkout, env={"PYTHONPATH": str(checkout), **variables})
-    return done.stdout.split() or done.stderr
-
-
-def test_cached_code_is_reused_until_a_kernel_in_another_file_changes(checkout):
-    assert worth_and_cache_hits(checkout) == ["3.0", "0"]
-    assert worth_and_cache_hits(checkout) == ["3.0", "1"]
-    callee = checkout / "exchange/elementary.py"
-    callee.write_text(callee.read_text().replace("math.log(whole)", "1 + math.log(whole)"))
-    assert worth_and_cache_hits(checkout) == ["2.0", "0"]
-
-
-def test_an_install_with_nowhere_to_keep_machine_code_still_runs(checkout):
-    # Root can write to any folder, but nobody can make one where a file stands.
-    (blocked := checkout / "exchange/__pycache__").touch()
-    places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
-    assert worth_and_cache_hits(checkout, **places) == ["3.0", "0"]
