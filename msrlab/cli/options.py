@@ -28,11 +28,17 @@ PluginOption: TypeAlias = Annotated[
 def overrides_from(settings: Sequence[str] | None) -> dict[str, Any]:
     from msrlab.scenario.overrides import parse_setting
 
-    return dict(parse_setting(setting) for setting in settings or ())
+    overrides: dict[str, Any] = {}
+    for key, value in map(parse_setting, settings or ()):
+        overrides.pop(key, None)  # A key that is set again takes its later place.
+        overrides[key] = value
+    return overrides
 
 
 def load_plugins(paths: Sequence[Path] | None) -> None:
+    from msrlab.collector import flush_files_at_exit
     from msrlab.scenario.plugins import load_plugin
 
     for path in paths or ():
+        flush_files_at_exit()
         load_plugin(path)

@@ -12,7 +12,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeAlias
 
-from msrlab.collector import collect_seldom, set_loaded_code_aside
+from msrlab.collector import collect_seldom, flush_files_at_exit, set_loaded_code_aside
 from msrlab.exchange.errors import InputError
 
 CANNOT_BE_SENT = (
@@ -81,6 +81,7 @@ def _serve(parent: int) -> None:
         os._exit(1)
 
     collect_seldom()
+    flush_files_at_exit()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr
     if os.getppid() == parent:  # A launcher stands between them on some systems.
