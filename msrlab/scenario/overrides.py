@@ -5,17 +5,19 @@ import copy
 import json
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from msrlab.exchange.errors import InputError, suggest
 from msrlab.scenario.problems import at_key
 
-# Setting one of these removes the other, which would contradict it.
+# In an entry of these lists, setting one key removes the other, which would contradict it.
+TIMED_ENTRIES = ("agents.#", "signals.#", "shocks.#")
 REPLACES = {"rate": "times", "times": "rate"}
+# By their whole place, # being an entry: in a user's own table, such a name is just a name.
 LISTS_OF_TABLES = (
-    *("markets", "agents", "signals", "shocks", "joint_laws", "changes"),
-    *("contracts", "stages", "amendments", "meetings", "sharing"),
+    *("markets", "agents", "signals", "shocks", "joint_laws", "rules.changes"),
+    *("contracts", "contracts.#.stages", "amendments", "meetings", "sharing"),
 )
 
 
@@ -41,16 +43,20 @@ def as_setting(key: str, value: Any) -> str:
     return f"{as_text(key, quoted=not is_bare)}={as_text(value, quoted=True)}"
 
 
-def as_text(value: Any, *, quoted: bool = False) -> str:
+def in_quotes(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def as_text(value: Any, *, quoted: bool = False, key: Callable[[str], str] = in_quotes) -> str:
     """`value` as TOML on one line. Text on its own is in quotes only if `quoted`."""
     if isinstance(value, dict):
-        pairs = (f"{as_text(k, quoted=True)} = {as_text(v, quoted=True)}" for k, v in value.items())
+        pairs = (f"{key(name)} = {as_text(v, quoted=True, key=key)}" for name, v in value.items())
         return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(as_text(item, quoted=True) for item in value) + "]"
-    if isinstance(value, bool) or (quoted and isinstance(value, str)):
-        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-    return str(value)
+        return "[" + ", ".join(as_text(item, quoted=True, key=key) for item in value) + "]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return in_quotes(value) if quoted and isinstance(value, str) else str(value)
 
 
 def with_overrides(data: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -79,17 +85,18 @@ def plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-def _assign(holder: Any, path: str, value: Any) -> None:
+def _assign(holder: Any, path: str, value: Any, place: str = "") -> None:
     step, rest = _first_step(holder, path)
     if rest:
+        inner = f"{place}.{step if isinstance(holder, dict) else '#'}".removeprefix(".")
         if isinstance(holder, dict):
-            holder.setdefault(step, [] if step in LISTS_OF_TABLES else {})
-        _assign(holder[step], rest, value)
+            holder.setdefault(step, [] if inner in LISTS_OF_TABLES else {})
+        _assign(holder[step], rest, value, inner)
     elif value is None:
         holder.pop(step, *([None] if isinstance(holder, dict) else []))
     else:
         holder[step] = value
-        if step in REPLACES:
+        if place in TIMED_ENTRIES and step in REPLACES:
             holder.pop(REPLACES[step], None)
 
 

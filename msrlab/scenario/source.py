@@ -1,5 +1,6 @@
 """A scenario as written, with the data files that it may read."""
 
+import math
 import os
 import tomllib
 from collections.abc import Mapping
@@ -11,10 +12,12 @@ from msrlab.exchange.errors import InputError, suggest
 from msrlab.scenario.overrides import plain, with_overrides
 from msrlab.scenario.problems import in_file
 from msrlab.scenario.shipped import shipped_scenarios
+from msrlab.scenario.writing import to_toml
 
 LARGEST_SCENARIO = 2 * 2**20
 LARGEST_DATA_FILE = 256 * 2**20
 FROM_TABLES = "scenario"  # The name of one that was given as a dict.
+SCENARIO, MANIFEST = "scenario.toml", "manifest.json"  # In a folder of results.
 
 Given: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -41,13 +44,15 @@ class Source:
                     f"{scenario}: no such file, and no shipped scenario of that name. "
                     + suggest(path.stem, shipped)
                 )
-        parsed = cls.from_bytes(read_file(path, LARGEST_SCENARIO), str(scenario))
+        saved = path.name == SCENARIO and path.with_name(MANIFEST).is_file()
+        content = read_file(path, math.inf if saved else LARGEST_SCENARIO)
+        parsed = cls.from_bytes(content, str(scenario), saved=saved)
         return replace(parsed, folder=path.absolute().parent)
 
     @classmethod
-    def from_bytes(cls, content: bytes, name: str) -> "Source":
-        """A scenario that can read no files."""
-        if len(content) > LARGEST_SCENARIO:
+    def from_bytes(cls, content: bytes, name: str, *, saved: bool = False) -> "Source":
+        """A scenario that can read no files. One that was `saved` opens whatever its size."""
+        if len(content) > LARGEST_SCENARIO and not saved:
             raise InputError(_too_large(name, LARGEST_SCENARIO))
         try:
             return cls(name, tomllib.loads(content.decode("utf-8-sig")))
@@ -71,12 +76,11 @@ class Source:
         return self.files[file]
 
     def to_toml(self) -> str:
-        import tomli_w
+        with in_file(self.name):
+            return to_toml(self.data)
 
-        return tomli_w.dumps(self.data, multiline_strings=True)
 
-
-def read_file(path: Path, largest: int) -> bytes:
+def read_file(path: Path, largest: float) -> bytes:
     try:
         size = path.stat().st_size
         if not path.is_file():
@@ -88,7 +92,7 @@ def read_file(path: Path, largest: int) -> bytes:
         raise InputError(f"{path}: cannot be read ({error.strerror}): check the path") from None
 
 
-def _too_large(name: str, largest: int) -> str:
+def _too_large(name: str, largest: float) -> str:
     return f"{name}: is larger than the limit of {largest // 2**20} MB: shorten it"
 
 

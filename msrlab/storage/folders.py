@@ -10,15 +10,16 @@ import secrets
 import shutil
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from msrlab import __version__
 from msrlab.exchange.errors import InputError
+from msrlab.scenario.source import MANIFEST as MANIFEST
 from msrlab.storage.checkpoint import CHECKPOINT
+from msrlab.storage.surroundings import carry_over, copy_access, is_file_managers
 
-MANIFEST = "manifest.json"
 FORMAT_VERSION = 1
 SET_ASIDE = ".earlier-"
 
@@ -31,7 +32,7 @@ def kind_of(folder: Path) -> str | None:
 def require_replaceable(folder: Path, kind: str, also: Collection[str] = ()) -> None:
     """Refuse a place that holds anything but an earlier result of this kind, or `also` these."""
     with explained(folder):
-        place = folder.resolve()
+        place = _place(folder)
         if Path.cwd().is_relative_to(place):
             raise InputError(f"{folder}: is the working folder or holds it: name a new one")
         if not next(each for each in (place, *place.parents) if each.exists()).is_dir():
@@ -40,12 +41,20 @@ def require_replaceable(folder: Path, kind: str, also: Collection[str] = ()) -> 
         ours = {MANIFEST, *manifest.get("files", ())} if manifest.get("msrlab") == kind else set()
         ours |= {parent.as_posix() for name in ours for parent in Path(name).parents}
         for path in place.rglob("*"):
-            if (name := path.relative_to(place).as_posix()) not in ours and name not in also:
+            name = path.relative_to(place).as_posix()
+            if not (name in ours or name in also or is_file_managers(path)):
                 raise InputError(
                     f"{folder}: holds {name!r}, which is not part of a saved {kind}: "
                     "name a new or empty folder"
                 )
         _refuse_edits(folder, manifest.get("files", {}))
+
+
+def _place(folder: Path) -> Path:
+    """Where a path leads. A loop of links is an OSError, which `Path.resolve` does not raise."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        folder.stat()
+    return Path(os.path.realpath(folder))
 
 
 def _refuse_edits(folder: Path, digests: dict[str, str]) -> None:
@@ -64,13 +73,16 @@ def writing(folder: Path, kind: str, also: Collection[str] = (), **details: Any)
     """A draft folder to fill. It takes the place of `folder` only once it is whole and on disk."""
     require_replaceable(folder, kind, also)
     with explained(folder):
-        place = folder.resolve()
+        place = _place(folder)
         draft = place.with_name(f".{place.name}.draft-{secrets.token_hex(4)}")
         draft.mkdir(parents=True)
         try:
+            if place.exists():
+                copy_access(place, draft)
             yield draft
             seal(draft, kind, **details)
             require_replaceable(folder, kind, also)
+            carry_over(place, draft)
             _swap(draft, place)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
@@ -78,7 +90,8 @@ def writing(folder: Path, kind: str, also: Collection[str] = (), **details: Any)
 
 def seal(folder: Path, kind: str, **details: Any) -> None:
     """Write the manifest of all that `folder` holds, and flush it all to disk."""
-    paths = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != MANIFEST)
+    files = (path for path in folder.rglob("*") if path.is_file() and not is_file_managers(path))
+    paths = sorted(path for path in files if path.name != MANIFEST)
     with ThreadPoolExecutor() as pool:  # Hashing needs the processor, and flushing the disk.
         flushed, digests = pool.map(_flush, paths), list(pool.map(_digest, paths))
         list(flushed)
@@ -104,7 +117,7 @@ def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
             f"{manifest.get('program_version')}; this is msrlab {__version__}: upgrade it"
         )
     for name in manifest["files"]:
-        path = (folder / name).resolve()
+        path = Path(os.path.realpath(folder / name))
         if not (path.is_relative_to(folder.resolve()) and path.is_file()):
             raise InputError(f"{folder}: lacks its file {name!r}: copy the whole folder")
     return manifest

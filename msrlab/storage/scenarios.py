@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
-from msrlab.scenario.source import Source
+from msrlab.scenario.source import SCENARIO, Source
+from msrlab.storage.upgrades import as_it_ran
 
-SCENARIO = "scenario.toml"
 DATA = "data"
 
 
@@ -22,7 +22,8 @@ def write_scenario(folder: Path, source: Source) -> None:
 
 def read_scenario(folder: Path, manifest: dict[str, Any]) -> Source:
     """It can read the saved data and no other file."""
-    source = Source.from_bytes((folder / SCENARIO).read_bytes(), str(folder / SCENARIO))
+    source = Source.from_bytes((folder / SCENARIO).read_bytes(), str(folder / SCENARIO), saved=True)
+    as_it_ran(source.data, folder, manifest)
     copies = [name for name in manifest["files"] if name.startswith(f"{DATA}/")]
     return replace(source, files={name: (folder / name).read_bytes() for name in copies})
 

@@ -1,0 +1,31 @@
+"""Reading a saved scenario as it ran, where the release that saved it left something unsaid."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from msrlab.scenario.study import dotted
+
+
+def as_it_ran(data: dict[str, Any], folder: Path, manifest: dict[str, Any]) -> None:
+    # A damaged scenario is left as it is, for the usual checks to name its fault.
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        if manifest["msrlab"] == "study" and manifest["program_version"] == "0.1.0":
+            _restore_order(data["study"], json.loads((folder / "summary.json").read_bytes()))
+
+
+def _restore_order(study: dict[str, Any], summary: dict[str, Any]) -> None:
+    """0.1.0 wrote keys that hold tables after the others. Its summary has the true order."""
+    settings = {cell["variant"]: cell["settings"] for cell in summary["cells"]}
+    for name, variant in study.get("variants", {}).items():
+        study["variants"][name] = _in_order(variant, settings[name])
+    orders = {"vary": summary["cells"][0]["settings"], "uncertain": summary["uncertain"]}
+    for role, order in (orders | {"attack": summary["search"]}).items():
+        if role in study:
+            study[role] = _in_order(study[role], order)
+
+
+def _in_order(table: dict[str, Any], order: dict[str, Any]) -> dict[str, Any]:
+    flat: dict[str, Any] = dotted(table)
+    return {key: flat[key] for key in order if key in flat} | flat
