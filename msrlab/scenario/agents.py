@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import Discriminator, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Tag, model_validator
 
 from msrlab.exchange.contracts.terms import FORMS, Form
 from msrlab.scenario.data_files import Forecasts, Log
@@ -27,6 +27,11 @@ from msrlab.scenario.member_values import (
     Price,
     Tolerance,
     within,
+)
+
+# TOML has no null, and `--set` needs a way to take an aim away.
+_BEST_IS_NONE = BeforeValidator(
+    lambda aim: None if aim == "best" else aim, json_schema_input_type=Price | Literal["best"]
 )
 
 
@@ -176,8 +181,8 @@ class Attacker(Agent):
 
     target: Name
     """The outcome or band that it buys."""
-    push_to: Price | None = None
-    """It buys until the quote reaches this."""
+    push_to: Annotated[Price | None, _BEST_IS_NONE] = None
+    """It buys until the quote reaches this. With "best", the default, it makes its best trade."""
     push_by: Annotated[PerMember, within(-100, 100, "from -100 to 100")] | None = None
     """In place of `push_to`: it buys until the quote is this far above its belief, in log odds."""
     start: Amount = 0.0

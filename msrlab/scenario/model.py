@@ -1,6 +1,6 @@
 """A scenario file as a whole."""
 
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from pydantic import Field, model_validator
 
@@ -15,6 +15,8 @@ from msrlab.scenario.rules import Rules
 from msrlab.scenario.series import Series
 from msrlab.scenario.study import Study
 
+Seed: TypeAlias = Annotated[int, Field(strict=True, ge=0, lt=2**63)]
+
 
 class Scenario(Table):
     """An event, the markets on it, the agents who trade and the rules that they trade under."""
@@ -22,7 +24,9 @@ class Scenario(Table):
     title: str = ""
     description: str = ""
     """What to look for."""
-    seed: Annotated[int, Field(strict=True, ge=0, lt=2**63)] = 0
+    seed: Seed = 0
+    population_seed: Seed | None = None
+    """Draws the members of groups, so that other seeds keep the same people; by default `seed`."""
     duration: Positive
     """How long the run lasts, in any one unit of time."""
     event: Event

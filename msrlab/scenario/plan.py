@@ -53,6 +53,10 @@ class Plan:
     def accounts(self) -> int:
         return count_accounts(self.groups)
 
+    def population_seed(self, seed: int) -> int:
+        """The seed from which a run on `seed` draws its people."""
+        return seed if self.scenario.population_seed is None else self.scenario.population_seed
+
 
 def build_plan(source: Source, *, to_run: bool = True) -> Plan:
     """Reading a saved tape needs none of the user's strategies, so it passes `to_run=False`."""

@@ -52,7 +52,7 @@ def poisson_arrivals(
     streams, cumulative = list(others), np.empty(world.plan.accounts)
     for group in groups:
         if runs_compiled(group.spec) and group.spec.times is None and group.markets:
-            rate = number(group, "rate", world.seed)
+            rate = number(group, "rate", world.population.seed)
             if uneven := isinstance(rate, np.ndarray):
                 total = float(np.cumsum(rate, out=cumulative[group.accounts])[-1])
             else:
@@ -86,7 +86,7 @@ def _trading(
     if runs_compiled(group.spec):
         return [] if group.spec.times is None else [_come_together(world, clock, crowd, group)]
     scripts = _scripts(world, crowd, newsroom, index)
-    rates = numbers(group, "rate", world.seed)
+    rates = numbers(group, "rate", world.population.seed)
     processes = [
         _come_alone(world, clock, group, member, script, rates[member])
         for member, script in enumerate(scripts)

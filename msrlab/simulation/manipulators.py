@@ -28,7 +28,9 @@ def manipulators(world: World, index: int) -> list[Manipulator]:
     group = world.plan.groups[index]
     assert group.target is not None
     booked_to = world.population.accounts["counts_as"][group.accounts].reshape(group.members, -1)
-    settings = [numbers(group, name, world.seed) for name in ("start", "slice", "budget")]
+    settings = [
+        numbers(group, name, world.population.seed) for name in ("start", "slice", "budget")
+    ]
     unwinds = isinstance(group.spec, specs.Manipulator) and group.spec.unwind
     market, band = group.markets[0], group.target
     return [
@@ -40,7 +42,7 @@ def manipulators(world: World, index: int) -> list[Manipulator]:
 
 
 def _aims(world: World, index: int) -> Sequence[Aim]:
-    group, seed = world.plan.groups[index], world.seed
+    group, seed = world.plan.groups[index], world.population.seed
     spec = group.spec
     assert isinstance(spec, specs.Attacker)
     if spec.push_to is not None:
@@ -106,7 +108,7 @@ def _responders(world: World, attacker: Group) -> Responders:
                 at = time if group.first > attacker.first else math.nextafter(time, -math.inf)
                 spells += [(at, at, decay)] * (start <= time <= end)
         elif start < end:
-            speed = float((number(group, "rate", world.seed) * undone).sum())
+            speed = float((number(group, "rate", world.population.seed) * undone).sum())
             spells.append((start, end, speed * (end - start)))
     starts, ends, decays = np.array(spells).reshape(-1, 3).T
     return Responders(starts, ends, decays, 1 / (1 + total))

@@ -32,6 +32,7 @@ class Population(NamedTuple):
     members: Records
     log_prior: Matrix
     floors: dict[str, Floored]
+    seed: int  # All that is drawn for a member comes from this, and the rest from the run's.
 
 
 def number(group: Group, key: str, seed: int) -> float | Vector:
@@ -46,10 +47,9 @@ def numbers(group: Group, key: str, seed: int) -> list[float]:
 
 
 def draw_population(plan: Plan, seed: int) -> Population:
-    count = plan.accounts
-    population = Population(
-        np.zeros(count, ACCOUNT), np.zeros(count, MEMBER), np.zeros((count, len(plan.outcomes))), {}
-    )
+    count, seed = plan.accounts, plan.population_seed(seed)
+    beliefs = np.zeros((count, len(plan.outcomes)))
+    population = Population(np.zeros(count, ACCOUNT), np.zeros(count, MEMBER), beliefs, {}, seed)
     population.accounts["counts_as"] = np.arange(count)
     for index, group in enumerate(plan.groups):
         accounts, members = population.accounts[group.accounts], population.members[group.accounts]

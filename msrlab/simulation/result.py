@@ -43,7 +43,7 @@ def _tamper(world: World, index: int) -> Tampering | None:
     tampering = Tampering(
         world.plan.outcomes.index(spec.target), spec.success, spec.changes == "record"
     )
-    costs = np.broadcast_to(number(group, "cost", world.seed), group.members)
+    costs = np.broadcast_to(number(group, "cost", world.population.seed), group.members)
     luck = stream(world.seed, "agents", group.name, "tampering").random(group.members)
     owned = group.account_numbers().reshape(group.members, -1)
     any_worked = False

@@ -50,9 +50,13 @@ class Simulation(NamedTuple):
     def run(self, progress: Progress | None = None) -> World:
         world, plan = self.world, self.world.plan
         _run_clock(self.clock, self.crowd, self.newsroom, plan.duration, progress)
-        world.time, world.posterior = plan.duration, _posterior(plan, self.newsroom)
+        world.time, world.posterior = plan.duration, self.posterior()
         _record_cuts(world)
         return world
+
+    def posterior(self) -> Vector | None:
+        """The law of the outcome given every signal so far, where the scenario has one."""
+        return _posterior(self.world.plan, self.newsroom)
 
 
 def set_up(

@@ -61,7 +61,8 @@ def read_run(folder: Path, manifest: dict[str, Any]) -> SavedRun:
     try:
         plan = build_plan(read_scenario(folder, manifest), to_run=False)
         summary = json.loads((folder / SUMMARY).read_bytes())
-        population = _population(read_table(folder / "accounts.parquet", _names(plan)), summary)
+        accounts = read_table(folder / "accounts.parquet", _names(plan))
+        population = _population(accounts, summary, plan.population_seed(manifest["seed"]))
         tape = _tape(folder, manifest, plan)
         require_fit(plan, population, tape, summary)
         series = json.loads((folder / SERIES).read_bytes()) if plan.scenario.series else None
@@ -90,7 +91,7 @@ def _accounts_table(population: Population) -> Table:
     return table | {"log_prior": population.log_prior}
 
 
-def _population(table: Table, summary: dict[str, Any]) -> Population:
+def _population(table: Table, summary: dict[str, Any], seed: int) -> Population:
     def records(dtype: np.dtype[Any]) -> Records:
         rows = np.zeros(len(table["group"]), dtype)
         for field in table.keys() & set(dtype.names or ()):
@@ -98,7 +99,7 @@ def _population(table: Table, summary: dict[str, Any]) -> Population:
         return rows
 
     floors = {name: Floored(**a["floor"]) for name, a in summary["agents"].items() if a["floor"]}
-    return Population(records(ACCOUNT), records(MEMBER), table["log_prior"], floors)
+    return Population(records(ACCOUNT), records(MEMBER), table["log_prior"], floors, seed)
 
 
 def _tape(folder: Path, manifest: dict[str, Any], plan: Plan) -> Tape:
