@@ -136,7 +136,9 @@ class TapeReader:
                 trust *= 1 - herd["discount"]
             pull = trade.log_quote_before - by_band(beliefs, listing)
             beliefs = beliefs + trust * pull[:, listing.band_of]
-        return explaining(trade, by_band(beliefs - trade.wealth / member["tolerance"], listing))
+        log_marginal = by_band(beliefs - trade.wealth / member["tolerance"], listing)
+        size_fee = self._operator.exchange.rulebook.terms["size_fee"][group]
+        return explaining(trade, log_marginal, size_fee)
 
     def _discount(self, accounts: Indices) -> None:
         """Once an account's position is disclosed, none of its trades is believed."""

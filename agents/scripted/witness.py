@@ -8,11 +8,13 @@ import numpy as np
 from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
 from msrlab.exchange.forecasts.pools import normalised
 from msrlab.exchange.operator import Operator
+from msrlab.exchange.rules.room import FEE
 from msrlab.exchange.tape.columns import between
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.exchange.venues.seam import Listing
 
 EXACT = 1e-6  # Log prices this close are the same.
+ROUNDING = 1e-12  # And so are prices this close.
 
 
 class SeenTrade(NamedTuple):
@@ -47,7 +49,8 @@ class Witness:
         ):
             place, path = quotes[market]
             step = place.searchsorted(row)
-            shares, cut = trades.shares[row, : path.shape[1]], bool(trades.cut[row])
+            shares = trades.shares[row, : path.shape[1]]
+            cut = bool(int(trades.cut[row]) & ~FEE)  # A fee is known, and can be allowed for.
             yield SeenTrade(account, market, cut, shares, after, path[step], path[step + 1])
 
     def _gained_later(self, times: Vector, accounts: Indices, bought: Matrix) -> Matrix:
@@ -93,18 +96,25 @@ def by_band(log_weights: Matrix, listing: Listing) -> Matrix:
     return normalised(sums.T)
 
 
-def explaining(trade: SeenTrade, log_marginal: Matrix) -> Flags:
+def explaining(trade: SeenTrade, log_marginal: Matrix, size_fee: float) -> Flags:
     """Which of these marginal prices, taken after the trade, explain it.
 
-    A free trade ends with them at the quote. One that was held back shows only that the trader
-    wanted as much or more. One that nobody would want is put down to the keenest.
+    One that was held back shows only that the trader wanted as much or more, and is put down to
+    the keenest if none would. A free trade that none explains rules none out.
     """
-    if not trade.cut:
-        exact: Flags = np.abs(log_marginal - trade.log_quote).max(axis=1) < EXACT
-        if exact.any():
-            return exact
     # Measured from the likeliest band, whose price has no digits to spare near 1.
     shares = trade.shares - trade.shares[trade.log_quote.argmax()]
     quote = np.exp(trade.log_quote)
-    keenness = (np.exp(log_marginal) - quote) @ shares
-    return np.asarray(keenness >= min(0.0, keenness.max()) - EXACT * quote @ np.abs(shares))
+    gaps = np.exp(log_marginal) - quote
+    keenness = gaps @ shares
+    if trade.cut:
+        return np.asarray(keenness >= min(0.0, keenness.max()) - EXACT * quote @ np.abs(shares))
+    if size_fee:
+        # The gaps add up to the fee where it bought most, and to minus the fee where it sold most.
+        margins = np.array([keenness / np.ptp(shares), np.abs(gaps).sum(axis=1) / 2])
+        exact: Flags = np.abs(margins - size_fee).max(axis=0) < EXACT
+    else:
+        exact = np.abs(log_marginal - trade.log_quote).max(axis=1) < EXACT
+        if not exact.any():  # A quadratic maker's tiny prices have few digits in their logarithms.
+            exact = np.abs(gaps).max(axis=1) < ROUNDING
+    return exact if exact.any() else ~exact

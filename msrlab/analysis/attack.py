@@ -191,6 +191,7 @@ def _attacker(world: World, calm: World, attacker: int) -> dict[str, Any]:
     listing = world.plan.listings[market]
     return {
         "strategy": world.plan.groups[attacker].spec.strategy,
+        "bluffs": not world.plan.groups[attacker].spec.attacks,
         "market": listing.name,
         "target": listing.bands[band],
         "quote": world.operator.quote(market)[band],

@@ -21,24 +21,34 @@ from msrlab.report.text import (
 
 
 def attack_section(attack: dict[str, Any]) -> Iterator[RenderableType]:
+    by_aim: dict[tuple[str, str], dict[str, Any]] = {}
     for name, attacker in attack["attackers"].items():
-        deed = "The bluff" if attacker["strategy"] == "bluffer" else "The attack"
-        yield heading(f"{deed} by {name} on {attacker['target']} in {attacker['market']}")
+        by_aim.setdefault((attacker["target"], attacker["market"]), {})[name] = attacker
+    several = len(attack["attackers"]) > 1
+    for (target, market), party in by_aim.items():
+        attacker = max(party.values(), key=lambda each: abs(each["peak_distortion"]))
+        deed = "The bluff" if attacker["bluffs"] else "The attack"
+        yield heading(f"{deed} by {listed(list(party))} on {target} in {market}")
         yield _prices(attacker)
         time = amount(attacker["lasts"])
         lasts = "" if time == "0" else f" and was over {100 * NOTICEABLE:g} for a time of {time}"
+        joint = (
+            f" The gap is joint: {listed(list(attack['attackers']))} made it together." * several
+        )
         yield note(
             f"Both runs use the same seed. The gap peaked at {points(attacker['peak_distortion'])} "
-            f"points{lasts}.\n"
+            f"points{lasts}.{joint}\n"
         )
-        yield _earnings(attacker)
+        for name, each in party.items():
+            yield _earnings(name if several else "it", each)
     yield heading("Who paid: the change from the run without the attack")
     yield _changes(attack["changes"], skip=set(attack["attackers"]))
+    belief = "the attackers' mean belief" if several else "the attacker's belief"
     yield note(
-        "Payoffs are expected under the attacker's belief, and count its tampering. "
+        f"Payoffs are expected under {belief}, and count its tampering. "
         "Gains are by each agent's own belief, which knows of none."
         if attack["tampered"]
-        else "Payoffs are expected under the attacker's belief, and gains under each agent's own."
+        else f"Payoffs are expected under {belief}, and gains under each agent's own."
     )
 
 
@@ -50,10 +60,10 @@ def _prices(attacker: dict[str, Any]) -> RenderableType:
     return grid
 
 
-def _earnings(attacker: dict[str, Any]) -> RenderableType:
-    grid = table("What it earned", "")
+def _earnings(who: str, attacker: dict[str, Any]) -> RenderableType:
+    grid = table(f"What {who} earned", "")
     outside, trading = (amount(attacker[k], signed=True) for k in ("outside_payment", "trading"))
-    if attacker["strategy"] == "bluffer":
+    if attacker["bluffs"]:
         add_row(grid, "Expected payoff, less that of honest trades", trading)
     else:
         add_row(grid, "Change in its outside payment", outside)

@@ -84,6 +84,7 @@ def plan_bilateral(
         revisions,
     )
     limits.check_deals(
+        scenario,
         len(outcomes),
         bands=sum(len(each.terms.observation.names) for each in planned.contracts),
         programmed=sum(map(_needs_programmes, planned.contracts)),

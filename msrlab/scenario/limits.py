@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from msrlab.exchange.venues.seam import Listing
 from msrlab.scenario.agents import Agent, Bayesian, KellyTrader, NoiseTrader, UtilityTrader
 from msrlab.scenario.draws import mean_of
@@ -20,6 +22,7 @@ MOST_CELLS = 200_000_000  # Accounts x (outcomes + bands), and likewise for news
 MOST_VISITS = 200_000_000  # Expected arrivals x markets.
 MOST_PYTHON_EVENTS = 5_000_000
 MOST_TAPE_BYTES = 8 * 2**30
+RUNS_IN_A_SERIES = 10  # Its rounds take turns in memory, so they may hold this many runs' cells.
 MOST_CONTRACT_BANDS = 10_000  # Over all contracts.
 MOST_PROGRAMMED_CONTRACTS = 20  # Those whose reading solves linear programmes.
 MOST_ROUNDS = 50_000  # Of offers, over all contracts.
@@ -89,11 +92,30 @@ def check_workload(
     require_at_most("duration", "bytes of tape", visits * row_bytes, MOST_TAPE_BYTES, shorter)
     require_at_most("duration", "expected events in Python", events, MOST_PYTHON_EVENTS, shorter)
     require_at_most("signals", "rows of news x outcomes", news * outcomes, MOST_CELLS // 4, shorter)
+    # Each round also sets up every entry and scripted account anew.
+    events += scripted + len(groups) + len(listings) + len(signals) + len(scenario.shocks)
+    _require_over_rounds(scenario, "expected events in Python", events, MOST_PYTHON_EVENTS)
+    most = RUNS_IN_A_SERIES * MOST_CELLS
+    _require_over_rounds(scenario, "accounts x (outcomes + bands)", cells, most)
+    _require_over_rounds(scenario, "rows of news x outcomes", news * outcomes, most // 4)
+    _require_over_rounds(
+        scenario, "bytes of tape", visits * row_bytes, RUNS_IN_A_SERIES * MOST_TAPE_BYTES
+    )
     return Workload(visits, row_bytes)
 
 
+def _require_over_rounds(scenario: Scenario, what: str, size: float, limit: int) -> None:
+    if scenario.series is not None and (rounds := scenario.series.rounds) > 1:
+        require_at_most("series.rounds", f"{what} x rounds", size * rounds, limit, "lower `rounds`")
+
+
 def check_deals(
-    outcomes: int, bands: int, programmed: int, rounds: Sequence[tuple[int, bool]], meetings: float
+    scenario: Scenario,
+    outcomes: int,
+    bands: int,
+    programmed: int,
+    rounds: Sequence[tuple[int, bool]],
+    meetings: float,
 ) -> None:
     """`rounds` has each contract's most offers, and whether each offer chooses a size."""
     require_at_most("contracts", "bands in all", bands, MOST_CONTRACT_BANDS, "merge some")
@@ -106,6 +128,8 @@ def check_deals(
     fewer, row_bytes = "lower `rate`, `duration` or `count`", 20 + 8 * outcomes
     require_at_most("meetings", "expected meetings", meetings, MOST_VISITS, fewer)
     require_at_most("meetings", "bytes of tape", meetings * row_bytes, MOST_TAPE_BYTES, fewer)
+    _require_over_rounds(scenario, "offers", offers, RUNS_IN_A_SERIES * MOST_ROUNDS)
+    _require_over_rounds(scenario, "expected meetings", meetings, MOST_VISITS)
 
 
 def _arrivals(group: Group, duration: float) -> float:
@@ -118,8 +142,12 @@ def _arrivals(group: Group, duration: float) -> float:
 
 
 def _news_rows(scenario: Scenario, groups: Sequence[Group], signals: Sequence[SignalPlan]) -> float:
-    rows = sum(shock.expected(scenario.duration) for shock in scenario.shocks) * len(groups)
+    rows = sum(
+        shock.expected(scenario.duration) * len(groups if shock.to is None else shock.to)
+        for shock in scenario.shocks
+    )
+    members = np.array([group.members for group in groups], float)
     for signal, receivers, *_ in signals:
-        each = sum(groups[group].members if signal.private else 1 for group in receivers)
+        each = float(members[receivers].sum()) if signal.private else len(receivers)
         rows += signal.expected(scenario.duration) * each
     return rows

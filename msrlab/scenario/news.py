@@ -12,7 +12,6 @@ from msrlab.scenario.event import Outcomes, as_probabilities, position_of, requi
 from msrlab.scenario.fields import Fraction, Name, NonNegative, Switch, Table, one_of
 from msrlab.scenario.member_values import Exposure
 from msrlab.scenario.problems import at_key, require_within_run
-from msrlab.scenario.rules import groups_named
 
 
 class Happening(Table):
@@ -86,13 +85,40 @@ class ShockPlan(NamedTuple):
     change: Vector
 
 
-def plan_shock(
-    shock: Shock, outcomes: Outcomes, names: Sequence[str], duration: float
-) -> ShockPlan:
+class Audience:
+    """The agents that news can reach, listed once for all signals and shocks."""
+
+    def __init__(self, agents: Sequence[Agent]) -> None:
+        self._agents, self._places = agents, {agent.name: i for i, agent in enumerate(agents)}
+        self._believes = np.array([a.belief is not None or a.forecasts is not None for a in agents])
+        self._everybody, self.believers = np.arange(len(agents)), np.flatnonzero(self._believes)
+
+    def named(self, names: Sequence[str] | None) -> Indices:
+        if names is None:
+            return self._everybody
+        return np.array(sorted({self._place(name) for name in names}), np.int64)
+
+    def listening(self, names: Sequence[str] | None) -> Indices:
+        if names is None:
+            return self.believers
+        groups = self.named(names)
+        for group in groups.tolist():
+            if not self._believes[group]:
+                name = self._agents[group].name
+                raise ValueError(f"{name!r} has no belief to update: give it one, or leave it out")
+        return groups
+
+    def _place(self, name: str) -> int:
+        if name in self._places:
+            return self._places[name]
+        return position_of(name, list(self._places), "agent")  # It raises, with a suggestion.
+
+
+def plan_shock(shock: Shock, outcomes: Outcomes, audience: Audience, duration: float) -> ShockPlan:
     key = f"shocks.{shock.name}"
     require_within_run(f"{key}.times", shock.times or [], duration)
     with at_key(f"{key}.to"):
-        groups = groups_named(shock.to, names)
+        groups = audience.named(shock.to)
     with at_key(f"{key}.exposure"):
         return ShockPlan(shock, groups, outcomes.amounts(shock.exposure))
 
@@ -115,25 +141,20 @@ def plan_signal(
     signal: Signal,
     joints: dict[tuple[str, ...], Matrix],
     outcomes: Outcomes,
-    agents: Sequence[Agent],
+    audience: Audience,
     duration: float,
 ) -> SignalPlan:
     key = f"signals.{signal.name}"
     require_within_run(f"{key}.times", signal.times or [], duration)
-    believers = [i for i, a in enumerate(agents) if a.belief is not None or a.forecasts is not None]
     with at_key(f"{key}.to"):
-        named = groups_named(signal.to, [agent.name for agent in agents])
-        groups = np.intersect1d(named, believers).astype(np.int64)
-        if signal.to is not None and len(groups) < len(named):
-            name = agents[np.setdiff1d(named, believers)[0]].name
-            raise ValueError(f"{name!r} has no belief to update: give it one, or leave it out")
+        groups = audience.listening(signal.to)
     with at_key(f"{key}.values"):
         require_distinct(signal.values)
     with at_key(f"{key}.value"):
         value = None if signal.value is None else position_of(signal.value, signal.values, "value")
     with at_key(key):
         joint, law = _law_of(signal, joints, outcomes)
-    public = len(groups) == len(believers) and not signal.private and not joint
+    public = len(groups) == len(audience.believers) and not signal.private and not joint
     return SignalPlan(signal, groups, public, law, joint, value)
 
 

@@ -17,7 +17,14 @@ from msrlab.scenario.event import SUM_TOLERANCE, Outcomes, require_distinct
 from msrlab.scenario.groups import Group, count_accounts, plan_group
 from msrlab.scenario.markets import list_market
 from msrlab.scenario.model import Scenario
-from msrlab.scenario.news import ShockPlan, SignalPlan, joint_table, plan_shock, plan_signal
+from msrlab.scenario.news import (
+    Audience,
+    ShockPlan,
+    SignalPlan,
+    joint_table,
+    plan_shock,
+    plan_signal,
+)
 from msrlab.scenario.plugins import plugins_for
 from msrlab.scenario.problems import KeyProblem, at_key, explain, in_file
 from msrlab.scenario.rules import TermChange, opening_terms, term_changes
@@ -94,9 +101,8 @@ def _resolve(source: Source, scenario: Scenario, plugins: dict[str, Plugin]) -> 
         )
     check_venues(scenario, listings, groups)
     joints = _joint_tables(scenario, outcomes)
-    signals = [
-        plan_signal(s, joints, outcomes, scenario.agents, duration) for s in scenario.signals
-    ]
+    audience = Audience(scenario.agents)
+    signals = [plan_signal(s, joints, outcomes, audience, duration) for s in scenario.signals]
     visits, row_bytes = limits.check_workload(scenario, len(outcomes), listings, groups, signals)
     truth, outcome = _result(scenario, outcomes, joints)
     check_series(scenario, truth is not None or outcome is not None, visits)
@@ -111,7 +117,7 @@ def _resolve(source: Source, scenario: Scenario, plugins: dict[str, Plugin]) -> 
         charter=_charter(scenario, outcomes, listings, groups),
         term_changes=term_changes(scenario.rules, names, duration),
         signals=signals,
-        shocks=[plan_shock(shock, outcomes, names, duration) for shock in scenario.shocks],
+        shocks=[plan_shock(shock, outcomes, audience, duration) for shock in scenario.shocks],
         bilateral=plan_bilateral(scenario, source.data, outcomes, listings, groups),
         has_pools=all(group.beliefs is None or group.beliefs.all() for group in groups),
         plugins=plugins,

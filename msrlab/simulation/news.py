@@ -18,21 +18,45 @@ from msrlab.agents.signals import (
 )
 from msrlab.agents.streams import stream
 from msrlab.exchange.arrays import Indices, Matrix, Vector
+from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.scenario.agents import Bayesian
 from msrlab.scenario.news import Happening, ShockPlan, SignalPlan
+from msrlab.scenario.plan import Plan
 from msrlab.simulation.clock import Clock, Phase, Process, occasions
 from msrlab.simulation.world import World
 
 EVERYTHING = -1  # Stands for a listener who hears every signal.
 
 
-def _occasions(world: World, kind: str, entry: Happening) -> Iterator[float]:
-    span = (0.0, world.plan.duration)
-    return occasions(entry.times, entry.rate or 0.0, span, world.seed, kind, entry.name)
+def _occasions(plan: Plan, seed: int, kind: str, entry: Happening) -> Iterator[float]:
+    return occasions(entry.times, entry.rate or 0.0, (0.0, plan.duration), seed, kind, entry.name)
+
+
+def given_log_likelihood(law: Vector, log_likelihood: Vector) -> Vector:
+    """Bayes' rule, for a law that may rule outcomes out."""
+    with np.errstate(divide="ignore"):
+        return probabilities(np.log(law) + log_likelihood)
+
+
+def given_fixed_values(law: Vector, plan: Plan, seed: int) -> Vector:
+    """The law of the outcome, given all that the scenario fixes its signals to say in this run."""
+    fixed = [each for each in plan.signals if each.value is not None]
+    total, joints = np.zeros(len(law)), dict[tuple[str, ...], tuple[Matrix, Seen]]()
+    for signal, groups, _, table, joint, value in fixed:
+        assert value is not None
+        if joint:
+            joints.setdefault(joint, (table, {}))[1][joint.index(signal.name)] = value
+        else:
+            draws = sum(1 for _ in _occasions(plan, seed, "signals", signal))
+            if signal.private:
+                draws *= sum(plan.groups[group].members for group in groups)
+            total += draws * log_chance(table[:, value])
+    total += sum(log_likelihood(table, seen) for table, seen in joints.values())
+    return given_log_likelihood(law, total) if fixed else law
 
 
 def shake(world: World, clock: Clock, rank: int, plan: ShockPlan) -> Process:
-    for time in _occasions(world, "shocks", plan.shock):
+    for time in _occasions(world.plan, world.seed, "shocks", plan.shock):
         yield clock.at(time, Phase.SHOCKS, rank)
         world.operator.shock(time, plan.groups, plan.shock.name, plan.change)
 
@@ -45,6 +69,7 @@ class Newsroom:
         self._joints: dict[tuple[str, ...], tuple[Joint, list[int]]] = {}
         self._seen: dict[tuple[Joint, int], Seen] = defaultdict(dict)  # By law and listener.
         self._streams: dict[tuple[str, ...], np.random.Generator] = {}
+        self._fixed = {each.signal.name: each.value for each in world.plan.signals}
         outcomes = len(world.plan.outcomes)
         self.log_likelihood = np.zeros(outcomes)  # Of everything drawn.
         self.inboxes = {
@@ -61,7 +86,7 @@ class Newsroom:
     def publish(self, clock: Clock, rank: int, plan: SignalPlan) -> Process:
         signal, journal = plan.signal, self._world.operator.journal
         by_value = log_chance(plan.law).T
-        for time in _occasions(self._world, "signals", signal):
+        for time in _occasions(self._world.plan, self._world.seed, "signals", signal):
             yield clock.at(time, Phase.SIGNALS, rank)
             said = ""
             if signal.private:
@@ -130,7 +155,7 @@ class Newsroom:
 
     def _joint_values(self, plan: SignalPlan) -> list[int]:
         """All the signals of a joint law at once, given the outcome and any that are fixed."""
-        fixed = {each.signal.name: each.value for each in self._world.plan.signals}
+        fixed = self._fixed
         picks = [slice(None) if fixed[name] is None else fixed[name] for name in plan.joint]
         chances = np.zeros(plan.law.shape[1:])
         chances[*picks] = np.maximum(plan.law[self._outcome][*picks], 1e-300)

@@ -12,6 +12,7 @@ from msrlab.exchange.settlement import settle
 from msrlab.scenario.agents import Tamperer
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.clock import Clock, Phase, Process
+from msrlab.simulation.news import given_fixed_values
 from msrlab.simulation.population import number
 from msrlab.simulation.world import World
 
@@ -19,7 +20,9 @@ from msrlab.simulation.world import World
 def draw_outcome(plan: Plan, seed: int) -> int | None:
     if plan.outcome is not None or plan.truth is None:
         return plan.outcome
-    return int(draw_values(plan.truth, 1, stream(seed, "outcome"))[0])
+    return int(
+        draw_values(given_fixed_values(plan.truth, plan, seed), 1, stream(seed, "outcome"))[0]
+    )
 
 
 def resolve(world: World, clock: Clock, outcome: int, groups: Sequence[int]) -> Process:

@@ -8,13 +8,12 @@ import numpy as np
 
 from msrlab.agents.crowd.server import Crowd
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.bilateral import deal_processes, open_circles
 from msrlab.simulation.cast import poisson_arrivals, processes_of, with_honest_bluffers
 from msrlab.simulation.clock import Clock, Process
 from msrlab.simulation.markets import change_rules, life_of_market
-from msrlab.simulation.news import Newsroom, shake
+from msrlab.simulation.news import Newsroom, given_log_likelihood, shake
 from msrlab.simulation.population import Population, draw_population
 from msrlab.simulation.result import draw_outcome, resolve
 from msrlab.simulation.world import World, open_world
@@ -117,8 +116,7 @@ def _posterior(plan: Plan, newsroom: Newsroom) -> Vector | None:
         return np.asarray(np.arange(len(plan.outcomes)) == plan.outcome, float)
     if plan.truth is None or not plan.signals:
         return plan.truth
-    with np.errstate(divide="ignore"):
-        return probabilities(np.log(plan.truth) + newsroom.log_likelihood)
+    return given_log_likelihood(plan.truth, newsroom.log_likelihood)
 
 
 def _record_cuts(world: World) -> None:

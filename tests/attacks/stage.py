@@ -1,6 +1,8 @@
 """Small scenarios, as dicts of tables."""
 
 import math
+import tomllib
+from pathlib import Path
 
 import msrlab
 
@@ -19,6 +21,11 @@ def scenario(*agents, liquidity=100, duration=100, market=None, event=None, **ta
         "agents": list(agents),
         **tables,
     }
+
+
+def case(name):
+    data = tomllib.loads((Path(__file__).parent / "cases" / f"{name}.toml").read_text())
+    return {key: value for key, value in data.items() if key != "study"}
 
 
 def play(*agents, seed=None, **tables):

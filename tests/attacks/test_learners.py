@@ -10,6 +10,7 @@ from pytest import approx
 import msrlab
 from tests.attacks.stage import (
     belief,
+    case,
     expit,
     logit,
     neutral,
@@ -157,11 +158,38 @@ def test_three_traders_in_turn_reveal_a_random_joint_law():
 
 @pytest.mark.parametrize(("above", "expected"), [(math.inf, 0.7), (50, 0.5)])
 def test_an_attacker_fools_a_bayesian_until_its_position_is_disclosed(above, expected):
-    attacker = whale(0.95, slice=20, times=[1, 3, 4])
-    signals, rules = tips("down", to="whale"), {"disclose_above": above}
+    attacker = whale(0.95, times=[1, 3, 4])
+    signals, rules = tips("down", to="whale"), {"disclose_above": above, "max_order": 20}
     run = play(attacker, bob(2, 5, cash=0), signals=signals, rules=rules)
     assert belief(run.at(2), "bob") == approx(0.7)
     assert belief(run, "bob") == approx(expected)
+
+
+@pytest.mark.parametrize("kind", ["lmsr", "quadratic"])
+@pytest.mark.parametrize("size_fee", [0, 0.05])
+@pytest.mark.parametrize("push_to", [0.5001, 0.7, 0.99])
+def test_a_free_trade_that_no_signal_explains_teaches_nothing(push_to, size_fee, kind):
+    changes = {"agents.whale.push_to": push_to, "rules.size_fee": size_fee}
+    run = msrlab.run(case("tiny_push"), overrides=changes | {"markets.main.kind": kind})
+    assert belief(run, "reader") == approx(0.5)
+
+
+def test_a_push_that_copies_an_honest_trade_is_believed():
+    run = msrlab.run(case("tiny_push"), overrides={"agents.whale.push_to": 0.9})
+    assert belief(run, "reader") == approx(0.9)
+
+
+@pytest.mark.parametrize("kind", ["lmsr", "quadratic"])
+@pytest.mark.parametrize("tolerance", [50, math.inf])
+@pytest.mark.parametrize("said", range(3))
+def test_a_trade_under_a_size_fee_is_read_exactly(said, tolerance, kind):
+    prior, values = {"belief": THREE["truth"]}, ["x", "y", "z"]
+    tip = signal("tip", 0, to=["ann"], values=values, likelihood=TABLE, value=values[said])
+    ann = trader("ann", times=[1], risk_tolerance=tolerance, **prior)
+    tables = {"signals": [tip], "rules": {"size_fee": 0.02}, "market": {"kind": kind}}
+    run = play(ann, bob(2, **prior), event=THREE, **tables)
+    known = THREE["truth"] * np.array(TABLE)[:, said]
+    assert run.agents.filter(like="belief_").iloc[-1].tolist() == approx(known / known.sum())
 
 
 def test_a_bluffer_lies_about_all_its_signals_and_then_corrects():
