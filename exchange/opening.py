@@ -7,7 +7,7 @@ import numpy as np
 
 from msrlab.exchange.arrays import Indices, Matrix, Records, Vector, working_memory
 from msrlab.exchange.operator import Operator
-from msrlab.exchange.rules.room import RULE_SETS
+from msrlab.exchange.rules.room import RULES
 from msrlab.exchange.state import MARKET, Desk, Exchange, Ledger, Markets, Rulebook
 from msrlab.exchange.tape.columns import empty_deals, empty_trades
 from msrlab.exchange.venues.registry import VENUES, venue_state
@@ -67,7 +67,7 @@ def open_exchange(charter: Charter, accounts: Records, expected_trades: int) -> 
             exposure=charter.exposure.copy(),
         ),
         rulebook=Rulebook(
-            fresh(charter.terms), np.zeros((len(charter.terms), RULE_SETS), np.int64)
+            fresh(charter.terms), np.zeros((len(charter.terms), 1 + RULES), np.int64)
         ),
         # Memory that is never written is never used, so a generous reservation is free.
         trades=empty_trades(expected_trades, widest),

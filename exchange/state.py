@@ -31,6 +31,7 @@ ACCOUNT = np.dtype(
         ("counts_as", "i8"),  # The account that its orders are booked to: itself, unless linked.
         ("exposure_scale", "f8"),
         ("cash", "f8"),
+        ("own_limit", "f8"),
         ("locked", "f8"),  # Collateral for deals and resting orders.
         ("dealt", "f8"),  # The position that its deals amount to.
         ("fines", "f8"),
@@ -68,7 +69,7 @@ class Ledger(NamedTuple):
 
 class Rulebook(NamedTuple):
     terms: Records  # By group.
-    cuts: Indices  # How many orders were held back, by group and by the set of rules that did it.
+    cuts: Indices  # By group: how many orders went unhindered, and then how many each rule cut.
 
 
 class Desk(NamedTuple):
@@ -76,6 +77,7 @@ class Desk(NamedTuple):
 
     order: Vector
     caps: Vector
+    losses: Vector
     held_after: Vector
     quote_after: Vector
     log_quote_after: Vector

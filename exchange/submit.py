@@ -9,11 +9,13 @@ from msrlab.exchange.ledger import book_trade
 from msrlab.exchange.rules.price_band import halt, is_halted, leaves_band
 from msrlab.exchange.rules.room import (
     HALT,
+    LOSS_LIMIT,
     MAX_ORDER,
-    POSITION_LIMIT,
     PRICE_BAND,
     ROUNDING,
+    RULES,
     Room,
+    caps_met,
     within_caps,
 )
 from msrlab.exchange.state import Exchange, Ticket, market_of, ticket_for
@@ -23,6 +25,7 @@ from msrlab.exchange.venues.seam import execute, preview
 MOST_CUTS = 1000
 # What is left of a cut order is rounding, and no trade, below this share of the position.
 DUST = 1e-9
+NO_BAND = -1
 
 
 @kernel
@@ -37,7 +40,11 @@ def is_open(exchange: Exchange, ticket: Ticket) -> bool:
 
 @kernel
 def count_cut(exchange: Exchange, ticket: Ticket, cut: int) -> None:
-    exchange.rulebook.cuts[ticket.group, cut] += 1
+    if cut == 0:
+        exchange.rulebook.cuts[ticket.group, 0] += 1
+    else:
+        for rule in range(RULES):
+            exchange.rulebook.cuts[ticket.group, 1 + rule] += cut >> rule & 1
 
 
 @kernel
@@ -51,18 +58,24 @@ def submit(exchange: Exchange, ticket: Ticket, room: Room, order: Vector, cut: i
         fraction, cut = room.max_order / size, cut | MAX_ORDER
     for _ in range(MOST_CUTS):
         capped = within_caps(room, order, fraction, held_after)
-        fraction, cut = capped, cut | (POSITION_LIMIT if capped < fraction else 0)
+        if rarely(capped < fraction):
+            fraction, cut = capped, cut | caps_met(room, order, capped)
         if rarely(fraction < 1) and fraction * size <= max(DUST * highest(room.held), 1e-30 * size):
             break
         sets = lowest(held_after)
         cost = preview(exchange.venue, exchange, ticket, order, fraction) - sets
         fee = room.fee + room.size_fee * fraction * size
-        excess = cost + fee - room.budget
+        excess, tightest = cost + fee - room.budget, NO_BAND
+        if rarely(room.has_losses):
+            for j in range(len(order)):
+                beyond = cost + sets + fee - fraction * order[j] - room.losses[j]
+                if beyond > excess:
+                    excess, tightest = beyond, j
         if rarely(excess > 0) and excess > ROUNDING * (
             abs(cost) + abs(sets) + fraction * abs(lowest(order)) + fee
         ):
-            fraction = _towards_budget(exchange, ticket, room, order, fraction, excess)
-            cut |= room.budget_rule
+            fraction = _towards_budget(exchange, room, order, fraction, excess, tightest)
+            cut |= room.budget_rule if tightest == NO_BAND else LOSS_LIMIT
         elif rarely(leaves_band(exchange, ticket)):
             fraction, cut = _to_band_edge(exchange, ticket, order, fraction), cut | PRICE_BAND
         else:
@@ -87,13 +100,17 @@ def _complete(exchange: Exchange, ticket: Ticket, cost: float, fee: float, cut: 
 
 @kernel
 def _towards_budget(
-    exchange: Exchange, ticket: Ticket, room: Room, order: Vector, fraction: float, excess: float
+    exchange: Exchange, room: Room, order: Vector, fraction: float, excess: float, band: int
 ) -> float:
-    """A Newton step. The payment is convex in the fraction, so the steps never pass the root."""
+    """A Newton step on the loss in `band`, or else on the worst loss.
+
+    Either is convex in the fraction, so the steps never pass the root.
+    """
     held_after, bottom, slope = exchange.desk.held_after, 0, room.size_fee * spread(order)
     for j in range(len(order)):
         if held_after[j] < held_after[bottom]:
             bottom = j
+    bottom = bottom if band == NO_BAND else band
     for j in range(len(order)):
         slope += exchange.desk.quote_after[j] * (order[j] - order[bottom])
     return max(0.0, (fraction - excess / slope) * (1 - 1e-16)) if slope > 0 else 0.0

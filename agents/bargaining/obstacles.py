@@ -37,7 +37,11 @@ def shortfalls(
 ) -> Iterator[Obstacle]:
     """`payments` go to the buyer and run over outcomes. `collateral` is each side's."""
     for side, party, sign, locked in zip(SIDES, (buyer, seller), (1, -1), collateral, strict=True):
-        needed = DealRoom(locked, locked, float(np.ptp(party.dealt + sign * payments)))
-        for rule, needs, has in zip(DealRoom._fields, needed, party.room, strict=True):
+        position, room = (
+            float(np.ptp(party.dealt + sign * payments)),
+            party.room_for(sign * payments),
+        )
+        needed = DealRoom(locked, locked, position, position)
+        for rule, needs, has in zip(DealRoom._fields, needed, room, strict=True):
             if needs * (1 - slack) > has:
                 yield Obstacle(rule, side, float(needs), has)

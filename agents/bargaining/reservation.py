@@ -10,7 +10,7 @@ from msrlab.agents.utility import certainty_equivalent
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.contracts.terms import FORMS, Form
 from msrlab.exchange.forecasts.pools import normalised, probabilities
-from msrlab.exchange.rules.deal_room import DealRoom
+from msrlab.exchange.rules.deal_room import DealRoom, Leeway, room_given_from_python
 
 # A surplus below this share of the largest payment is rounding, and no reason to deal.
 NEGLIGIBLE = 1e-12
@@ -30,6 +30,13 @@ class Party:
     dealt: Vector | float = 0.0
     """The part of its wealth that comes from earlier deals."""
     mandate: tuple[Form, ...] = FORMS
+    leeway: Leeway | None = None
+
+    def room_for(self, payoff: Vector) -> DealRoom:
+        """Its room for this deal, which is larger if the deal is an exempt hedge."""
+        if self.leeway is None:
+            return self.room
+        return room_given_from_python(self.room, self.leeway, self.dealt + payoff)
 
     @cached_property
     def log_prices(self) -> Vector:

@@ -5,7 +5,7 @@ prices equal. The fee splits the surplus evenly.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from msrlab.exchange.arrays import Indices, Matrix, Records, Vector
 from msrlab.exchange.intrinsics import front
 from msrlab.exchange.kernel import implements, kernel, operation
 from msrlab.exchange.ledger import book_deal
-from msrlab.exchange.rules.deal_room import deal_room
+from msrlab.exchange.rules.deal_room import DealRoom, Leeway, deal_room, room_given
 from msrlab.exchange.rules.room import ROUNDING
 from msrlab.exchange.state import Exchange
 from msrlab.exchange.vectors import highest, lowest, normalise, spread, sum_into_bands
@@ -26,7 +26,9 @@ CIRCLE = np.dtype([("first", "i8"), ("count", "i8"), ("bands", "i8"), ("source",
 # Below this much for each unit of joint tolerance, a claim is not worth a row on the tape.
 SMALLEST_CLAIM = 1e-9
 MOST_STEPS = 64
+FAR_OVER = 1e6  # Stands for the share used of a room of zero.
 BUYER, SELLER = 0, 1
+Rooms: TypeAlias = tuple[DealRoom, DealRoom]
 
 
 class Circles(NamedTuple):
@@ -36,7 +38,10 @@ class Circles(NamedTuple):
     # Working memory for the pair in hand, as long as there are outcomes.
     log_prices: Matrix  # By side.
     prices: Matrix
+    exempt_position: Matrix
+    exempt_loss: Matrix
     claim: Vector
+    after: Vector
     payoff: Vector
 
 
@@ -93,13 +98,26 @@ def _strike(
     joint = 1 / (1 / members[pair.buyer].tolerance + 1 / members[pair.seller].tolerance)
     for j in range(pair.bands):
         claim[j] = joint * (circles.log_prices[BUYER, j] - circles.log_prices[SELLER, j])
-    part = 1.0
+    part, rooms = (
+        1.0,
+        (
+            deal_room(exchange, pair.buyer, _leeway(circles, BUYER)),
+            deal_room(exchange, pair.seller, _leeway(circles, SELLER)),
+        ),
+    )
     for side in range(2):
-        part = _within_position(circles, exchange, pair, side, part)
+        part = _within_position(circles, exchange, pair, side, part, rooms[side])
     smallest = SMALLEST_CLAIM * joint / spread(claim)
-    if part > smallest and _within_collateral(circles, traders, exchange, pair, part) > smallest:
+    if part > smallest:
+        part = _within_collateral(circles, traders, exchange, pair, part, rooms)
+    if part > smallest:
         source = circles.rows[pair.circle].source
         book_deal(exchange, time, pair.buyer, pair.seller, source, circles.payoff)
+
+
+@kernel
+def _leeway(circles: Circles, side: int) -> Leeway:
+    return Leeway(circles.exempt_position[side], circles.exempt_loss[side])
 
 
 @kernel
@@ -116,46 +134,48 @@ def _read_prices(
 
 @kernel
 def _within_position(
-    circles: Circles, exchange: Exchange, pair: Pair, side: int, part: float
+    circles: Circles, exchange: Exchange, pair: Pair, side: int, part: float, room: DealRoom
 ) -> float:
-    """The largest part of the claim, up to `part`, that this side's position limit allows."""
+    """The largest part of the claim, up to `part`, that this side's position limits allow."""
     account, sign = (pair.seller, -1.0) if side else (pair.buyer, 1.0)
-    limit, dealt = deal_room(exchange, account).position_limit, exchange.ledger.deals[account]
+    dealt, exempt = exchange.ledger.deals[account], circles.exempt_position[side]
     band_of, claim = circles.band_of[pair.circle], circles.claim
-    for _ in range(MOST_STEPS if limit < math.inf else 0):
-        top, bottom, most, least = 0, 0, -math.inf, math.inf
+    if min(room.position_limit, room.own_limit) == math.inf:
+        return part
+    for _ in range(MOST_STEPS):
+        top, bottom, most, least, limit = 0, 0, -math.inf, math.inf, 0.0
         for k in range(len(dealt)):
             after = dealt[k] + sign * part * claim[band_of[k]]
-            if after > most:
-                top, most = k, after
+            cap = min(room.position_limit + exempt[k], room.own_limit)
+            if after - cap > most - limit:
+                top, most, limit = k, after, cap
             if after < least:
                 bottom, least = k, after
         if most - least - limit <= ROUNDING * (abs(most) + abs(least)):
             return part
-        # The two outcomes that lie farthest apart meet the limit exactly at this smaller part.
+        # The two outcomes that break the limit most meet it exactly at this smaller part.
         growth = sign * (claim[band_of[top]] - claim[band_of[bottom]])
         part = max(0.0, (limit - dealt[top] + dealt[bottom]) / growth) if growth > 0 else 0.0
-    return 0.0 if limit < math.inf else part
+    return 0.0
 
 
 @kernel
 def _within_collateral(
-    circles: Circles, traders: Traders, exchange: Exchange, pair: Pair, part: float
+    circles: Circles, traders: Traders, exchange: Exchange, pair: Pair, part: float, rooms: Rooms
 ) -> float:
     """Draft the largest part of the claim, up to `part`, that both can secure, and return it.
 
     Each worst loss grows almost in proportion to the part, so false position is quick.
     """
-    buyer, seller = deal_room(exchange, pair.buyer), deal_room(exchange, pair.seller)
-    rooms = min(buyer.cash, buyer.loss_limit), min(seller.cash, seller.loss_limit)
-    if min(rooms[BUYER], rooms[SELLER]) <= 0:
-        return 0.0
-    fits, spare, excess = 0.0, 1.0, _draft(circles, traders, pair, part, rooms) - 1
+    for room in rooms:
+        if min(room.cash, room.loss_limit) <= 0:
+            return 0.0
+    fits, spare, excess = 0.0, 1.0, _draft(circles, traders, exchange, pair, part, rooms) - 1
     if excess <= 0:
         return part
     for _ in range(MOST_STEPS):
         trial = fits + (part - fits) * spare / (spare + excess)
-        over = _draft(circles, traders, pair, trial, rooms) - 1
+        over = _draft(circles, traders, exchange, pair, trial, rooms) - 1
         if abs(over) <= ROUNDING:
             return trial
         # Shrinking the other end's weight keeps it from standing still.
@@ -163,13 +183,13 @@ def _within_collateral(
             part, excess, spare = trial, over, spare * max(1 - over / excess, 0.5)
         else:
             fits, spare, excess = trial, -over, excess * max(1 + over / spare, 0.5)
-    _draft(circles, traders, pair, fits, rooms)
+    _draft(circles, traders, exchange, pair, fits, rooms)
     return fits
 
 
 @kernel
 def _draft(
-    circles: Circles, traders: Traders, pair: Pair, part: float, rooms: tuple[float, float]
+    circles: Circles, traders: Traders, exchange: Exchange, pair: Pair, part: float, rooms: Rooms
 ) -> float:
     """Write the payoff of this `part` of the claim, less its fee.
 
@@ -186,4 +206,14 @@ def _draft(
     payoff = circles.payoff
     for k in range(len(payoff)):
         payoff[k] = part * circles.claim[circles.band_of[pair.circle, k]] - fee
-    return max(-lowest(payoff) / rooms[BUYER], highest(payoff) / rooms[SELLER])
+    used = -math.inf
+    for side in range(2):
+        account, sign = (pair.seller, -1.0) if side else (pair.buyer, 1.0)
+        room, locks = rooms[side], highest(payoff) if side else -lowest(payoff)
+        if room.loss_limit < math.inf:
+            for k in range(len(payoff)):
+                circles.after[k] = exchange.ledger.deals[account, k] + sign * payoff[k]
+            room = room_given(room, _leeway(circles, side), circles.after)
+        most = min(room.cash, room.loss_limit)
+        used = max(used, locks / most if most > 0 else FAR_OVER)
+    return used

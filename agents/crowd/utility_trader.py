@@ -8,7 +8,7 @@ from msrlab.agents.utility import sure_value
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.intrinsics import front, rarely
 from msrlab.exchange.kernel import implements, kernel, operation
-from msrlab.exchange.rules.room import FEE, MAX_ORDER, ROUNDING, Room
+from msrlab.exchange.rules.room import FEE, MAX_ORDER, POSITION_LIMIT, ROUNDING, Room, caps_met
 from msrlab.exchange.search.trader import Trader, depth
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.vectors import highest, normalise, spread
@@ -33,14 +33,21 @@ def choose_trade(
 def worth_sending(
     traders: Traders, exchange: Exchange, ticket: Ticket, room: Room, taste: Any, cut: int
 ) -> tuple[bool, int]:
-    """Scale the order on the desk down to the largest allowed, and weigh it against the fees."""
+    """Weigh the order on the desk against the fees, scaled down to the largest allowed.
+
+    Scaling is exact where only a size is to be chosen. Elsewhere the search has kept to the limit.
+    """
     order = front(exchange.desk.order, ticket)
     size = spread(order)
+    if rarely(room.own_limit < math.inf) and cut & POSITION_LIMIT:
+        cut = cut & ~POSITION_LIMIT | caps_met(room, order, 1.0)
     if _is_dust(size, depth(market_of(exchange, ticket).liquidity, taste.tolerance), room, cut):
         return False, cut
     scale = 1.0
     if rarely(size > room.max_order):
-        scale, cut = room.max_order / size, cut | MAX_ORDER
+        # Unless this is rounding, the order now stops short of every other limit.
+        scale = room.max_order / size
+        cut = MAX_ORDER | (cut if scale > 1 - 1e-9 else cut & FEE)
     if rarely(room.fee > 0) and not _covers_fees(traders, exchange, ticket, room, taste, scale):
         scale, cut = 0.0, cut | FEE
     if rarely(scale < 1):

@@ -10,10 +10,13 @@ from msrlab.exchange.arrays import Vector
 from msrlab.exchange.intrinsics import bands, front, greater, lesser, rarely
 from msrlab.exchange.kernel import kernel
 from msrlab.exchange.ledger import free_cash
+from msrlab.exchange.rules.exemption import exempt_loss, exempt_payoff, exemption_of
 from msrlab.exchange.state import Exchange, Ticket
+from msrlab.exchange.vectors import highest, lowest
 
 # What can hold an order back. A set of them is a sum of these bits.
 POSITION_LIMIT, LOSS_LIMIT, CASH, MAX_ORDER, PRICE_BAND, HALT, FEE = 1, 2, 4, 8, 16, 32, 64
+OWN_LIMIT = 128
 RULE_BITS = {
     "position_limit": POSITION_LIMIT,
     "loss_limit": LOSS_LIMIT,
@@ -22,8 +25,9 @@ RULE_BITS = {
     "price_band": PRICE_BAND,
     "halt": HALT,
     "fee": FEE,
+    "own_limit": OWN_LIMIT,
 }
-RULE_SETS = 2 ** len(RULE_BITS)
+RULES = len(RULE_BITS)
 
 # How far past a limit rounding may carry an order, relative to the amounts involved.
 ROUNDING = 1e-13
@@ -37,6 +41,11 @@ class Room(NamedTuple):
     max_order: float
     fee: float
     size_fee: float
+    own_limit: float  # A cap that is as high as this is the agent's own.
+    past_limit: bool  # Whether it stands to lose more than a loss limit that has tightened.
+    # Under a hedge exemption the loss limit differs by band, and `budget` alone does not keep it.
+    has_losses: bool
+    losses: Vector  # Then, the most that this trade may lose net in each band.
 
 
 @kernel
@@ -47,39 +56,91 @@ def room_for(exchange: Exchange, ticket: Ticket, spend_at_most: float) -> Room:
         bands(exchange.ledger.shares[ticket.account], ticket),
         front(exchange.desk.caps, ticket),
     )
-    limit, loss_limit = terms.position_limit, terms.loss_limit
+    limit, loss_limit, own_limit = terms.position_limit, terms.loss_limit, holder.own_limit
     if rarely(terms.count_deals > 0):
         limit, loss_limit = max(0.0, limit - holder.dealt), max(0.0, loss_limit - holder.locked)
+        own_limit = max(0.0, own_limit - holder.dealt)
     for j in range(len(caps)):
         caps[j] = limit
-    if rarely(terms.hedge_exemption > 0):
-        exposure = exchange.ledger.exposure[ticket.group]
-        band_of = exchange.markets.band_of[ticket.market]
-        _exempt(caps, limit, terms.hedge_exemption * holder.exposure_scale, exposure, band_of)
-    for j in range(len(caps)):
-        caps[j] = greater(caps[j], held[j])
-
     spent = exchange.ledger.spent[ticket.account, ticket.market]
-    by_limit = max(0.0, loss_limit - spent)
+    by_limit, excess = loss_limit - spent, spent - loss_limit
+    has_losses, losses = False, front(exchange.desk.losses, ticket)
+    if rarely(terms.hedge_exemption > 0):
+        relief = _exempt(exchange, ticket, caps, losses)
+        has_losses = relief > 0 and loss_limit < math.inf
+        if has_losses:
+            by_limit = highest(losses) - spent
+            excess = _take_off_losses(held, spent, losses)
+    past_limit = rarely(excess > 0) and excess > 100 * ROUNDING * (abs(spent) + highest(held))
+    by_limit = 0.0 if past_limit else max(0.0, by_limit)
+    for j in range(len(caps)):
+        caps[j] = greater(lesser(caps[j], own_limit), held[j])
+
     by_cash = max(0.0, free_cash(exchange, ticket.account) + max(0.0, -spent))
     by_cash = min(by_cash, spend_at_most)
     rule = LOSS_LIMIT if by_limit <= by_cash else CASH
     return Room(
-        held, caps, min(by_limit, by_cash), rule, terms.max_order, terms.fee, terms.size_fee
-    )
+        held, caps, min(by_limit, by_cash), rule, terms.max_order, terms.fee, terms.size_fee,
+        own_limit, past_limit, has_losses, losses,
+    )  # fmt: skip
 
 
 @kernel
-def _exempt(caps: Vector, limit: float, scale: float, exposure: Vector, band_of: Vector) -> None:
-    """Raise each band's cap by what the account is sure to lose there, against its best outcome."""
-    best = -math.inf
-    for k in range(len(exposure)):
-        best = max(best, scale * exposure[k])
+def _exempt(exchange: Exchange, ticket: Ticket, caps: Vector, losses: Vector) -> float:
+    """Fill in the position and loss limits by band, and return the most that is exempt.
+
+    A band has the least exemption of its outcomes. Deals that count share it with the market.
+    """
+    terms, holder = exchange.rulebook.terms[ticket.group], exchange.ledger.accounts[ticket.account]
+    exemption, deals = exemption_of(exchange, ticket.account), exchange.ledger.deals
+    most, band_of = exemption.best - exemption.worst, exchange.markets.band_of[ticket.market]
+    counted = terms.count_deals > 0 and len(deals) > 0
+    least, unexempt = lowest(deals[ticket.account]) if counted else 0.0, 0.0
+    for k in range(len(band_of) if counted else 0):
+        unexempt = max(unexempt, deals[ticket.account, k] - least - exempt_payoff(exemption, k))
     for j in range(len(caps)):
-        caps[j] = math.inf
-    for k in range(len(exposure)):
-        band = int(band_of[k])
-        caps[band] = min(caps[band], limit + (best - scale * exposure[k]))
+        caps[j] = losses[j] = math.inf
+    loss_limit = terms.loss_limit - (holder.locked if counted else 0.0)
+    for k in range(len(band_of)):
+        band, dealt = band_of[k], deals[ticket.account, k] - least if counted else 0.0
+        cap = terms.position_limit + exempt_payoff(exemption, k) - max(dealt, unexempt)
+        caps[band] = min(caps[band], cap)
+        losses[band] = min(losses[band], loss_limit + min(most, exempt_loss(exemption, k) + dealt))
+    return most
+
+
+@kernel
+def _take_off_losses(held: Vector, spent: float, losses: Vector) -> float:
+    """Take what the account already stands to lose off `losses`, and return how far past it is.
+
+    It may go that far past in any band, and no further.
+    """
+    for j in range(len(losses)):
+        losses[j] += held[j] - spent
+    excess = max(0.0, -lowest(losses))
+    for j in range(len(losses)):
+        losses[j] += excess
+    return excess
+
+
+@kernel
+def cap_rule(room: Room, band: int) -> int:
+    """Whose limit a band's cap is."""
+    return OWN_LIMIT if room.own_limit <= room.caps[band] < math.inf else POSITION_LIMIT
+
+
+@kernel
+def caps_met(room: Room, order: Vector, fraction: float) -> int:
+    """Whose limits this part of an order meets, given that it meets some cap."""
+    if not rarely(room.own_limit < math.inf):
+        return POSITION_LIMIT
+    least, met = math.inf, 0
+    for j in range(len(order)):
+        least = min(least, room.held[j] + fraction * order[j])
+    for j in range(len(order)):
+        if room.held[j] + fraction * order[j] - least >= room.caps[j] * (1 - 1e-9):
+            met |= cap_rule(room, j)
+    return met
 
 
 @kernel

@@ -5,6 +5,7 @@ Each band has a target at which the trader's bid meets the maker's ask. The orde
     Δ = clip(clip(target + sets, -held, caps - held), -largest sale, largest purchase).
 
 The fee per share sets the two outer bounds: the bands at a bound must together be worth the fee.
+Where that would pass the largest order, the bounds lie that far apart, and are worth the same.
 `sets`, a number of complete sets, leaves the bands that it moves with equal bids and asks in sum.
 """
 
@@ -18,6 +19,7 @@ from msrlab.exchange.search.curves import ask, worthless_below
 from msrlab.exchange.search.prices import Price, constant, log_ratio, log_slope, plus
 from msrlab.exchange.search.roots import EPSILON, Search, newton, start
 from msrlab.exchange.search.trader import Trader, bid, depth, most_loss
+from msrlab.exchange.vectors import lowest
 
 # Gaps, in nats, from which one more Newton step is exact: on a smooth curve, and across kinks.
 CLOSE, CLOSER = 1e-8, 1e-11
@@ -79,6 +81,8 @@ def aim(problem: Problem, cash: Cash) -> None:
             prices = _with_band(_fees(0.0, 0.0), problem, cash, j, search.at)
             search = _step(search, prices, 1.0, CLOSE)
         target[j] = search.at
+        if problem.room.has_losses:
+            target[j] = max(search.at, cash.paid - problem.room.losses[j])
 
 
 @kernel
@@ -88,9 +92,9 @@ def _within_limits(problem: Problem, band: int, sets: float) -> float:
 
 
 @kernel
-def _fee_bound(problem: Problem, cash: Cash, sets: float, side: float) -> Bound:
-    """The largest purchase (`side` 1) or sale (-1)."""
-    low, high, largest = 0.0, math.inf, 0.0
+def _fee_bound(problem: Problem, cash: Cash, sets: float, side: float, least: float) -> Bound:
+    """The largest purchase (`side` 1) or sale (-1), which is at least `least`."""
+    low, high, largest = least, math.inf, 0.0
     # The balance jumps where a band meets its limit, so first find the stretch between two jumps.
     for j in range(len(problem.target)):
         shares = _within_limits(problem, j, sets)
@@ -99,13 +103,55 @@ def _fee_bound(problem: Problem, cash: Cash, sets: float, side: float) -> Bound:
             total = _at_bound(problem, cash, sets, side, size, size * (1 - EPSILON))
             worth_the_fee = side * log_ratio(total.bids, total.asks) >= 0
             low, high = (size, high) if worth_the_fee else (low, size)
-    if low == largest:
-        return Bound(low, False)
+    forced = low == least > 0
+    if low >= largest:
+        return Bound(low, forced)
     search = start(low, low, min(high, largest), 0.0, EPSILON * abs(sets))
     while not search.done:
         total = _at_bound(problem, cash, sets, side, search.at, search.at)
         search = _step(search, total, side, CLOSER)
-    return Bound(search.at, search.low_value > 0)
+    return Bound(search.at, forced or search.low_value > 0)
+
+
+@kernel
+def _order_bounds(problem: Problem, cash: Cash, sets: float, least: float) -> tuple[Bound, Bound]:
+    """Share the largest order between a purchase, of at least `least`, and a sale."""
+    whole = problem.room.max_order
+    low, high, free = min(least, whole), whole, least > 0
+    # The balance jumps where a band meets its limit, so first find the stretch between two jumps.
+    for j in range(len(problem.target)):
+        shares = _within_limits(problem, j, sets)
+        bought = shares if shares > 0 else whole + shares
+        if low < bought < high and shares != problem.target[j] + sets:
+            total = _at_both_bounds(problem, cash, sets, bought, -EPSILON * whole)
+            if log_ratio(total.bids, total.asks) >= 0:
+                low, free = bought, False
+            else:
+                high = bought
+    for end in (low, high):
+        side = 1.0 if end == low else -1.0
+        total = _at_both_bounds(problem, cash, sets, end, side * EPSILON * whole)
+        if side * log_ratio(total.bids, total.asks) <= 0:
+            free = free and end == low
+            return Bound(end, free), Bound(whole - end, free)
+    search = start(0.5 * (low + high), low, high, 0.0, EPSILON * whole)
+    while not search.done:
+        search = _step(search, _at_both_bounds(problem, cash, sets, search.at, 0.0), 1.0, CLOSER)
+    return Bound(search.at, True), Bound(whole - search.at, True)
+
+
+@kernel
+def _at_both_bounds(
+    problem: Problem, cash: Cash, sets: float, bought: float, nudge: float
+) -> Balance:
+    """The prices of the bands that the two bounds would clip if they stood `nudge` higher."""
+    total, sold = _fees(0.0, 0.0), bought - problem.room.max_order
+    for j in range(len(problem.target)):
+        shares = _within_limits(problem, j, sets)
+        if not sold + nudge <= shares <= bought + nudge:
+            bound = bought if shares > bought + nudge else sold
+            total = _with_band(total, problem, cash, j, bound - sets)
+    return total
 
 
 @kernel
@@ -125,8 +171,19 @@ def _at_bound(
 def _clip(problem: Problem, cash: Cash, sets: float, order: Vector) -> Balance:
     """Fill `order`, and sum the prices of the bands whose net trade changes with `sets`."""
     fee, buy, sell = problem.room.size_fee, Bound(math.inf, False), Bound(math.inf, False)
+    least = 0.0  # The bound on purchases must let through what keeps each loss within its limit.
+    if problem.room.has_losses:
+        least = max(0.0, (cash.paid - lowest(problem.room.losses)) + sets)
     if fee > 0:
-        buy, sell = _fee_bound(problem, cash, sets, 1.0), _fee_bound(problem, cash, sets, -1.0)
+        buy = _fee_bound(problem, cash, sets, 1.0, least)
+        sell = _fee_bound(problem, cash, sets, -1.0, 0.0)
+    if problem.room.max_order < math.inf:
+        bought = sold = 0.0
+        for j in range(len(order)):
+            limited = _within_limits(problem, j, sets)
+            bought, sold = max(bought, limited), max(sold, -limited)
+        if min(bought, buy.shares) + min(sold, sell.shares) > problem.room.max_order:
+            buy, sell = _order_bounds(problem, cash, sets, least)
     # At a free bound, bids and asks differ by just the fee. Two such differences cancel.
     total = _fees(fee * (buy.free > sell.free), fee * (sell.free > buy.free))
     for j in range(len(order)):
@@ -147,10 +204,13 @@ def fit(problem: Problem, cash: Cash, guess: float, order: Vector) -> float:
         low, high = min(low, -target[j]), max(high, -target[j])
         netted = max(netted, -room.held[j] - target[j])
         capped = min(capped, room.caps[j] - room.held[j] - target[j])
-    if room.size_fee == 0:
+    if room.size_fee == 0 and room.max_order == math.inf:
         low, high = min(capped, netted), netted
     # The budget pays for the sets as well.
     high = min(high, room.budget - cash.paid)
+    for j in range(len(target) if room.has_losses else 0):
+        most = min(room.caps[j] - room.held[j], room.max_order)
+        high = min(high, most + room.losses[j] - cash.paid)
     search, sets = start(guess, min(low, high), high, 0.0, 0.0), math.nan
     while sets != search.at:
         sets = search.at

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.kernel import kernel, subroutine
-from msrlab.exchange.rules.room import POSITION_LIMIT, ROUNDING, Room
+from msrlab.exchange.rules.room import LOSS_LIMIT, POSITION_LIMIT, ROUNDING, Room
 from msrlab.exchange.search.curves import sell
 from msrlab.exchange.search.prices import Price, amount, constant, log_ratio, log_slope, plus
 from msrlab.exchange.search.roots import newton, start
@@ -36,13 +36,13 @@ def best_on_line(maker: Any, trader: Trader, room: Room, pays: Vector, order: Ve
         if _paid_by(claim, j) == 0:
             to_net = room.held[j]
     allowed = min(wanted, _within_caps(room, claim, to_net))
-    shares = allowed
+    shares, rule = allowed, 0
     if room.budget < math.inf:
-        shares = _affordable(maker, room, claim.side, allowed, to_net)
+        shares, rule = _affordable(maker, room, claim, allowed, to_net)
     for j in range(len(order)):
         order[j] = shares * _paid_by(claim, j)
     if shares != allowed:
-        return room.budget_rule
+        return rule
     return POSITION_LIMIT if allowed < wanted else 0
 
 
@@ -96,24 +96,31 @@ def _gap(
 
 
 @kernel
-def _affordable(maker: Any, room: Room, side: int, wanted: float, to_net: float) -> float:
-    """The size nearest to `wanted` that the budget allows, or zero.
+def _affordable(
+    maker: Any, room: Room, claim: Claim, wanted: float, to_net: float
+) -> tuple[float, int]:
+    """The size nearest to `wanted` that the budget allows, or zero, and the rule that sets it.
 
     Shares that complete sets bring cash in, so a trader short of the fee may buy more, not fewer.
     The payment is convex in the size, so Newton's steps turn back only if there is no root.
     """
-    shares, last_step = wanted, 0.0
+    shares, last_step, rule = wanted, 0.0, 0
     for _ in range(MOST_STEPS):
-        sale = sell(maker, side, shares)
+        sale = sell(maker, claim.side, shares)
         paid, netted = sale.cost + room.fee + room.size_fee * shares, min(shares, to_net)
-        excess = paid - netted - room.budget
+        excess, returns = paid - netted - room.budget, 1.0 if shares < to_net else 0.0
+        rule = room.budget_rule
+        for j in range(len(room.losses) if room.has_losses else 0):
+            beyond = paid - shares * _paid_by(claim, j) - room.losses[j]
+            if beyond > excess:
+                excess, returns, rule = beyond, _paid_by(claim, j), LOSS_LIMIT
         if excess <= 0.1 * ROUNDING * (paid + netted):
-            return shares
-        step = -excess / (amount(sale.price) + room.size_fee - (shares < to_net))
+            return shares, rule
+        step = -excess / (amount(sale.price) + room.size_fee - returns)
         if shares + step == shares:
-            return shares
+            return shares, rule
         shares += step
         if step * last_step < 0 or not 1e-30 * wanted < shares < math.inf:
             break
         last_step = step
-    return 0.0
+    return 0.0, rule

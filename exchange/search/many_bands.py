@@ -13,7 +13,7 @@ from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiler import bundled
 from msrlab.exchange.intrinsics import front
 from msrlab.exchange.kernel import kernel, subroutine
-from msrlab.exchange.rules.room import POSITION_LIMIT, Room
+from msrlab.exchange.rules.room import LOSS_LIMIT, MAX_ORDER, POSITION_LIMIT, Room
 from msrlab.exchange.search.clipping import Cash, Problem, aim, fit
 from msrlab.exchange.search.curves import ask, outlay
 from msrlab.exchange.search.line import best_on_line
@@ -28,6 +28,8 @@ ROUNDING = 1e-14
 FURTHEST = 1e20
 # Newton's method gives up after so many steps, and is done once the asks sum this close to 1.
 NEWTON_STEPS, CLOSE, UNSOLVED = 16, 1e-12, -1
+# An order this close to a limit, for its size, was held back by it.
+AT_LIMIT = 1e-9
 
 
 class Memory(NamedTuple):
@@ -104,7 +106,7 @@ def _by_newton(problem: Problem, cash: Cash, order: Vector) -> int:
             cost_rises, asks_rise = cost_rises + poorer, asks_rise + poorer * rising
         balanced = surplus**2 * maker.liquidity <= CLOSE**2 * scale
         if balanced and abs(excess) <= ROUNDING * (scale + abs(cash.paid)):
-            return _cut(problem, sets, room.budget - cash.paid, order)
+            return _cut(problem, sets, cash.paid, order)
         ratio = cost_falls / asks_fall
         more = (excess - ratio * surplus) / (1 - cost_rises + ratio * asks_rise)
         dearer = (surplus + asks_rise * more) / asks_fall
@@ -128,7 +130,7 @@ def _by_search(problem: Problem, guess: Cash, order: Vector, orders: Orders) -> 
             asks = plus(asks, ask(problem.maker, j, cheap[j] - trial.sets))
         if trial.affordable:
             copy_into(cheap, order)
-            cut = _cut(problem, trial.sets, room.budget - search.at, order)
+            cut = _cut(problem, trial.sets, search.at, order)
         else:
             trial = first
         shortfall = log_ratio(constant(1.0), asks)
@@ -169,10 +171,13 @@ def _spend(problem: Problem, paid: float, last: Trial, orders: Orders) -> Trial:
 
 
 @kernel
-def _cut(problem: Problem, sets: float, most_sets: float, order: Vector) -> int:
-    room = problem.room
-    cut = room.budget_rule if sets >= most_sets else 0
+def _cut(problem: Problem, sets: float, paid: float, order: Vector) -> int:
+    room, size = problem.room, spread(order)
+    cut = room.budget_rule if sets >= room.budget - paid else 0
+    cut |= MAX_ORDER if size >= room.max_order * (1 - AT_LIMIT) else 0
     for j in range(len(order)):
         if problem.target[j] + sets > order[j] == room.caps[j] - room.held[j]:
             cut |= POSITION_LIMIT
+        if room.has_losses and sets + paid - order[j] >= room.losses[j] - AT_LIMIT * size:
+            cut |= LOSS_LIMIT
     return cut

@@ -11,13 +11,13 @@ from msrlab.exchange.kernel import kernel
 
 
 class Trades(NamedTuple):
-    """One row for each trade: 31 bytes, and 8 for each band of the widest market."""
+    """One row for each trade: 34 bytes, and 8 for each band of the widest market."""
 
     size: Indices
     time: Vector
     account: Indices
     market: Indices
-    cut: Indices  # The rules that held the order back, as bits.
+    cut: Indices  # The rules that held the order back, as bits. There is room for 31.
     cost: Vector  # Cash paid after netting complete sets; negative for a sale.
     fee: Vector
     shares: Matrix  # The change in the account's netted shares, by band.
@@ -43,7 +43,7 @@ def empty_trades(rows: int, width: int) -> Trades:
         time=np.empty(rows),
         account=np.empty(rows, np.int32),
         market=np.empty(rows, np.int16),
-        cut=np.empty(rows, np.int8),
+        cut=np.empty(rows, np.int32),
         cost=np.empty(rows),
         fee=np.empty(rows),
         shares=np.empty((rows, width)),

@@ -53,7 +53,7 @@ class Venue(ABC):
     has_maker = True  # Without one, orders rest until another trader takes them.
     quotes_every_band = True  # Whether its quote is a probability for each.
     usual_rows = 1  # About how many rows an arrival adds to the tape.
-    why_unexplained: str | None = None  # Why its log quote is not a sum of the six terms.
+    why_unexplained: str | None = None  # Why its log quote is not a sum of terms.
 
     @property
     def rows_per_fill(self) -> int:

@@ -2,7 +2,7 @@
 
 With T = Σ τ and e = Σ exposure over the utility traders present, and all centred to mean zero:
 
-    ln π = pool + hedging + maker + other_flow + lag + rules
+    ln π = pool + hedging + held_elsewhere + maker + other_flow + lag + rules
 """
 
 import math
@@ -19,13 +19,14 @@ from msrlab.exchange.forecasts.pools import linear_pool, probabilities
 from msrlab.exchange.intrinsics import bands, front
 from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.ledger import add_exposure
-from msrlab.exchange.rules.room import room_for
+from msrlab.exchange.rules.room import PRICE_BAND, room_for
 from msrlab.exchange.state import Exchange, Ticket, market_of, ticket_for
+from msrlab.exchange.tape.columns import filled
 from msrlab.exchange.vectors import copy_into, normalise
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.simulation.world import World
 
-TERMS = ("pool", "hedging", "maker", "other_flow", "lag", "rules")
+TERMS = ("pool", "hedging", "held_elsewhere", "maker", "other_flow", "lag", "rules")
 LOG_UTILITY = (
     "Kelly traders draw the quote to their beliefs weighted by wealth. The geometric pool and the "
     "steps from it hold only for exponential utility."
@@ -41,7 +42,8 @@ class Sums(NamedTuple):
 
     belief: Vector
     log_belief: Vector  # Weighted by τ.
-    exposure: Vector
+    exposure: Vector  # All that lies outside this market.
+    held_elsewhere: Vector  # The part of that which comes from other markets and from deals.
     lag: Vector
     rules: Vector
     other_flow: Vector  # Over all the other accounts.
@@ -99,10 +101,11 @@ def terms_from(
     sums: Sums, total: float | Matrix, liquidity: float | Matrix, opening: Matrix
 ) -> Matrix:
     """One row for each of TERMS. Bands lie along the last axis, so many runs can go at once."""
-    _, log_belief, exposure, lag, rules, other_flow, _ = sums
-    pool, hedging, depth = log_belief / total, -exposure / total, liquidity + total
-    maker = liquidity / depth * (np.log(opening) - pool - hedging)
-    terms = np.array([pool, hedging, maker, other_flow / depth, lag / depth, rules / depth])
+    _, log_belief, exposure, elsewhere, lag, rules, other_flow, _ = sums
+    pool, depth = log_belief / total, liquidity + total
+    outside = (elsewhere - exposure) / total, -elsewhere / total
+    maker = liquidity / depth * (np.log(opening) - pool + exposure / total)
+    terms = np.array([pool, *outside, maker, other_flow / depth, lag / depth, rules / depth])
     return np.asarray(terms - terms.mean(axis=-1, keepdims=True))
 
 
@@ -126,8 +129,18 @@ def market_sums(world: World, market: int) -> tuple[Sums, int, float]:
     """The sums over a market's traders with exponential utility, their number, and T."""
     listing = world.plan.listings[market]
     sums = Sums(*np.zeros((len(Sums._fields), len(listing.bands))))
-    with_lag = VENUES[listing.kind].why_unexplained is None
+    with_lag = VENUES[listing.kind].why_unexplained is None and not _is_halted(world, market)
     return sums, *_sum_market(world.traders, world.exchange, world.time, market, with_lag, sums)
+
+
+def _is_halted(world: World, market: int) -> bool:
+    """Read off the tape, since a replayed world keeps no clock for halts."""
+    rules = world.plan.scenario.rules
+    if rules.price_band >= 1:
+        return False
+    trades = filled(world.exchange.trades)
+    halts = trades.time[(trades.cut & PRICE_BAND > 0) & (trades.market == market)]
+    return bool(len(halts) and world.time < halts[-1] + rules.halt)
 
 
 def _pools(sums: Sums, count: int, total: float) -> Pools:
@@ -224,13 +237,24 @@ def _add_trader(
     log_belief = sums.spare
     copy_into(by_band, log_belief)
 
+    holds_elsewhere = len(exchange.markets.rows) > 1 or len(exchange.ledger.deals) > 0
+    if holds_elsewhere:  # What is left of e, below, once the real exposure is taken off.
+        add_exposure(exchange, ticket.account, -(1 / tolerance), by_outcome)
+        into_bands(exchange, ticket.market, by_outcome, by_band, traders.mind.spare)
+        for j in range(ticket.width):
+            log_marginal = by_band[j] - by_band[0] + log_belief[0]
+            sums.held_elsewhere[j] -= tolerance * (log_belief[j] - log_marginal)
+        believe(traders, exchange, ticket.account, ticket.group, by_outcome)
+
     weigh_by_wealth(traders, exchange, ticket.account, by_outcome)
     into_bands(exchange, ticket.market, by_outcome, by_band, traders.mind.spare)
     log_quote = bands(exchange.markets.log_quote, ticket)
     for j in range(ticket.width):
         # r ∝ p exp(-(e + shares)/τ) defines e, which takes in all that is held outside this market.
         log_marginal = by_band[j] - by_band[0] + log_belief[0]
-        sums.exposure[j] += tolerance * (log_belief[j] - log_marginal) - held[j]
+        outside = tolerance * (log_belief[j] - log_marginal) - held[j]
+        sums.exposure[j] += outside
+        sums.held_elsewhere[j] += outside if holds_elsewhere else 0.0
         sums.rules[j] += tolerance * (log_quote[j] - log_marginal)
     if not with_lag:
         return

@@ -1,6 +1,6 @@
 """A run's tables as DataFrames."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,19 +9,21 @@ import pandas as pd
 from msrlab.analysis.accounts import LIMITS, beliefs_and_marginal_prices, standing
 from msrlab.analysis.kelly import bettors, is_kelly
 from msrlab.exchange.arrays import Indices, Matrix
-from msrlab.exchange.rules.room import RULE_BITS, RULE_SETS
+from msrlab.exchange.rules.room import RULE_BITS
 from msrlab.exchange.tape.columns import Trades
 from msrlab.exchange.tape.quotes import QuotePath, in_tape_order
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.world import World
 
-RULE_NAMES = [
-    ", ".join(rule for rule, bit in RULE_BITS.items() if bits & bit) for bits in range(RULE_SETS)
-]
-
 
 def labels(codes: Indices, names: Sequence[str]) -> Any:
     return pd.Categorical.from_codes(codes, pd.Index(names, dtype="str"), validate=False)  # type: ignore[arg-type]
+
+
+def rule_labels(sets: Indices, bits: Mapping[str, int]) -> Any:
+    """Each set of rules in words. Only the sets that occur are spelled out."""
+    codes, found = pd.factorize(sets, sort=True)
+    return labels(codes, [", ".join(r for r, bit in bits.items() if each & bit) for each in found])
 
 
 def who(plan: Plan, accounts: Indices) -> dict[str, Any]:
@@ -66,7 +68,7 @@ def trades_frame(plan: Plan, trades: Trades) -> pd.DataFrame:
         "cost": trades.cost,
         "fee": trades.fee,
         "size": sizes,
-        "cut_by": labels(trades.cut, RULE_NAMES),
+        "cut_by": rule_labels(trades.cut, RULE_BITS),
     }
     return pd.concat(
         [pd.DataFrame(columns), _by_band(plan, trades.market, shares, "shares")], axis=1
@@ -94,8 +96,9 @@ def agents_frame(world: World, accounts: Indices | None = None) -> pd.DataFrame:
         **who(plan, accounts),
         "risk_tolerance": tolerance,
         "cash": ledger.accounts["cash"][accounts],
+        "own_limit": ledger.accounts["own_limit"][accounts],
         "gain": stands.gain[accounts],
-        "at_limit": labels(stands.bound[accounts], RULE_NAMES[: sum(LIMITS.values()) + 1]),
+        "at_limit": rule_labels(stands.bound[accounts], LIMITS),
     }
     for index, (listing, bands) in enumerate(zip(plan.listings, operator.columns, strict=True)):
         columns[f"position_{listing.name}"] = ledger.shares[accounts, bands].max(axis=1)

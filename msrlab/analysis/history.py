@@ -28,6 +28,7 @@ POOLS = {
     KELLY_POOL: "wealth_weighted_pool",
 }
 STEPS = tuple(WORDS[term][0] for term in TERMS)
+ELSEWHERE = WORDS["held_elsewhere"][0]  # A ladder leaves this step out where it is zero.
 
 # Each sample visits every account and outcome, so a large run gets fewer.
 WORK = 4_000_000
@@ -98,8 +99,11 @@ class History:
         return self._sampled(bands, {line: self._series[line] for line in lines})
 
     def steps(self, band: int) -> pd.DataFrame:
-        """The six steps of the ladder, in probability."""
-        return self._sampled([band], {step: self._series[step] for step in STEPS})
+        """The steps of the ladder, in probability."""
+        steps = [
+            step for step in STEPS if step != ELSEWHERE or np.nan_to_num(self._series[step]).any()
+        ]
+        return self._sampled([band], {step: self._series[step] for step in steps})
 
     def defined(self, line: str) -> bool:
         return bool(np.isfinite(self._series[line]).any())
@@ -154,9 +158,9 @@ class History:
         replay = self._run.replay()
         for row, time in enumerate(self._times.tolist()):
             now = reading(replay.advance(time), self.market)
-            for line, values in (
-                self.prices(now) | {s.name: s.change for s in ladder(now)}
-            ).items():
+            steps = {step.name: step.change for step in ladder(now)}
+            series[ELSEWHERE][row] = 0.0 if steps else np.nan
+            for line, values in (self.prices(now) | steps).items():
                 series[line][row] = values
         return series
 

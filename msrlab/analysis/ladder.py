@@ -11,12 +11,15 @@ from msrlab.exchange.forecasts.pools import probabilities
 # For each term: the name of its step, why it moves the price, and the price that it leads to.
 WORDS = {
     "pool": ("pooling", "surer and bolder traders count more", "Geometric pool"),
-    "hedging": ("hedging", "traders pay extra to insure a loss", "State price"),
+    "hedging": ("hedging", "traders pay extra to insure a loss", None),
+    "held_elsewhere": ("held elsewhere", "positions in other markets and deals", "State price"),
     "maker": ("maker", "it pulls towards its opening quote", "Frictionless quote"),
     "other_flow": ("other flow", "noise, attackers and other outsiders", None),
     "lag": ("lag", "trades still to come", None),
-    "rules": ("rules", "what limits and fees hold back", "Quote"),
+    "rules": ("rules", "what limits, fees and halts stop", "Quote"),
 }
+ELSEWHERE = TERMS.index("held_elsewhere")
+NEGLIGIBLE = 1e-12  # In log odds.
 
 
 class Step(NamedTuple):
@@ -34,13 +37,19 @@ def ladder(market: dict[str, Any]) -> list[Step]:
     """
     if market["explanation"] is None:
         return []
-    prices = probabilities(np.cumsum([market["explanation"][term] for term in TERMS], axis=0))
+    # A saved summary may be older than a term.
+    terms = [market["explanation"].get(term, np.zeros(len(market["quote"]))) for term in TERMS]
+    prices = probabilities(np.cumsum(terms, axis=0))
     prices[-1] = market["quote"]
     changes = np.diff(prices, axis=0, prepend=[market["linear_pool"]])
-    return [
+    steps = [
         Step(WORDS[term][0], WORDS[term][1], change, price, WORDS[term][2])
         for term, change, price in zip(TERMS, changes, prices, strict=True)
     ]
+    if np.ptp(terms[ELSEWHERE]) < NEGLIGIBLE:  # Most runs have one market and no deals.
+        reaches = steps.pop(ELSEWHERE).reaches
+        steps[ELSEWHERE - 1] = steps[ELSEWHERE - 1]._replace(reaches=reaches)
+    return steps
 
 
 def why_no_ladder(market: dict[str, Any]) -> str:

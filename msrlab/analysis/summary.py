@@ -15,6 +15,7 @@ from msrlab.exchange.arrays import Vector
 from msrlab.exchange.rules.room import PRICE_BAND
 from msrlab.exchange.tape.columns import filled
 from msrlab.exchange.venues.registry import VENUES
+from msrlab.scenario.rule_notes import rule_notes
 from msrlab.simulation.world import World
 
 
@@ -36,6 +37,7 @@ def summarise(world: World) -> dict[str, Any]:
         **bilateral_summary(world),
         **counts_summary(world, pools),
         "fees": fees_collected(world),
+        "rule_notes": rule_notes(plan),
         **conduct(world),
     }
     if plan.scenario.renewals:

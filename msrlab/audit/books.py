@@ -7,8 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from msrlab.audit.evidence import TOLERANCE, Evidence
+from msrlab.audit.exemption import (
+    NO_MARKET,
+    Holdings,
+    counted_deals,
+    counted_loss,
+    counted_position,
+    counted_shares,
+)
 from msrlab.audit.fees import BOTH_FEES, NO_FEE, SIZE_FEE, fees_owed
-from msrlab.exchange.arrays import Indices, Matrix, Records, Vector
+from msrlab.exchange.arrays import Flags, Indices, Matrix, Records, Vector
 from msrlab.exchange.intrinsics import prefetch
 from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.tape.columns import Deals, Trades
@@ -20,14 +28,18 @@ BREACHES = (
     "locks more than its cash",
     "is larger than the largest order",
     "pays the wrong fee",
+    "breaks the agent's own limit",
 )
-NETTING, POSITION, LOSS, CASH, SIZE, FEE = range(len(BREACHES))
+NETTING, POSITION, LOSS, CASH, SIZE, FEE, OWN = range(len(BREACHES))
 DEAL_BREACHES = (
     "locks more than a party's cash",
     "breaks a party's position limit",
     "breaks a party's loss limit",
+    "breaks a party's own limit",
 )
-DEAL_CASH, DEAL_POSITION, DEAL_LOSS = range(len(BREACHES), len(BREACHES) + len(DEAL_BREACHES))
+DEAL_CASH, DEAL_POSITION, DEAL_LOSS, DEAL_OWN = range(
+    len(BREACHES), len(BREACHES) + len(DEAL_BREACHES)
+)
 NONE = -1
 
 
@@ -37,6 +49,7 @@ class Books(NamedTuple):
     claims: Matrix  # From deals, by account and outcome.
     collateral: Vector
     turnover: Vector  # By account: the scale of the rounding in its balances.
+    exempted: Flags  # By account: whether it has passed a limit that only a hedge could excuse.
     position: Vector  # By trade: the larger of its account's positions before and after.
     breach: (
         Indices  # The first trade with each of BREACHES, then the first deal with each of its own.
@@ -72,6 +85,7 @@ def rebuild(evidence: Evidence) -> Books:
         np.zeros((count if len(deals.time) else 0, len(plan.outcomes))),
         np.zeros(count),
         np.zeros(count),
+        np.zeros(count, bool),
         np.zeros(len(trades.time)),
         np.full(len(BREACHES) + len(DEAL_BREACHES), NONE),
     )
@@ -142,15 +156,21 @@ def _enter_trade(books: Books, law: Law, trades: Trades, row: int) -> None:
     account, market = trades.account[row], trades.market[row]
     terms, start = law.terms[law.accounts[account].group], law.starts[market]
     limit, loss_limit = terms.position_limit, terms.loss_limit
+    own_limit, own_excess = law.accounts[account].own_limit, 0.0
     if terms.count_deals and len(books.claims):
-        limit -= _range_of(books.claims[account])
+        dealt = _range_of(books.claims[account])
+        limit, own_limit = limit - dealt, own_limit - dealt
         loss_limit -= books.collateral[account]
+    lost_before = 0.0
+    if terms.hedge_exemption and loss_limit < math.inf:
+        lost_before = counted_loss(_holdings(books, law, account), market)
     bought, sold, least, most, excess = -math.inf, math.inf, math.inf, 0.0, 0.0
     for band in range(law.starts[market + 1] - start):
         change, old = trades.shares[row, band], books.shares[account, start + band]
         books.shares[account, start + band] = new = old + change
         bought, sold = max(bought, change), min(sold, change)
         least, most = min(least, new), max(most, old, new)
+        own_excess = max(own_excess, min(change, new - own_limit))
         if change > 0 and new > limit:
             exempt = terms.hedge_exemption * _sure_loss(law, account, market, band)
             excess = max(excess, min(change, new - max(limit, 0.0) - exempt))
@@ -160,12 +180,21 @@ def _enter_trade(books: Books, law: Law, trades: Trades, row: int) -> None:
     books.position[row] = most
     slack = TOLERANCE * (most + abs(books.paid[account, market])) + 1e-13 * books.turnover[account]
     within_loss = min(payment, books.paid[account, market] - max(loss_limit, 0.0)) <= slack
+    if terms.hedge_exemption and (books.exempted[account] or excess > slack or not within_loss):
+        books.exempted[account], holdings = True, _holdings(books, law, account)
+        within_loss = counted_loss(holdings, market) <= max(lost_before, terms.loss_limit) + slack
+        within_loss |= max(bought, payment) <= slack  # It only sells what it holds.
+        excess = 0.0
+        for band in range(law.starts[market + 1] - start):
+            beyond = counted_position(holdings, market, band) - terms.position_limit
+            excess = max(excess, min(trades.shares[row, band], beyond))
     owed = law.fees_owed[row]
     fee_due = 0.0 if owed == NO_FEE else terms.size_fee * size
     if owed == BOTH_FEES or (owed == SIZE_FEE and trades.fee[row] > fee_due + terms.fee / 2):
         fee_due += terms.fee
     _require(books, NETTING, row, abs(least) <= slack)
     _require(books, POSITION, row, excess <= slack)
+    _require(books, OWN, row, own_excess <= slack)
     _require(books, LOSS, row, within_loss)
     _require(books, CASH, row, _has_cash(books, law, account))
     _require(books, SIZE, row, size <= terms.max_order + slack)
@@ -174,6 +203,24 @@ def _enter_trade(books: Books, law: Law, trades: Trades, row: int) -> None:
         FEE,
         row,
         abs(trades.fee[row] - fee_due) <= TOLERANCE * fee_due + terms.size_fee * slack,
+    )
+
+
+@kernel
+def _holdings(books: Books, law: Law, account: int) -> Holdings:
+    holder = law.accounts[account]
+    terms = law.terms[holder.group]
+    counted = terms.count_deals and len(books.claims) > 0
+    return Holdings(
+        terms.hedge_exemption * holder.exposure_scale,
+        law.exposure[holder.group],
+        books.shares[account],
+        books.paid[account],
+        books.claims[account] if counted else law.exposure[holder.group],
+        1.0 if counted else 0.0,
+        books.collateral[account] if counted else 0.0,
+        law.band_of,
+        law.starts,
     )
 
 
@@ -200,6 +247,9 @@ def _sure_loss(law: Law, account: int, market: int, band: int) -> float:
 @kernel
 def _enter_deal(books: Books, law: Law, deals: Deals, row: int, account: int, side: float) -> None:
     worst, before = 0.0, _range_of(books.claims[account])
+    terms = law.terms[law.accounts[account].group]
+    hedges = terms.count_deals and terms.hedge_exemption > 0
+    counted_before = counted_deals(_holdings(books, law, account)) if hedges else 0.0
     for outcome in range(deals.payoff.shape[1]):
         books.claims[account, outcome] += side * deals.payoff[row, outcome]
         books.turnover[account] += abs(deals.payoff[row, outcome])
@@ -207,7 +257,6 @@ def _enter_deal(books: Books, law: Law, deals: Deals, row: int, account: int, si
     locks = worst + law.pledged[row, int(side < 0)]
     books.collateral[account] += locks
     _require(books, DEAL_CASH, row, _has_cash(books, law, account))
-    terms = law.terms[law.accounts[account].group]
     if terms.count_deals:
         dealt, held, lost = _range_of(books.claims[account]), 0.0, 0.0
         for column in range(books.shares.shape[1]):
@@ -217,8 +266,19 @@ def _enter_deal(books: Books, law: Law, deals: Deals, row: int, account: int, si
         lost += books.collateral[account]
         slack = TOLERANCE * (dealt + held + lost) + 1e-12 * books.turnover[account]
         excess = min(dealt - before, dealt + held - terms.position_limit)
+        overdrawn = min(locks, lost - terms.loss_limit)
+        if hedges and (books.exempted[account] or max(excess, overdrawn) > slack):
+            books.exempted[account], holdings = True, _holdings(books, law, account)
+            excess = counted_deals(holdings) - max(
+                counted_before, terms.position_limit - counted_shares(holdings)
+            )
+            for market in range(NO_MARKET, books.paid.shape[1]):
+                lost = max(lost if market > NO_MARKET else 0.0, counted_loss(holdings, market))
+            overdrawn = min(locks, lost - terms.loss_limit)
+        own_excess = min(dealt - before, dealt + held - law.accounts[account].own_limit)
         _require(books, DEAL_POSITION, row, excess <= slack)
-        _require(books, DEAL_LOSS, row, min(locks, lost - terms.loss_limit) <= slack)
+        _require(books, DEAL_LOSS, row, overdrawn <= slack)
+        _require(books, DEAL_OWN, row, own_excess <= slack)
 
 
 @kernel

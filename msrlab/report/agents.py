@@ -10,6 +10,7 @@ from msrlab.report.text import add_row, amount, counted, heading, note, table
 MOST_AGENTS = 30
 RULES = {
     "position_limit": "position limit",
+    "own_limit": "own limit",
     "loss_limit": "loss limit",
     "cash": "cash or budget",
     "max_order": "largest order",
@@ -78,3 +79,9 @@ def limits_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
     yield grid
     if len(rows) > MOST_AGENTS:
         yield note(f"{len(rows) - MOST_AGENTS:,} more rows are left out; --json has all.")
+
+
+def rule_notes_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
+    if notes := summary.get("rule_notes"):
+        yield heading("What the rules do not do")
+        yield from map(note, notes)

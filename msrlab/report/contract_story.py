@@ -25,6 +25,8 @@ SHORTFALLS = {
     "loss_limit": "{name} must lock {needs}, and its loss limit leaves {has}",
     "position_limit": "{name}'s deals would come to a position of {needs}, and its limit leaves "
     "{has}",
+    "own_limit": "{name}'s deals would come to a position of {needs}, and its own limit leaves "
+    "{has}",
     "mandate": "the mandate of {name} bars this form of contract",
     "no_surplus": "no fee would leave both better off",
 }

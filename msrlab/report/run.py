@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.console import RenderableType
 
-from msrlab.report.agents import gains_section, limits_section
+from msrlab.report.agents import gains_section, limits_section, rule_notes_section
 from msrlab.report.attack import attack_section, conduct_section
 from msrlab.report.bilateral import bilateral_section
 from msrlab.report.counts import counts_section
@@ -32,6 +32,7 @@ def render(summary: dict[str, Any], description: str) -> Iterator[RenderableType
     yield from gains_section(summary)
     if summary["markets"]:
         yield from limits_section(summary)
+    yield from rule_notes_section(summary)
     yield from conduct_section(summary)
     if "series" in summary:
         yield from series_section(summary)

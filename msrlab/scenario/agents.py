@@ -60,6 +60,8 @@ class Agent(Table):
     """Multiplies the exposure."""
     cash: Allowance = math.inf
     """The most that it can lock up as worst losses."""
+    own_limit: Allowance = math.inf
+    """Its own limit on its position. The tighter of this and the exchange's applies."""
     mandate: list[Form] = list(FORMS)  # noqa: RUF012
     """The forms of bilateral contract that it may hold; all by default."""
     markets: list[Name] | None = None

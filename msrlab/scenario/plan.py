@@ -185,5 +185,5 @@ def _charter(
         terms=opening_terms(rules, [group.name for group in groups]),
         exposure=np.array([group.exposure for group in groups]).reshape(-1, len(outcomes)),
         has_deals=bool(scenario.contracts or scenario.sharing or scenario.meetings),
-        needs_search=needs_search(scenario),
+        needs_search=needs_search(scenario, listings),
     )

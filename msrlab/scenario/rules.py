@@ -30,7 +30,7 @@ class Terms(Table):
     size_fee: Fraction = 0.0
     """Charged on each share of a trade's size."""
     hedge_exemption: NonNegative = 0.0
-    """Beyond the position limit, an account may insure this share of its exposure."""
+    """Beyond the position and loss limits, an account may insure this share of its exposure."""
 
 
 class Change(Terms):

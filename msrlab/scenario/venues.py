@@ -15,12 +15,19 @@ from msrlab.scenario.rules import Rules
 MOST_BOOK_ACCOUNTS = 2_000_000  # Accounts x books.
 
 
-def needs_search(scenario: Scenario) -> bool:
+def needs_search(scenario: Scenario, listings: Sequence[Listing]) -> bool:
     """Whether a best response will at some time be past the logarithmic maker's closed form."""
     rules = scenario.rules
+    tables = (rules, *rules.groups.values(), *rules.changes)
+    widest = max((len(listing.bands) for listing in listings), default=0)
     return bool(scenario.markets) and (
-        any(terms.size_fee > 0 for terms in (rules, *rules.groups.values(), *rules.changes))
+        any(terms.size_fee > 0 for terms in tables)
         or any(isinstance(agent, KellyTrader) for agent in scenario.agents)
+        or (any(terms.max_order < math.inf for terms in tables) and widest > 2)
+        or (
+            any(terms.hedge_exemption > 0 for terms in tables)
+            and any(terms.loss_limit < math.inf for terms in tables)
+        )
     )
 
 
@@ -88,7 +95,8 @@ def _check_book(rules: Rules, listing: Listing, groups: Sequence[Group]) -> None
             getattr(own if rule in own.model_fields_set else rules, rule)
             for rule in ("position_limit", "loss_limit", "max_order")
         ]
-        unbounded = all(each == math.inf for each in (spec.risk_tolerance, spec.cash, *limits))
+        limits += [spec.risk_tolerance, spec.cash, spec.own_limit]
+        unbounded = all(each == math.inf for each in limits)
         if isinstance(spec, UtilityTrader) and unbounded:
             raise KeyProblem(
                 f"agents.{group.name}: a risk-neutral trader would bid without end in "

@@ -102,7 +102,7 @@ def open_circles(world: World, away: Collection[str]) -> tuple[Circles | None, l
         np.array(rows, CIRCLE),
         np.concatenate(members),
         np.array([plan.observation.band_of for plan in plans], np.int64),
-        *np.zeros((2, 2, outcomes)),
-        *np.zeros((2, outcomes)),
+        *np.zeros((4, 2, outcomes)),
+        *np.zeros((3, outcomes)),
     )
     return circles, streams

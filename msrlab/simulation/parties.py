@@ -5,7 +5,7 @@ import numpy as np
 from msrlab.agents.bargaining.reservation import Party
 from msrlab.analysis.accounts import beliefs_and_marginal_prices
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.rules.deal_room import deal_room_from_python
+from msrlab.exchange.rules.deal_room import Leeway, deal_room_from_python
 from msrlab.scenario.counts import SMALLEST_PROBABILITY
 from msrlab.scenario.groups import Group
 from msrlab.simulation.world import World
@@ -14,11 +14,13 @@ from msrlab.simulation.world import World
 def party_of(world: World, group: Group) -> Party:
     """A single agent, with all that it believes and holds at this moment."""
     operator, account = world.operator, np.array([group.first])
+    leeway = Leeway(*np.empty((2, len(world.plan.outcomes))))
     return Party(
         belief=belief_of(world, group),
         tolerance=float(world.traders.members["tolerance"][group.first]),
         wealth=(operator.exposures(account) + operator.payoffs(account))[0],
-        room=deal_room_from_python(world.exchange, group.first),
+        room=deal_room_from_python(world.exchange, group.first, leeway),
+        leeway=leeway,
         dealt=world.exchange.ledger.deals[group.first].copy(),
         mandate=tuple(group.spec.mandate),
     )

@@ -54,7 +54,7 @@ def draw_population(plan: Plan, seed: int) -> Population:
     for index, group in enumerate(plan.groups):
         accounts, members = population.accounts[group.accounts], population.members[group.accounts]
         accounts["group"] = index
-        for key in ("exposure_scale", "cash"):
+        for key in ("exposure_scale", "cash", "own_limit"):
             accounts[key] = _by_account(number(group, key, seed), group)
         for key, field in MEMBER_FIELDS.items():
             if group.spec.__dict__.get(key) is not None:
@@ -90,12 +90,13 @@ def _draw_beliefs(population: Population, group: Group, seed: int) -> None:
 
 
 def _split_among_accounts(accounts: Records, group: Group, rules: Rules, seed: int) -> None:
-    """An owner's cash is shared evenly among its accounts. Its exposure stays with the first."""
+    """An owner's accounts share its cash and own limit evenly. The first has its exposure."""
     own = np.arange(len(accounts))
     firsts = own - own % group.accounts_each
     chance = rules.link_chance if rules.aggregate_accounts else 0.0
     linked = stream(seed, "agents", group.name, "links").random(len(own)) < chance
     booked_to = np.where(linked, firsts, own)
     accounts["counts_as"] = group.first + booked_to
-    accounts["cash"] = np.bincount(booked_to, accounts["cash"] / group.accounts_each, len(own))
+    for key in ("cash", "own_limit"):
+        accounts[key] = np.bincount(booked_to, accounts[key] / group.accounts_each, len(own))
     accounts["exposure_scale"][own != firsts] = 0.0

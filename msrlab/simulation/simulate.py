@@ -122,8 +122,8 @@ def _posterior(plan: Plan, newsroom: Newsroom) -> Vector | None:
 def _record_cuts(world: World) -> None:
     """An order that a rule stops outright leaves no trade, so the counts go on the tape."""
     cuts = world.exchange.rulebook.cuts
-    group, rules = np.nonzero(cuts)
+    group, column = np.nonzero(cuts)
     if len(group):
         world.operator.journal.append(
-            "orders", time=world.time, group=group, cut=rules, count=cuts[group, rules]
+            "orders", time=world.time, group=group, cut=2**column // 2, count=cuts[group, column]
         )

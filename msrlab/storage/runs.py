@@ -92,6 +92,8 @@ def _accounts_table(population: Population) -> Table:
 
 
 def _population(table: Table, summary: dict[str, Any], seed: int) -> Population:
+    table = {"own_limit": np.full(len(table["group"]), np.inf)} | table  # Format 1 has none.
+
     def records(dtype: np.dtype[Any]) -> Records:
         rows = np.zeros(len(table["group"]), dtype)
         for field in table.keys() & set(dtype.names or ()):

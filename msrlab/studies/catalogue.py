@@ -105,6 +105,12 @@ METRICS = {
     "error_hedging": Metric(
         "Error from hedging", "price", NEITHER, "The pull of what traders need to insure."
     ),
+    "error_held_elsewhere": Metric(
+        "Error from positions elsewhere",
+        "price",
+        NEITHER,
+        "The pull of what traders hold in other markets and deals.",
+    ),
     "error_maker": Metric(
         "Error from the maker", "price", NEITHER, "The maker's pull to its opening quote."
     ),

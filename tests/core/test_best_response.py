@@ -80,14 +80,14 @@ def test_a_second_visit_finds_nothing_to_do_even_at_tiny_probabilities(rules, le
     assert len(msrlab.run(scenario([trader], 4, 1, opening, rules=rules)).trades) == 1
 
 
-def test_the_largest_order_scales_the_best_trade():
-    trader = {"belief": [0.6, 0.3, 0.1], "risk_tolerance": 100, "times": [1]}
-    free, cut = (
-        msrlab.run(scenario([trader], 3, rules={"max_order": most})).trades.iloc[0]
-        for most in (math.inf, 10)
-    )
-    assert cut["size"] == approx(10)
-    assert cut["shares_1"] == approx(free["shares_1"] * 10 / free["size"])
+@pytest.mark.parametrize("fee", [0, 2])
+def test_the_largest_order_is_spent_where_it_gains_most(fee):
+    trader = {"belief": [0.8, 0.199999, 1e-6], "risk_tolerance": 1000, "times": [1]}
+    rules = {"max_order": 10, "fee": fee}
+    run = msrlab.run(scenario([trader], 3, opening=[0.2, 0.79, 0.01], rules=rules))
+    assert run.tape.trades.shares[0] == approx([10, 0, 0], abs=1e-12)
+    assert run.summary["agents"]["a0"]["gain"] == approx(5.910382 - fee, abs=1e-6)
+    assert run.trades.cut_by.tolist() == ["max_order"]
 
 
 @pytest.mark.parametrize(("margin", "trades"), [(-1e-6, 1), (1e-6, 0)])

@@ -46,6 +46,10 @@ def best_gain(s):
         order >= -s.held,
         *(order[j] <= s.caps[j] - s.held[j] for j in capped),
     ]
+    if s.max_order < math.inf:
+        constraints += [cp.max(order) - cp.min(order) <= s.max_order]
+    if s.losses is not None:
+        constraints += [paid - order <= s.losses]
     objective, as_gain = _utility(s, order[s.band_of] - paid)
     problem = cp.Problem(cp.Maximize(objective), constraints)
     with warnings.catch_warnings():

@@ -32,6 +32,8 @@ class Situation:
     budget: float = math.inf
     fee: float = 0.0
     size_fee: float = 0.0
+    max_order: float = math.inf
+    losses: np.ndarray | None = None  # By band: the most that the trade may lose net.
     pays: np.ndarray | None = None  # At a square-loss market: what the long claim pays.
     offers: list | None = None  # At a book: band, price and shares.
 
@@ -61,7 +63,9 @@ def solve(s):
     tolerance = 1 / (s.belief / s.wealth).sum() if is_kelly else float(s.tolerance)
     edges = np.searchsorted(s.band_of, np.arange(bands + 1))
     trader = Trader(is_kelly, tolerance, np.log(s.belief) + 3.0, s.belief, s.wealth, edges)
-    room = Room(s.held, s.caps, float(s.budget), CASH, math.inf, float(s.fee), float(s.size_fee))
+    terms = map(float, (s.max_order, s.fee, s.size_fee, math.inf))
+    losses = np.zeros(bands) if s.losses is None else s.losses
+    room = Room(s.held, s.caps, float(s.budget), CASH, *terms, False, s.losses is not None, losses)
     order, *memory = np.full((5, bands), np.nan)
     _respond(maker, trader, room, order, Memory(np.array([1.0, 0.0]), *memory))
     return order - (s.held + order).min()
@@ -120,6 +124,18 @@ def ordinary(seed, maker, trader, bands):
         amount=lambda: 10 ** random.uniform(-0.7, 0.7),
         probabilities=lambda n: 0.99 * random.dirichlet(np.ones(n)) + 0.01 / n,
     )
+
+
+def restricted(s, seed):
+    """The situation under a largest order, under losses limited by band, or under both."""
+    random, scale = np.random.default_rng(seed), min(s.liquidity, s.tolerance)
+    if seed % 3 != 0 and len(s.quote) > 2:  # With two bands the order is scaled afterwards.
+        s.max_order = scale * 10 ** random.uniform(-2, 0.3)
+    if seed % 3 != 1:
+        s.losses = 0.3 * scale * random.random(len(s.quote)) ** 3
+        s.losses[random.integers(len(s.quote))] *= random.random() < 0.7
+        s.budget = min(s.budget, (s.losses - s.held).max().clip(0))
+    return s
 
 
 def extreme(seed, maker, trader, bands):

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from msrlab.exchange.kernel import kernel
-from msrlab.exchange.rules.room import ROUNDING, Room
+from msrlab.exchange.rules.room import LOSS_LIMIT, ROUNDING, Room
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.venues.book.queues import SLOTS, Book, first_slot
 
@@ -48,15 +48,29 @@ def resting(book: Book, ticket: Ticket, band: int) -> tuple[int, float]:
 
 
 @kernel
+def most_loss(room: Room, band: int) -> tuple[float, int]:
+    """The most that further trades may lose net in `band`, and the rule that says so."""
+    by_budget: float = room.budget + room.held[band]
+    if room.has_losses and room.losses[band] < by_budget:
+        return room.losses[band], LOSS_LIMIT
+    return by_budget, room.budget_rule
+
+
+@kernel
 def spare_for(book: Book, exchange: Exchange, ticket: Ticket, room: Room, band: int) -> Spare:
     """`room` must not count the collateral of the account's orders in this market."""
     lot, (lots, cost) = book.shelves[ticket.market].lot, resting(book, ticket, band)
-    # With no budget it may be past a limit that has tightened, so it may only reduce.
-    most = min(whole_lots(room.caps[band], lot), MOST_LOTS) if room.budget > 0 else 0
+    # Past a limit that has tightened, it may only reduce.
+    most = 0 if room.past_limit else min(whole_lots(room.caps[band], lot), MOST_LOTS)
+    # Cash that just buys a lot must do so in any unit of money, however it was rounded.
+    amounts = room.held[0] + room.held[1] + cost
+    for spent in exchange.ledger.spent[ticket.account]:
+        amounts += abs(spent)
+    rounding = 0.5 * ROUNDING * amounts
     return Spare(
         max(0, most - net_lots(book, exchange, ticket, band) - lots),
-        room.budget + room.held[1 - band] - cost,
-        room.budget + room.held[band] - resting(book, ticket, 1 - band)[1],
+        most_loss(room, 1 - band)[0] - cost + rounding,
+        most_loss(room, band)[0] - resting(book, ticket, 1 - band)[1] + rounding,
         whole_lots(room.max_order, lot),
         band_edge(book, exchange, ticket, band),
     )

@@ -8,12 +8,13 @@ from msrlab.exchange.intrinsics import front, prefetch
 from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.ledger import book_trade
 from msrlab.exchange.rules.price_band import halt, is_halted
-from msrlab.exchange.rules.room import MAX_ORDER, POSITION_LIMIT, PRICE_BAND, Room, room_for
+from msrlab.exchange.rules.room import LOSS_LIMIT, MAX_ORDER, PRICE_BAND, Room, cap_rule, room_for
 from msrlab.exchange.state import Exchange, Ticket, ticket_for
 from msrlab.exchange.submit import count_cut, is_open
 from msrlab.exchange.venues.book.limits import (
     Spare,
     band_edge,
+    most_loss,
     net_lots,
     release,
     secure,
@@ -69,13 +70,14 @@ def plan_take(book: Book, ticket: Ticket, room: Room, spare: Spare, bid: Bid) ->
     """As much of the bid as is on offer and the rules allow. Changes nothing."""
     shelf, other = book.shelves[ticket.market], 1 - bid.band
     lots, paid, cut, tick = 0, room.fee, 0, best_bid(book, ticket.market, other)
+    lots_rule = LOSS_LIMIT if room.past_limit else cap_rule(room, bid.band)
     while tick > 0 and shelf.ticks - tick <= bid.tick and lots < bid.lots and not cut:
         each = ((shelf.ticks - tick) / shelf.ticks + room.size_fee) * shelf.lot
         wanted = min(bid.lots - lots, book.orders[head_of(shelf, other, tick)].lots)
         by_rule = (
-            (spare.lots - lots, POSITION_LIMIT),
+            (spare.lots - lots, lots_rule),
             (spare.order_lots - lots, MAX_ORDER),
-            (whole_lots(spare.cash - paid, each), room.budget_rule),
+            (whole_lots(spare.cash - paid, each), most_loss(room, other)[1]),
             (wanted if shelf.ticks - tick <= spare.tick else 0, PRICE_BAND),
         )
         for allowed, rule in by_rule:
@@ -84,7 +86,7 @@ def plan_take(book: Book, ticket: Ticket, room: Room, spare: Spare, bid: Bid) ->
         lots, paid = lots + wanted, paid + wanted * each
         tick = next_bid(book, ticket.market, other, tick - 1)
     if lots and paid - lots * shelf.lot > max(0.0, spare.fee_cash):
-        return Take(0, 0.0, room.budget_rule)
+        return Take(0, 0.0, most_loss(room, bid.band)[1])
     return Take(lots, paid if lots else 0.0, cut)
 
 

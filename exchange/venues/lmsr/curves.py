@@ -10,7 +10,7 @@ from msrlab.exchange.search.many_bands import Memory, best_response
 from msrlab.exchange.search.prices import Price
 from msrlab.exchange.search.trader import Trader
 from msrlab.exchange.state import Exchange, Ticket
-from msrlab.exchange.vectors import LARGE_EXPONENT
+from msrlab.exchange.vectors import LARGE_EXPONENT, spread
 from msrlab.exchange.venues.lmsr.pricing import Lmsr
 from msrlab.exchange.venues.lmsr.response import Maker, clipped_target, maker_at
 from msrlab.exchange.venues.seam import Taste
@@ -21,10 +21,13 @@ def respond(
     venue: Lmsr, exchange: Exchange, ticket: Ticket, room: Room, trader: Trader, memory: Memory
 ) -> int:
     order = front(exchange.desk.order, ticket)
-    if trader.is_kelly or room.size_fee > 0:
-        return best_response(maker_at(exchange, ticket), trader, room, order, memory)
-    taste = Taste(trader.log_marginal, trader.tolerance)
-    return clipped_target(venue, exchange, ticket, room, taste, order)
+    if not (trader.is_kelly or room.size_fee > 0 or room.has_losses):
+        taste = Taste(trader.log_marginal, trader.tolerance)
+        cut = clipped_target(venue, exchange, ticket, room, taste, order)
+        # Two bands leave only a size to choose, so there the order can be scaled down.
+        if len(order) == 2 or spread(order) <= room.max_order:
+            return cut
+    return best_response(maker_at(exchange, ticket), trader, room, order, memory)
 
 
 @implements(sell, Maker)
