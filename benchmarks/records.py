@@ -46,6 +46,9 @@ def cases() -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
     layout = {"question": "question", "forecaster": "who", "probability": "p"}
     for forecasters in (10, 1_000):
         yield f"long, {forecasters:,} x {FORECASTS // forecasters:,}", long(forecasters), layout
+    some = long(200).sample(frac=1, random_state=0)
+    some["who"] += np.where(np.random.default_rng(0).random(len(some)) < 0.5, "a", "b")
+    yield "long, each with half of the questions", some, layout
     yield "long, 3 outcomes", by_outcome(100, 3), layout | {"outcome": "outcome"}
 
 

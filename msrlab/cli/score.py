@@ -19,11 +19,30 @@ def score(
         str, typer.Argument(metavar="FILE", help="A CSV file, or the shipped table rain.")
     ],
     result: Annotated[
-        str, _option("COLUMN", "What happened: 1 or 0, or an outcome's name.", "--result")
+        str,
+        _option(
+            "COLUMN",
+            "What happened: 1 or 0, or an outcome's name; or a column for each outcome.",
+            "--result",
+        ),
     ],
     forecasters: Annotated[str, _option("A,B", "Whom to score; by default everyone.")] = "",
     missing: Annotated[
         list[str] | None, _option("VALUE", "A value that means no forecast.")
+    ] = None,
+    no_result: Annotated[
+        list[str] | None, _option("VALUE", "A value that means no result, such as a tie's.")
+    ] = None,
+    result_codes: Annotated[
+        str, _option("A,B", "How --result writes each column of --probability, or yes and no.")
+    ] = "",
+    threshold: Annotated[
+        str, _option("CONDITIONS", "When an amount in --result is a yes, such as '<=0.2'.")
+    ] = "",
+    percent: Annotated[bool, typer.Option("--percent", help="Forecasts are percentages.")] = False,
+    odds: Annotated[bool, typer.Option("--odds", help="Forecasts are decimal odds.")] = False,
+    decimal: Annotated[
+        str | None, _option("MARK", "'.' or ',', where a number such as 1,500 is in doubt.")
     ] = None,
     common: Annotated[
         bool, typer.Option("--common", help="Keep questions that all answered.")
@@ -59,9 +78,11 @@ def score(
     sceptics: Annotated[str, _option("A,B", "Let sceptics bet that these are biased.")] = "",
     time: Annotated[
         str | None,
-        _option("COLUMN", "When a forecast was made; by default the first column of dates."),
+        _option("COLUMN", "When a forecast was made, or 'row' if lower rows are later."),
     ] = None,
-    resolved: Annotated[str | None, _option("COLUMN", "When a result became known.")] = None,
+    resolved: Annotated[
+        str | None, _option("COLUMN", "When a result became known. Later forecasts are left out.")
+    ] = None,
     warm_up: Annotated[int, _option("N", "Start accounts after N questions.")] = 0,
     error_rate: Annotated[float, _option("P", "The most chance of a false verdict (0.01).")] = 0.01,
     pairs: Annotated[int, _option("N", "Correct for N pairs, if you chose among more.")] = 1,
@@ -78,7 +99,7 @@ def score(
 
     summary = scores.score(
         file,
-        result,
+        _names(result) if len(_names(probability)) > 1 else result,
         forecasters=_names(forecasters),
         question=_names(question),
         forecaster=forecaster,
@@ -88,6 +109,12 @@ def score(
         on=_names(on),
         where=dict(map(_condition, where or [])),
         missing=missing or [],
+        no_result=no_result or [],
+        result_codes=_names(result_codes),
+        threshold=_names(threshold),
+        percent=percent,
+        odds=odds,
+        decimal=decimal,
         last=last,
         common=common,
         by=by,
@@ -118,5 +145,5 @@ def _names(text: str) -> list[str]:
 def _condition(text: str) -> tuple[str, str]:
     column, equals, value = text.partition("=")
     if not equals:
-        raise InputError(f"--where {text}: write COLUMN=TEXT, such as location=US.")
+        raise InputError(f"--where {text!r}: write COLUMN=TEXT, such as location=US.")
     return column.strip(), value

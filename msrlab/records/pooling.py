@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from msrlab.exchange.arrays import Matrix
+from msrlab.exchange.arrays import Indices, Matrix
 from msrlab.exchange.errors import InputError
 from msrlab.exchange.forecasts.pools import apply_floor, probabilities
 from msrlab.records.record import Forecasts, Record
@@ -17,13 +17,22 @@ def floored(record: Record, floor: float | None) -> tuple[Record, dict[str, Any]
     """The record under a floor, and what the floor did to it."""
     if floor is None:
         return record, None
-    if floor * len(record.outcomes) >= 1:
-        raise InputError(f"--floor must be below 1/{len(record.outcomes)}, one over the outcomes.")
-    moved = np.concatenate([np.maximum(floor - p.chances, 0).sum(axis=1) for p in record.parts])
+    if floor * (width := record.sets.width) >= 1:
+        raise InputError(f"--floor must be below 1/{width}, one over the outcomes.")
+    parts = [_raised(part, record.sets.sizes(part.question), floor) for part in record.parts]
+    gains = (new.chances - old.chances for old, new in zip(record.parts, parts, strict=True))
+    moved = np.concatenate([np.maximum(gain, 0).sum(axis=1) for gain in gains])
     changed = np.count_nonzero(moved)
-    parts = [part._replace(chances=apply_floor(part.chances, floor)) for part in record.parts]
     effect = {"floor": floor, "changed": changed, "moved": moved.sum() / max(changed, 1)}
     return replace(record, parts=parts), effect
+
+
+def _raised(part: Forecasts, sizes: Indices, floor: float) -> Forecasts:
+    """A slot that is none of the question's outcomes stays at 0."""
+    chances = part.chances.copy(order="F")
+    for size in np.flatnonzero(np.bincount(sizes)):
+        chances[sizes == size, :size] = apply_floor(chances[sizes == size, :size], floor)
+    return part._replace(chances=chances)
 
 
 def pools(record: Record) -> dict[str, Forecasts]:
@@ -35,7 +44,7 @@ def pools(record: Record) -> dict[str, Forecasts]:
     if answers.max() < 2:
         return {}
     asked = np.flatnonzero(answers)
-    sums = _sums_of_two(record) if len(record.outcomes) == 2 else _sums(record)
+    sums = _sums_of_two(record) if record.sets.width == 2 else _sums(record)
     totals, log_totals = sums.take(asked, axis=2) / answers[asked]
     with np.errstate(invalid="ignore"):
         chances = (totals.T, probabilities(log_totals.T))
@@ -55,7 +64,7 @@ def with_pools(record: Record, found: dict[str, Forecasts]) -> Record:
 
 def _sums(record: Record) -> Matrix:
     """Σ p and Σ ln p, by outcome and question."""
-    sums = np.zeros((2, len(record.outcomes), len(record.questions)))
+    sums = np.zeros((2, record.sets.width, len(record.questions)))
     with np.errstate(divide="ignore"):
         for batch in record.batches():
             for outcome, chances in enumerate(batch.chances.T):

@@ -1,147 +1,175 @@
-"""From a wide or long table to a `Record`."""
+"""From a wide or long table to a `Record`. A row that is not scored is never refused."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
+from msrlab.exchange.arrays import Flags, Indices
 from msrlab.exchange.errors import InputError
+from msrlab.records.assembly import Part, named_outcomes, pick, yes_or_no
+from msrlab.records.columns import read_columns
 from msrlab.records.layout import Layout, TableSource, open_sheet
-from msrlab.records.questions import distinct
-from msrlab.records.record import Forecasts, Record, place_of
-from msrlab.records.results import read_questions
-from msrlab.records.rows import (
-    Rows,
-    distinct_columns,
-    forecast_rows,
-    outcomes_of,
-    refuse_stray_outcomes,
-)
-from msrlab.tables.forecasts import assemble
-from msrlab.tables.sheet import NUMBER, Labels, Sheet, fold, parse_numbers
+from msrlab.records.record import Dropped, Record
+from msrlab.records.results import marks_of_no_forecast, read_questions, result_table
+from msrlab.records.rows import Rows
+from msrlab.tables.forecasts import Column, refuse_repeats
+from msrlab.tables.numbers import BLANKS
+from msrlab.tables.revisions import Revisions, order_revisions
 
-# A column with text and no number in this many rows is not a forecaster's.
-SAMPLED_ROWS = 1_000
-MISSING = "If it stands for no forecast, add --missing with that value."
-NOT_A_FORECASTER = "If the column is no forecaster, list those that are with --forecasters."
+REPEATED = (
+    "Add to --question the column that tells them apart, or keep the later with --last. A long "
+    "table needs --forecaster, and --outcome if it has a row for each outcome."
+)
 
 
 def read_record(source: TableSource, layout: Layout) -> Record:
-    sheet = open_sheet(source, layout.needs, "the DataFrame").where(layout.where)
-    for column in layout.key:
-        sheet.refuse_empty(column, "names no question. Fill it in, or drop the row.")
-    of_row = distinct(sheet, layout.key) if layout.key else np.arange(len(sheet))
-    rows = forecast_rows(sheet, of_row, layout)
-    outcomes = outcomes_of(rows)
-    questions = read_questions(sheet, of_row, outcomes, layout)
-    if rows.outcomes is not None:
-        refuse_stray_outcomes(rows, rows.outcomes, questions)
-    names, parts, left_out = _long(rows) if layout.probability else _wide(rows)
-    record = Record(outcomes, names, questions, parts, left_out)
-    if layout.forecaster and layout.forecasters:
-        record = _only(record, layout.forecasters)
+    whole = open_sheet(source, layout.needs, "the DataFrame", layout.decimal)
+    table, rows = result_table(whole, layout), Rows(layout, whole.where(layout.where))
+    missing = marks_of_no_forecast(table, layout)
+    columns, left_out = read_columns(rows.sheet, layout, missing)
+    groups = [columns] if layout.probability else [[column] for column in columns]
+    used = _stated(columns, len(rows.sheet))
+    if rows.asked is not None:
+        used &= rows.asked
+    _require_forecasts(rows, used)
+    rows.refuse_blanks(used)
+
+    names = rows.outcomes.names if rows.outcomes else [column.name for column in groups[0]]
+    outcomes = names if len(names) > 1 else ["yes", "no"]
+    questions = read_questions(rows.sheet, rows.question, outcomes, layout, table, used, rows.asked)
+    unsettled = np.zeros(0, np.int64)
     if (questions.results < 0).any():
-        record = _keeping(record, lambda part: questions.results[part.question] >= 0)
-    record = _without_the_silent(record)
+        is_open = questions.results[rows.question] < 0
+        unsettled, used = np.unique(rows.question[used & is_open]), used & ~is_open
+    questions, late = replace(questions, used=used), 0
+    if layout.resolved:
+        after = questions.late()
+        late, used = _count(rows, groups, after), used & ~after
+        questions = replace(questions, used=used)
+    _require_forecasts(rows, used)
+    if layout.outcome and layout.forecaster and not layout.forecasters:
+        rows.sheet.refuse_unnamed(layout.forecaster, used)
+
+    parts, revisions, tied = _parts(rows, groups, used)
+    if len(names) > 1:
+        found = named_outcomes(rows, parts, questions.results, names)
+    else:
+        found = yes_or_no(rows, parts, questions.results)
+    notes = [*rows.notes(whole), *_units(rows, groups), *questions.notes]
+    ordered_by = revisions.column if revisions else None
+    replaced = (
+        sum(np.count_nonzero(_stated(c, len(used)) & used) - len(r) for c, r in parts)
+        if revisions
+        else 0
+    )
+    if revisions and replaced:
+        notes.insert(0, f"Revised forecasts: {revisions.described(tied)}.")
+    marked = _marked(rows, columns) if missing else 0
+    dropped = Dropped(unsettled, late, marked, int(replaced), ordered_by)
+    questions = replace(questions, results=found.results, time=ordered_by)
+    record = Record(
+        found.sets, _people(rows, groups), questions, found.parts, left_out, dropped, notes
+    )
+    record = _without_the_silent(record, rows)
     return _common(record) if layout.common else record
 
 
-def _long(rows: Rows) -> tuple[list[str], list[Forecasts], dict[str, str]]:
-    columns = distinct_columns(rows.sheet, rows.layout.probability)
-    people = rows.people or Labels(np.zeros(len(rows.sheet), np.int64), [" and ".join(columns)])
-    names = people.names if rows.people or len(columns) == 1 else ["forecast"]
-    return names, [_forecasts(rows, columns, people.codes, MISSING)], {}
+def _stated(columns: Sequence[Column], count: int) -> Flags:
+    stated = np.zeros(count, bool)
+    for column in columns:
+        stated |= column.stated
+    return stated
 
 
-def _wide(rows: Rows) -> tuple[list[str], list[Forecasts], dict[str, str]]:
-    sheet, layout, fix = rows.sheet, rows.layout, MISSING
-    names, left_out = distinct_columns(sheet, layout.forecasters), dict[str, str]()
-    if not names:
-        names, left_out = _columns_of_numbers(sheet, layout)
-        fix = f"{MISSING} {NOT_A_FORECASTER}"
-    parts = [
-        _forecasts(rows, [name], np.broadcast_to(who, len(sheet)), fix)
-        for who, name in enumerate(names)
-    ]
-    return names, parts, left_out
+def _require_forecasts(rows: Rows, used: Flags) -> None:
+    if not used.any():
+        in_time = " made before that result" if rows.layout.resolved else ""
+        raise InputError(
+            f"{rows.sheet.name} has no forecast of a question with a result{in_time}. A wide table "
+            "needs a column of probabilities for each forecaster, and a long one needs "
+            "--probability."
+        )
 
 
-def _columns_of_numbers(sheet: Sheet, layout: Layout) -> tuple[list[str], dict[str, str]]:
-    names: list[str] = []
-    left_out: dict[str, str] = {}
-    described = {fold(column) for column in layout.described}
-    for place, (name, cells) in enumerate(zip(sheet.columns, sheet.cells, strict=True), start=1):
-        if name and fold(name) in described:
-            continue
-        if _holds_text(cells, layout.missing):
-            left_out[name or f"column {place}"] = "text"
-        elif name:
-            names.append(name)
-        elif not np.isnan(parse_numbers(cells)[0]).all():
-            left_out[f"column {place}"] = "no name"
-    return names, left_out
+def _count(rows: Rows, groups: Sequence[Sequence[Column]], among: Flags) -> int:
+    """How many forecasts some rows hold. One that is spread over rows counts once a revision."""
+    total = 0
+    for columns in groups:
+        cell, firsts, repeats = np.unique(
+            rows.cell[own := _stated(columns, len(among)) & among], True, return_counts=True
+        )
+        forecast = np.unique(rows.forecast[own][firsts], return_inverse=True)[1]
+        most = np.zeros(len(cell), np.int64)
+        np.maximum.at(most, forecast, repeats)
+        total += int(most.sum())
+    return total
 
 
-def _holds_text(cells: Any, missing: Sequence[str]) -> bool:
-    if re.match(NUMBER, str(cells[0].as_py())):
-        return False
-    values, text = parse_numbers(cells[:SAMPLED_ROWS], missing)
-    return bool(text.any() and np.isnan(values).all())
+def _marked(rows: Rows, columns: Sequence[Column]) -> int:
+    """How many cells are no forecast only because of `missing`."""
+    total = 0
+    for column in columns:
+        own = np.flatnonzero(~column.stated & (True if rows.asked is None else rows.asked))
+        texts = rows.sheet.text(column.name, own).value_counts().to_pylist()
+        total += sum(each["counts"] for each in texts if each["values"].lower() not in BLANKS)
+    return total
 
 
-def _forecasts(rows: Rows, columns: Sequence[str], who: Indices, fix: str) -> Forecasts:
-    values = [rows.sheet.probabilities(column, rows.layout.missing, fix) for column in columns]
-    if rows.outcomes is None:
-        found = Forecasts(who, rows.question, rows.place, _across(rows, columns, values))
-    else:
-        first, (outcome, names) = rows.firsts, rows.outcomes
-        chances = assemble(rows.sheet, rows.numbers, outcome, values[0], names, rows.describe)
-        found = Forecasts(who[first], rows.question[first], rows.place[first], chances)
-    return found.keep(~np.isnan(found.chances[:, 0]))
+def _parts(
+    rows: Rows, groups: Sequence[Sequence[Column]], used: Flags
+) -> tuple[list[Part], Revisions | None, int]:
+    """The rows that are scored, what ordered any revisions, and how many of those tied."""
+    layout, chosen = rows.layout, np.flatnonzero(used)
+    stated = [used if len(groups) == 1 else own[0].stated & used for own in groups]
+    if not layout.last:
+        if layout.key:
+            refuse_repeats(rows.sheet, chosen, pick(rows.cell, chosen), rows.describe, REPEATED)
+        places = (chosen if own is used or own.all() else np.flatnonzero(own) for own in stated)
+        return list(map(Part, groups, places)), None, 0
+    known = [column.name for own in groups for column in own]
+    known += [*layout.result_columns, *filter(None, [layout.resolved])]
+    forecast, cell, time = rows.forecast[chosen], rows.cell[chosen], layout.time
+    revisions = order_revisions(rows.sheet.take(chosen), forecast, cell, time, known)
+    latest = [revisions.latest(own[chosen]) for own in stated]
+    parts = [Part(own, chosen[last.kept]) for own, last in zip(groups, latest, strict=True)]
+    return parts, revisions, sum(last.tied for last in latest)
 
 
-def _across(rows: Rows, columns: Sequence[str], values: list[Vector]) -> Matrix:
-    """Forecasts that each take one row: a probability of yes, or a column for each outcome."""
-    if len(values) == 1:
-        chances = np.empty((2, len(rows.sheet)))
-        chances[0] = values[0]
-        np.subtract(1, values[0], out=chances[1])
-        return chances.T
-    outcome, forecast = np.indices((len(columns), len(rows.sheet))).reshape(2, -1)
-    return assemble(rows.sheet, forecast, outcome, np.concatenate(values), columns, rows.describe)
+def _people(rows: Rows, groups: Sequence[Sequence[Column]]) -> list[str]:
+    if rows.people:
+        return rows.people.names
+    return [own[0].name if len(own) == 1 else "forecast" for own in groups]
 
 
-def _keeping(record: Record, wanted: Callable[[Forecasts], Flags]) -> Record:
-    return replace(record, parts=[part.keep(wanted(part)) for part in record.parts])
+def _units(rows: Rows, groups: Sequence[Sequence[Column]]) -> list[str]:
+    layout = rows.layout
+    if layout.odds:
+        if layout.outcome or len(groups[0]) > 1:
+            return ["The inverses of the odds are scaled to sum to 1, which removes the margin."]
+        return ["Each probability is the inverse of the odds, with any margin left in."]
+    headed = [repr(c.name) for own in groups for c in own if rows.sheet.in_percent(c.name)]
+    if headed and not layout.percent:
+        return [f"Columns headed with %, such as {headed[0]}, are read as percentages."]
+    return []
 
 
-def _only(record: Record, names: Sequence[str]) -> Record:
-    chosen = sorted({place_of(name, record.forecasters, record.name) for name in names})
-    return _renumbered(_keeping(record, lambda part: np.isin(part.who, chosen)), chosen)
-
-
-def _renumbered(record: Record, kept: Sequence[int]) -> Record:
-    parts = [p._replace(who=np.searchsorted(kept, p.who)) for p in record.parts if len(p.who)]
-    return replace(record, parts=parts, forecasters=[record.forecasters[who] for who in kept])
-
-
-def _without_the_silent(record: Record) -> Record:
+def _without_the_silent(record: Record, rows: Rows) -> Record:
     heard = np.zeros(len(record.forecasters), dtype=bool)
     for part in record.parts:
         heard[part.who[:1] if part.is_column else part.who] = True
-    if not heard.any():
-        raise InputError(
-            f"{record.name} has no forecast of a question with a result. A wide table needs a "
-            "column of probabilities for each forecaster, and a long one needs --probability."
-        )
     if heard.all():
         return record
-    silent = {record.forecasters[who]: "no forecasts" for who in np.flatnonzero(~heard)}
-    record = replace(record, left_out=record.left_out | silent)
-    return _renumbered(record, np.flatnonzero(heard).tolist())
+    silent: Indices = np.flatnonzero(~heard)
+    if rows.people and rows.asked is not None:
+        silent = silent[np.isin(silent, rows.people.codes[rows.asked])]
+    kept = np.flatnonzero(heard)
+    return replace(
+        record,
+        forecasters=[record.forecasters[who] for who in kept],
+        parts=[p._replace(who=np.searchsorted(kept, p.who)) for p in record.parts if len(p.who)],
+        left_out=record.left_out | {record.forecasters[who]: "no forecasts" for who in silent},
+    )
 
 
 def _common(record: Record) -> Record:
@@ -151,4 +179,4 @@ def _common(record: Record) -> Record:
             f"{record.name}: no question was answered by all {len(record.forecasters)} "
             "forecasters. Choose fewer with --forecasters, or leave out --common."
         )
-    return _keeping(record, lambda part: shared[part.question])
+    return replace(record, parts=[part.keep(shared[part.question]) for part in record.parts])

@@ -9,8 +9,9 @@ import numpy as np
 
 from msrlab.exchange.arrays import Flags, Indices, Matrix
 from msrlab.exchange.errors import InputError, suggest
+from msrlab.records.outcomes import OutcomeSets
 from msrlab.records.questions import Questions
-from msrlab.tables.sheet import fold
+from msrlab.tables.labels import places_of
 
 # Forecasts are worked on this many at a time, which keeps them in the processor's cache.
 BATCH = 30_000
@@ -39,15 +40,36 @@ class Forecasts(NamedTuple):
         return self if wanted.all() else self.take(np.flatnonzero(wanted))
 
 
+class Dropped(NamedTuple):
+    """What the table holds and the scores leave out."""
+
+    unsettled: Indices
+    """The questions with forecasts and no result."""
+    late: int
+    """Forecasts dated after their result."""
+    marked: int
+    """Cells that hold a mark for no forecast."""
+    replaced: int
+    """Rows, or cells of a wide table, that a later revision replaced."""
+    revised_by: str | None
+
+
 @dataclass(frozen=True)
 class Record:
-    outcomes: list[str]
+    sets: OutcomeSets
     forecasters: list[str]
     questions: Questions
     parts: list[Forecasts]
     """Every forecast of a question with a result. One forecaster's are all in one part."""
     left_out: dict[str, str]
     """The columns or names that are not scored, and why."""
+    dropped: Dropped
+    notes: list[str]
+    """How the table was read, where a user could have meant otherwise."""
+
+    @property
+    def outcomes(self) -> list[str]:
+        return self.sets.names
 
     @property
     def name(self) -> str:
@@ -82,8 +104,6 @@ class Record:
 
 
 def place_of(name: str, names: Sequence[str], file: str) -> int:
-    if name in names:
-        return names.index(name)
-    if fold(name) not in (folded := [fold(other) for other in names]):
+    if (place := int(places_of([name], names)[0])) < 0:
         raise InputError(f"{file} has no forecasts by {name!r}. {suggest(name, names)}")
-    return folded.index(fold(name))
+    return place

@@ -1,116 +1,187 @@
 """What happened in each question, from the table of forecasts or from a second one."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 
 from msrlab.exchange.arrays import Flags, Indices
 from msrlab.exchange.errors import InputError
+from msrlab.records.joining import Join, join
 from msrlab.records.layout import Layout, open_sheet
-from msrlab.records.questions import Questions, distinct, first_rows
+from msrlab.records.questions import Questions
 from msrlab.tables.forecasts import match_outcomes
-from msrlab.tables.sheet import BLANKS, Sheet, fold, fold_all, parse_numbers
+from msrlab.tables.labels import fold, places_of
+from msrlab.tables.numbers import BLANKS, as_numbers
+from msrlab.tables.sheet import Sheet
 
 YES, NO, OPEN, UNREADABLE = 0, 1, -1, -2
 WORDS = {"yes": YES, "y": YES, "true": YES, "no": NO, "n": NO, "false": NO}
+COMPARISONS = {"<=": np.less_equal, ">=": np.greater_equal, "<": np.less, ">": np.greater}
+NO_RESULT = "If it means that there is no result, give it to --no-result."
+
+
+def result_table(sheet: Sheet, layout: Layout) -> Sheet:
+    if layout.result_file is None:
+        return sheet
+    needs = [*layout.result_columns, *layout.join]
+    return open_sheet(layout.result_file, needs, "the result DataFrame", layout.decimal)
+
+
+def marks_of_no_forecast(table: Sheet, layout: Layout) -> list[str]:
+    """`missing`, less any probability that marks a missing result, such as 0.5 for a tie."""
+    marks = as_numbers(layout.missing)
+    of_results = (marks > 0) & (marks < 1)
+    if of_results.any():
+        found = [as_numbers(table.labels(column).names) for column in layout.result_columns]
+        of_results &= np.isin(marks, np.concatenate(found))
+    return [mark for mark, theirs in zip(layout.missing, of_results, strict=True) if not theirs]
+
+
+def _marks_of_no_result(layout: Layout) -> list[str]:
+    """0 and 1 are results, so in `missing` they can only mark forecasts."""
+    pairs = zip(layout.missing, as_numbers(layout.missing), strict=True)
+    return [*layout.no_result, *(mark for mark, number in pairs if number not in (0, 1))]
 
 
 def read_questions(
-    sheet: Sheet, of_row: Indices, outcomes: Sequence[str], layout: Layout
+    sheet: Sheet,
+    of_row: Indices,
+    outcomes: Sequence[str],
+    layout: Layout,
+    table: Sheet | None = None,
+    used: Flags | None = None,
+    asked: Flags | None = None,
 ) -> Questions:
+    """Only the results of questions with a `used` row are read, from `asked` rows if they say."""
+    used = np.ones(len(sheet), bool) if used is None else used
     if layout.result_file is None:
-        table, keys, key_of_question = sheet, of_row, np.arange(of_row.max() + 1)
+        table, joined = sheet, Join(of_row, np.arange(of_row.max() + 1), [])
     else:
-        table = open_sheet(
-            layout.result_file, [layout.result, *layout.join], "the result DataFrame"
-        )
+        table = result_table(sheet, layout) if table is None else table
         table = table.where({c: value for c, value in layout.where.items() if table.has(c)})
-        keys, key_of_question = _join(sheet, of_row, table, layout.join)
-    said = _outcomes_said(table, keys, outcomes, layout)
-    rows = _agreed_rows(table, keys, said, key_of_question.max() + 1, layout)[key_of_question]
-    if (rows < 0).all():
-        joined = f" Its {', '.join(layout.join)} must be spelled as in {sheet.name}."
+        joined = join(sheet, of_row, used, table, layout.join)
+    keys, count = joined.of_result, max(joined.of_result.max(), joined.of_question.max()) + 1
+    if table is not sheet or not used.all():
+        needed = _marked(joined.of_question[of_row[used]], count)[keys]
+        if table is sheet and asked is not None:
+            flags = _flags(table, layout.result_columns[0], layout)
+            telling = asked & (flags != OPEN) & ((flags != NO) | (layout.outcome is None))
+            needed &= asked | ~_marked(keys[telling], count)[keys]
+        table, keys = table.take(np.flatnonzero(needed)), keys[needed]
+    said = _outcomes_said(table, keys, outcomes, layout) if len(table) else keys
+    if (said == OPEN).all():
+        spelled = f"Its {', '.join(map(repr, layout.join))} must be spelled as in {sheet.name}."
         raise InputError(
-            f"{table.name}: column {layout.result!r} gives no question's result."
-            + (" Fill it in." if table is sheet else joined)
+            f"{table.name}: column {layout.result_columns[0]!r} gives no question's result. "
+            + ("Fill it in." if layout.result_file is None else spelled)
         )
-    return Questions(
-        layout,
-        sheet,
-        of_row,
-        table,
-        rows,
-        np.where(rows < 0, OPEN, said.take(rows)).astype(np.int64),
-    )
+    rows = _agreed_rows(table, keys, said, count, layout)
+    rows = rows if layout.result_file is None else rows[joined.of_question]
+    results = np.where(rows < 0, OPEN, said.take(rows)).astype(np.int64, copy=False)
+    notes = joined.notes + _pairing(outcomes, layout)
+    return Questions(layout, sheet, of_row, table, rows, results, notes)
 
 
-def _join(
-    sheet: Sheet, of_row: Indices, table: Sheet, on: Sequence[str]
-) -> tuple[Indices, Indices]:
-    """Keys for the rows of `table` and for the questions, equal where the columns `on` are."""
-    cells = [pa.chunked_array([sheet.text(column), table.text(column)]) for column in on]
-    keys = distinct(Sheet(sheet.name, list(on), cells, np.arange(len(cells[0]))), on)
-    key_of_question = keys[first_rows(of_row)]
-    if (faulty := keys[: len(sheet)] != key_of_question[of_row]).any():
-        raise InputError(
-            f"{sheet.name}, row {sheet.rows[faulty.argmax()]}: its {', '.join(on)} differs from "
-            "an earlier row's of the same question. Add the column that differs to --question."
-        )
-    return keys[len(sheet) :], key_of_question
+def _marked(keys: Indices, count: int) -> Flags:
+    marked = np.zeros(count, bool)
+    marked[keys] = True
+    return marked
+
+
+def _pairing(outcomes: Sequence[str], layout: Layout) -> list[str]:
+    """Outcomes that are matched by order are spelled out, so that a slip shows."""
+    several = layout.result_columns if len(layout.result_columns) > 1 else []
+    given = several or layout.result_codes or layout.threshold
+    pairs = [f"{text!r} is {name!r}" for text, name in zip(given, outcomes, strict=False)]
+    return [f"In the results, {', '.join(pairs)}."] if pairs and not layout.outcome else []
 
 
 def _outcomes_said(table: Sheet, keys: Indices, outcomes: Sequence[str], layout: Layout) -> Indices:
     """The outcome that each row says occurred, or `OPEN` where it names none."""
-    flags = _flags(table, layout.result, layout.missing)
-    if layout.outcome is None and len(layout.probability) < 2:
+    if len(layout.result_columns) > 1:
+        return _ticked_column(table, layout)
+    (column,) = layout.result_columns
+    if layout.threshold:
+        return _by_threshold(table, column, layout)
+    flags = _flags(table, column, layout)
+    if layout.result_codes:
+        problem = f"is not among --result-codes. {NO_RESULT}"
+        table.refuse(flags == UNREADABLE, column, problem)
+    if layout.outcome is None and (layout.result_codes or len(layout.probability) < 2):
         problem = (
-            "is not a result. Write 1 or 0, or yes or no. If it means that there is none, add "
-            "--missing with that value. For named outcomes, see --outcome."
+            f"is not a result. Write 1 or 0, or yes or no. {NO_RESULT} For other codes see "
+            "--result-codes, for amounts --threshold, and for named outcomes --outcome."
         )
-        table.refuse(flags == UNREADABLE, layout.result, problem)
+        table.refuse(flags == UNREADABLE, column, problem)
         return flags
+    codes, names = table.labels(column)
+    named = ((places_of(names, outcomes) >= 0) & np.array([bool(name) for name in names]))[codes]
     if layout.outcome and table.has(layout.outcome) and (flags != UNREADABLE).all():
-        ticked = np.zeros(keys.max() + 1, dtype=bool)
-        ticked[keys[flags == YES]] = True
-        also_ran = (flags == NO) & ticked[keys]
+        also_ran = (flags == NO) & _marked(keys[flags == YES], keys.max() + 1)[keys]
         # Outcomes may themselves be called 0 and 1. Then a name is the same in all of its rows.
-        if also_ran.any() or not _named(table, layout, outcomes).all(where=flags != OPEN):
+        if also_ran.any() or not named.all(where=flags != OPEN):
             problem = "and no row of its question has a 1. Mark the outcome that occurred."
-            table.refuse((flags == NO) & ~also_ran, layout.result, problem)
+            table.refuse((flags == NO) & ~also_ran, column, problem)
             return match_outcomes(table, layout.outcome, outcomes, flags == YES)
-    naming = _named(table, layout, outcomes) | (flags != OPEN)
-    return match_outcomes(table, layout.result, outcomes, naming)
+    coded = "" if layout.outcome else " For codes see --result-codes, and for amounts --threshold."
+    return match_outcomes(table, column, outcomes, named | (flags != OPEN), NO_RESULT + coded)
 
 
-def _named(table: Sheet, layout: Layout, outcomes: Sequence[str]) -> Flags:
-    return table.labels(layout.result).among(fold_all(list(outcomes)))
-
-
-def _flags(table: Sheet, column: str, missing: Sequence[str]) -> Indices:
-    """Each row as `YES`, `NO`, `OPEN` or `UNREADABLE`."""
-    marks, _ = parse_numbers(pa.chunked_array([list(missing)], pa.string()))
-    if (digits := table.digits(column)) is not None and digits.max() <= 1 and not {0, 1} & {*marks}:
-        return NO - digits.view(np.int8)
+def _flags(table: Sheet, column: str, layout: Layout) -> Indices:
+    """Each row as `YES`, `NO` or another place in the result codes, `OPEN` or `UNREADABLE`."""
+    marks = _marks_of_no_result(layout)
     codes, texts = table.labels(column)
-    values, _ = parse_numbers(pa.chunked_array([texts]))
-    words = WORDS | dict.fromkeys([*BLANKS, *map(fold, missing)], OPEN)
-    by_word = [words.get(fold(text), UNREADABLE) for text in texts]
-    flags = np.select([np.isin(values, marks), values == 1, values == 0], [OPEN, YES, NO], by_word)
-    return flags.take(codes)
+    values, blanks = as_numbers(texts), {*BLANKS, *map(fold, marks)}
+    is_open = np.isin(values, as_numbers(marks)) | [fold(text) in blanks for text in texts]
+    if layout.result_codes:
+        places = places_of(texts, layout.result_codes)
+        return np.select([places >= 0, is_open], [places, OPEN], UNREADABLE).take(codes)
+    by_word = [WORDS.get(fold(text), UNREADABLE) for text in texts]
+    return np.select([is_open, values == 1, values == 0], [OPEN, YES, NO], by_word).take(codes)
+
+
+def _ticked_column(table: Sheet, layout: Layout) -> Indices:
+    columns = layout.result_columns
+    flags = np.array([_flags(table, column, layout) for column in columns])
+    for column, own in zip(columns, flags, strict=True):
+        table.refuse(own == UNREADABLE, column, f"is not 1 or 0. {NO_RESULT}")
+    ticks = (flags == YES).sum(axis=0)
+    for row in np.flatnonzero((ticks > 1) | (flags == NO).all(axis=0))[:1]:
+        raise InputError(
+            f"{table.name}, row {table.rows[row]}: {ticks[row]} of the columns of --result hold a "
+            "1. Mark the one outcome that occurred, or leave them empty."
+        )
+    return np.where(ticks == 1, (flags == YES).argmax(axis=0), OPEN)
+
+
+def _by_threshold(table: Sheet, column: str, layout: Layout) -> Indices:
+    """The outcome of the first condition that holds, and otherwise the last outcome."""
+    amounts, other = table.numbers(column, _marks_of_no_result(layout))
+    table.refuse(other, column, f"is not an amount. {NO_RESULT}")
+    holds = [np.isnan(amounts)]
+    for condition in layout.threshold:
+        parts = re.fullmatch(r"\s*([<>]=?)([^,]+)", condition)
+        if parts is None or np.isnan(bound := as_numbers([parts[2]])[0]):
+            raise InputError(
+                f"--threshold {condition!r}: write <, <=, > or >= and a number, such as '<=0.2'."
+            )
+        holds.append(COMPARISONS[parts[1]](amounts, bound))
+    return np.select(holds, range(OPEN, len(layout.threshold)), len(layout.threshold))
 
 
 def _agreed_rows(table: Sheet, keys: Indices, said: Indices, count: int, layout: Layout) -> Indices:
     """For each key, a row that gives its result, or -1. Rows of one key must not disagree."""
     rows = np.flatnonzero(said != OPEN)
-    chosen = np.full(max(count, keys.max() + 1), -1)
+    chosen = np.full(count, -1)
     chosen[keys if len(rows) == len(keys) else keys[rows]] = rows
-    if (faulty := (said.take(chosen).take(keys) != said) & (said != OPEN)).any():
+    if layout.key and (faulty := (said.take(chosen).take(keys) != said) & (said != OPEN)).any():
         row = faulty.argmax()
         option = "--question" if layout.result_file is None else "--on"
+        ticks = "" if layout.outcome else " If each row is of one outcome, add --outcome."
         raise InputError(
             f"{table.name}, rows {table.rows[row]} and {table.rows[chosen[keys[row]]]} give "
             f"different results for one question. Correct one, or add to {option} the column "
-            "that tells them apart."
+            f"that tells them apart.{ticks}"
         )
     return chosen

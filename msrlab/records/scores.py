@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from msrlab.analysis.strict_json import strict
-from msrlab.exchange.arrays import Vector
-from msrlab.exchange.errors import InputError
+from msrlab.exchange.arrays import Matrix
+from msrlab.exchange.errors import InputError, suggest
 from msrlab.records import comparison, pooling, scoring
 from msrlab.records.breakdown import breakdown
 from msrlab.records.layout import Layout, TableSource
@@ -40,11 +40,13 @@ class Scores:
         # Scores take forecasts as given. Only pools and accounts, which zeros undo, see the floor.
         self._record = pooling.with_pools(record, self._pools)
         self._raised = pooling.with_pools(raised, self._pools)
-        base = scoring.base_rate(record)
+        rates, even = scoring.base_rates(record)
         least = settings.min_questions or math.ceil(RANKED_SHARE * record.most_by_one())
         self.summary: dict[str, Any] = {
-            **strict(self._overview(base, least)),
-            "forecasters": scoring.score_forecasters(self._record, base, least),
+            **strict(self._overview(rates, even, least)),
+            "forecasters": scoring.score_forecasters(
+                self._record, len(record.forecasters), rates, least
+            ),
             **strict(self._on_request(compare, doubted)),
         }
 
@@ -54,11 +56,16 @@ class Scores:
 
     @cached_property
     def forecasters(self) -> "pd.DataFrame":
-        """One row for each forecaster and pool, the best Brier score first."""
-        rows = [{"forecaster": name} | entry for name, entry in self.summary["forecasters"].items()]
+        """One row for each forecaster by league and Brier rank, and then for each pool."""
+        entries = self.summary["forecasters"].items()
+        rows = [
+            {"forecaster": name} | entry | {"pool": name in self._pools} for name, entry in entries
+        ]
         frame = _frame(rows).drop(columns=["worst_misses", "calibration"])
-        frame = frame.astype({"brier_rank": "Int64", "log_rank": "Int64"})
-        return frame.sort_values(["brier_rank", "brier"], ignore_index=True)
+        frame = frame.astype({"brier_rank": "Int64", "log_rank": "Int64", "league": "Int64"})
+        return frame.sort_values(
+            ["league", "brier_rank", "brier_adjusted", "brier"], ignore_index=True
+        )
 
     @cached_property
     def calibration(self) -> "pd.DataFrame":
@@ -112,21 +119,28 @@ class Scores:
     def sceptics(self, name: str, outcome: str | None = None, *, tests: int = 1) -> Sceptics:
         """Bets against the probabilities that `name` gave to `outcome`, by default the first."""
         record, series = self._record, self._record.series(name)
-        series = series.take(slice(self._settings.warm_up, None))
-        if not len(series.question):
-            raise InputError(f"{record.name}: the warm-up leaves {name!r} no forecast. Shorten it.")
         if outcome is not None and outcome not in record.outcomes:
-            raise InputError(f"there is no outcome {outcome!r}: choose from {record.outcomes}.")
+            raise InputError(
+                f"there is no outcome {outcome!r}. {suggest(outcome, record.outcomes)}"
+            )
         place = 0 if outcome is None else record.outcomes.index(outcome)
-        happened = (record.questions.results[series.question] == place).astype(float)
-        overlap = comparison.overlapping(record.questions, series.question)
+        slots = record.sets.slots(series.question, np.full(len(series.question), place))
+        kept = np.flatnonzero(slots >= 0)[self._settings.warm_up :]
+        if not len(kept):
+            fix = ". Shorten the warm-up" if self._settings.warm_up else ""
+            raise InputError(
+                f"{record.name}: {name!r} has no forecast of {record.outcomes[place]!r} left{fix}."
+            )
+        questions, slots = series.question[kept], slots[kept]
+        happened = (record.questions.results[questions] == slots).astype(float)
+        overlap = comparison.overlapping(record.questions, questions)
         return Sceptics(
-            series.chances[:, place], happened, self._settings.error_rate, tests, overlap
+            series.chances[kept, slots], happened, self._settings.error_rate, tests, overlap
         )
 
-    def _overview(self, base: Vector, least: int) -> dict[str, Any]:
-        record, questions = self._record, self._record.questions
-        unsettled = np.flatnonzero(questions.results < 0)
+    def _overview(self, rates: Matrix, even: int, least: int) -> dict[str, Any]:
+        record, questions, dropped = self._record, self._record.questions, self._record.dropped
+        unsettled = dropped.unsettled
         return {
             "file": record.name,
             "outcomes": record.outcomes,
@@ -134,7 +148,12 @@ class Scores:
             "forecasts": sum(len(part.who) for part in self._plain.parts),
             "without_result": {"count": len(unsettled), "first": questions.names(unsettled[:3])},
             "left_out": record.left_out,
-            "base_rate": base,
+            "late_forecasts": dropped.late,
+            "marked_missing": dropped.marked,
+            "revisions": {"replaced": dropped.replaced, "ordered_by": dropped.revised_by},
+            "notes": record.notes,
+            "base_rate": rates[0] if record.sets.is_shared else None,
+            "even_chance_questions": even,
             "min_questions": least,
             "confident_below": scoring.confident_below(record),
             "pools": list(self._pools),
@@ -146,6 +165,11 @@ class Scores:
         timeline = record.questions.timeline if compare or doubted else None
         outcomes = record.outcomes[: 1 if len(record.outcomes) == 2 else None]
         doubted = self._spelled(doubted)
+        if doubted and not record.sets.is_shared and len(outcomes) > MOST_COMPARED:
+            raise InputError(
+                f"{record.name}: --sceptics bet on an outcome that recurs, and these questions "
+                f"have {len(outcomes):,} among them. Keep questions of one kind with --where."
+            )
         tests = len(doubted) * len(outcomes)
         return {
             "breakdown": by and {"by": by, "groups": breakdown(record, by, self._settings.buckets)},
@@ -166,7 +190,7 @@ class Scores:
 
 def score(
     table: TableSource,
-    result: str,
+    result: Names,
     *,
     forecasters: Names = (),
     question: Names = (),
@@ -177,6 +201,12 @@ def score(
     on: Names = (),
     where: Mapping[str, Any] | None = None,
     missing: float | str | Sequence[float | str] = (),
+    no_result: float | str | Sequence[float | str] = (),
+    result_codes: Names = (),
+    threshold: Names = (),
+    percent: bool = False,
+    odds: bool = False,
+    decimal: str | None = None,
     last: bool = False,
     common: bool = False,
     by: str | None = None,
@@ -208,7 +238,7 @@ def score(
         unit=unit,
     )
     layout = Layout(
-        result=str(result),
+        result=_texts(result),
         forecasters=_texts(forecasters),
         question=_texts(question),
         forecaster=forecaster,
@@ -218,6 +248,12 @@ def score(
         on=_texts(on),
         where={str(column): str(value) for column, value in (where or {}).items()},
         missing=_texts(missing),
+        no_result=_texts(no_result),
+        result_codes=_texts(result_codes),
+        threshold=_texts(threshold),
+        percent=percent,
+        odds=odds,
+        decimal=decimal,
         last=last,
         common=common,
         by=by,

@@ -7,23 +7,25 @@ import numpy as np
 
 from msrlab.analysis.strict_json import strict
 from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
-from msrlab.exchange.forecasts.scores import brier_score, chance_given, log_score
+from msrlab.exchange.forecasts.scores import brier_score, chance_given
+from msrlab.records import ranking
 from msrlab.records.record import Forecasts, Record
 
 BINS = 10
 # A confident miss gave the result less than this share of an even chance: 5% with two outcomes.
 CONFIDENT = 0.1
 MISSES_LISTED = 3
-# Scores that agree to this many decimals tie, whatever order they were summed in.
-RANKED_DECIMALS = 12
+# Where outcomes differ among questions, a set of them needs this many questions for a base rate.
+LEAST_FOR_BASE_RATE = 20
 SHORT_RUN = 16
 
 
 class Totals(NamedTuple):
     """Sums over each forecaster's forecasts."""
 
-    results: Matrix
-    """How often each outcome occurred in its questions."""
+    questions: Vector
+    base: Matrix
+    """The Brier and the log score of the base rate, in its questions."""
     brier: Vector
     log_of_hits: Vector
     """The log score without the confident misses."""
@@ -35,22 +37,39 @@ class Totals(NamedTuple):
     misses: list[Forecasts]
 
 
-def confident_below(record: Record) -> float:
-    return CONFIDENT / len(record.outcomes)
+def confident_below(record: Record) -> float | None:
+    """None where it differs among questions."""
+    sizes = record.sets.set_sizes
+    return CONFIDENT / int(sizes[0]) if sizes.min() == sizes.max() else None
 
 
-def base_rate(record: Record) -> Vector:
-    results = record.questions.results[record.answers > 0]
-    return np.bincount(results, minlength=len(record.outcomes)) / len(results)
+def base_rates(record: Record) -> tuple[Matrix, int]:
+    """For each set of outcomes how often each occurred, and how many questions get an even chance.
+
+    The rate in a few questions would know their results, and no forecaster could match it.
+    """
+    sets, asked = record.sets, record.answers > 0
+    cells = _cells(record, asked, record.questions.results[asked])
+    counts = np.bincount(cells, minlength=sets.sets.size).reshape(sets.sets.shape)
+    few = counts.sum(axis=1) < (1 if sets.is_shared else LEAST_FOR_BASE_RATE)
+    weights = np.where(few[:, None], sets.sets >= 0, counts)
+    return weights / weights.sum(axis=1, keepdims=True), int(counts[few].sum())
 
 
-def score_forecasters(record: Record, base: Vector, least: int) -> dict[str, dict[str, Any]]:
-    """In strict JSON values. Those with fewer than `least` questions are not ranked."""
-    totals, count = _totals(record), len(record.forecasters)
-    questions = totals.results.sum(axis=1)
+def _cells(record: Record, questions: Indices | Flags, slots: Indices) -> Indices:
+    """Places in a flat table by set of outcomes and slot."""
+    sets = record.sets
+    return slots if sets.is_shared else sets.of_question[questions] * sets.width + slots
+
+
+def score_forecasters(
+    record: Record, people: int, rates: Matrix, least: int
+) -> dict[str, dict[str, Any]]:
+    """In strict JSON values. Of the first `people`, those with `least` questions are ranked."""
+    totals, count = _totals(record, rates), len(record.forecasters)
+    questions = totals.questions
     who, question, chance = _misses(record, totals.misses)
     misses = np.bincount(who, minlength=count)
-    outcomes = np.flatnonzero(base)
     with np.errstate(divide="ignore", invalid="ignore"):
         log = totals.log_of_hits + np.bincount(who, -np.log(chance), count)
         stated, summed, came_true = (
@@ -58,16 +77,22 @@ def score_forecasters(record: Record, base: Vector, least: int) -> dict[str, dic
             totals.stated,
             totals.came_true[..., 1],
         )
+        adjusted = ranking.adjusted(
+            record, people, totals.brier / questions, log / questions, questions
+        )
+        league, pools = adjusted.league, [None] * (count - people)
+        ranked = (questions[:people] >= least) & (np.bincount(league)[league] >= min(people, 2))
         columns = {
             "questions": questions.astype(int),
             "brier": totals.brier / questions,
             "log": log / questions,
-            "brier_rank": _ranks(totals.brier / questions, questions >= least),
-            "log_rank": _ranks(log / questions, questions >= least),
-            "brier_skill": _skill(
-                totals.brier, totals.results[:, outcomes] @ brier_score(base, outcomes)
-            ),
-            "log_skill": _skill(log, totals.results[:, outcomes] @ log_score(base, outcomes)),
+            "brier_adjusted": adjusted.brier,
+            "log_adjusted": adjusted.log,
+            "brier_rank": ranking.ranks(adjusted.brier[:people], league, ranked) + pools,
+            "log_rank": ranking.ranks(adjusted.log[:people], league, ranked) + pools,
+            "league": (league + 1).tolist() + pools,
+            "brier_skill": _skill(totals.brier, totals.base[0]),
+            "log_skill": _skill(log, totals.base[1]),
             "favourite_won": totals.favourite_won.astype(int),
             "confident_misses": misses,
             "log_without_misses": totals.log_of_hits / (questions - misses),
@@ -87,23 +112,29 @@ def score_forecasters(record: Record, base: Vector, least: int) -> dict[str, dic
     }
 
 
-def _totals(record: Record) -> Totals:
-    count, outcomes = len(record.forecasters), len(record.outcomes)
-    results, stated = np.zeros((count, outcomes)), np.zeros((count, BINS))
-    brier, log, won = np.zeros((3, count))
-    totals = Totals(results, brier, log, won, stated, np.zeros((count, BINS, 2)), [])
+def _totals(record: Record, rates: Matrix) -> Totals:
+    count, sets = len(record.forecasters), record.sets
+    questions, brier, log, won = np.zeros((4, count))
+    stated, came_true = np.zeros((count, BINS)), np.zeros((count, BINS, 2))
+    totals = Totals(questions, np.zeros((2, count)), brier, log, won, stated, came_true, [])
+    of_base_rate = (
+        ((rates**2).sum(axis=1, keepdims=True) + 1) / 2 - rates,
+        -np.log(np.where(rates, rates, 1)),
+    )
     for batch in record.batches():
         happened, add = record.questions.results.take(batch.question), _adder(batch)
-        chance = chance_given(batch.chances, happened)
+        chance, sizes = chance_given(batch.chances, happened), sets.sizes(batch.question)
+        add(totals.questions, np.ones(len(chance), bool))
         add(totals.brier, brier_score(batch.chances, happened))
         add(totals.favourite_won, _favourite(batch.chances, chance))
-        for outcome, chances in enumerate(batch.chances.T):
-            came_true = happened == outcome
-            add(totals.results[:, outcome], came_true)
-            # Of two outcomes the second mirrors the first, and would hide a bias toward either.
-            if outcome == 0 or outcomes > 2:
-                _calibrate(totals, batch.who, chances, came_true)
-        missed = np.flatnonzero(chance < confident_below(record))
+        cells = _cells(record, batch.question, happened)
+        for total, scores in zip(totals.base, of_base_rate, strict=True):
+            add(total, scores.take(cells))
+        # Of the same two outcomes the second mirrors the first, and would hide a bias either way.
+        for slot in range(1 if sets.is_shared and sets.width == 2 else sets.width):
+            own = slice(None) if sets.is_shared else slot < sizes
+            _calibrate(totals, batch.who[own], batch.chances[own, slot], happened[own] == slot)
+        missed = np.flatnonzero(chance < (confident_below(record) or CONFIDENT / sizes))
         totals.misses.append(batch.take(missed))
         chance[missed] = 1.0
         add(totals.log_of_hits, -np.log(chance))
@@ -146,13 +177,6 @@ def _skill(score: Vector, of_base_rate: Vector) -> Vector:
     return np.where(of_base_rate > 0, 1 - score / of_base_rate, np.nan)
 
 
-def _ranks(scores: Vector, ranked: Flags) -> Any:
-    """1 for the lowest. Ties share the better rank."""
-    rounded = scores.round(RANKED_DECIMALS)
-    ranks = np.searchsorted(np.sort(rounded[ranked]), rounded) + 1
-    return np.where(ranked, ranks.astype(object), np.array(None))
-
-
 def _misses(record: Record, found: list[Forecasts]) -> tuple[Indices, Indices, Vector]:
     who, question, _, chances = (np.concatenate(field) for field in zip(*found, strict=True))
     return who, question, chance_given(chances, record.questions.results[question])
@@ -166,6 +190,6 @@ def _worst_misses(
     listed = order[place < MISSES_LISTED]
     worst: list[list[Any]] = [[] for _ in record.forecasters]
     for miss, name in zip(listed, record.questions.names(question[listed]), strict=True):
-        result = record.outcomes[record.questions.results[question[miss]]]
+        result = record.sets.names_in(question[miss])[record.questions.results[question[miss]]]
         worst[who[miss]].append({"question": name, "result": result, "chance": float(chance[miss])})
     return worst

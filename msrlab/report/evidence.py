@@ -80,7 +80,7 @@ def _overlap(count: int) -> str:
 def _order(ordered_by: str | None, warm_up: int = 0) -> str:
     skipped = f", after a warm-up of {warm_up:,}" if warm_up else ""
     if ordered_by:
-        return f"Questions are in order of {ordered_by}{skipped}."
+        return f"Questions are in order of {ordered_by!r}{skipped}."
     return (
         f"Questions are in the table's order{skipped}. Each must have been settled before the "
         "next was forecast; --time and --resolved check that."

@@ -14,6 +14,7 @@ from msrlab.scenario.draws import Around
 from msrlab.scenario.event import Outcomes, position_of
 from msrlab.scenario.problems import at_key, require_within_run
 from msrlab.scenario.source import Source
+from msrlab.tables.options import options_as_keys
 
 if TYPE_CHECKING:
     from msrlab.tables.trade_log import TradeLog
@@ -123,7 +124,9 @@ def _beliefs(
         from msrlab.tables.panel import read_panel
 
         file, columns = spec.forecasts.file, spec.forecasts.model_dump(exclude={"file"})
-        return read_panel(source.read(file), file, outcomes=outcomes.names, **columns)
+        with options_as_keys():
+            panel = read_panel(source.read(file), file, outcomes=outcomes.names, **columns)
+        return panel.names, panel.beliefs
     if spec.belief is None:
         return None, None
     given = spec.belief.around if isinstance(spec.belief, Around) else spec.belief

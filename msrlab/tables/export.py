@@ -11,14 +11,17 @@ FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def to_csv(frame: pd.DataFrame) -> str:
-    """`frame` without its index, in a form that a spreadsheet opens without running anything."""
+    """`frame` without its index, in a form that a spreadsheet opens without running anything.
+
+    Save it as UTF-8. Excel reads accents rightly only after the byte-order mark that starts it.
+    """
     safe = frame.copy(deep=False)
     for place, kind in enumerate(frame.dtypes):
         if kind.kind not in "biufcmM":
             safe.isetitem(place, frame.iloc[:, place].astype(object).map(_as_text).array)
     header = [_as_text(str(name)) for name in frame.columns]
     # With this line end the writer also quotes a lone carriage return, which would start a row.
-    return safe.to_csv(index=False, header=header, lineterminator="\r\n")
+    return "\ufeff" + safe.to_csv(index=False, header=header, lineterminator="\r\n")
 
 
 def _as_text(cell: Any) -> Any:

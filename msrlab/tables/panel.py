@@ -1,15 +1,68 @@
 """A panel: many forecasters' answers to one question."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache, partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from msrlab.exchange.arrays import Matrix
-from msrlab.exchange.errors import InputError
-from msrlab.tables.forecasts import assemble, match_outcomes, refuse_repeats
+from msrlab.exchange.arrays import Flags, Indices, Matrix
+from msrlab.exchange.errors import InputError, suggest
+from msrlab.tables.forecasts import (
+    Entries,
+    across,
+    assemble,
+    distinct_columns,
+    match_outcomes,
+    read_column,
+    refuse_repeats,
+    repeated_rows,
+)
+from msrlab.tables.labels import first_rows, numbered, places_of
 from msrlab.tables.reader import read_csv
+from msrlab.tables.revisions import changing_columns, date_columns, order_revisions
+from msrlab.tables.sheet import Sheet
 
-ONE_QUESTION = "Use `where` to pick the rows of one question."
+Probability: TypeAlias = str | Sequence[str] | Mapping[str, str]
+
+REPEATED = (
+    "Use `where` to pick the rows of one question. If they are revisions, name the column that "
+    "orders them with --time, or give --time 'row' if lower rows are later."
+)
+LARGEST_KEPT = 20_000_000  # Bytes of a file that stays parsed, for a study of all its questions.
+
+
+class Panel(NamedTuple):
+    names: list[str]
+    beliefs: Matrix
+    """A row for each forecaster, in the order of the event's outcomes. Zeros stay zeros."""
+    sheet: Sheet
+    """The rows that gave them."""
+    member: Indices
+    """Whose each of those rows is."""
+    notes: list[str]
+
+
+def probability_columns(probability: Probability, outcomes: Sequence[str]) -> list[str]:
+    """One column, or one for each outcome in their order. A column's name outranks its place."""
+    if isinstance(probability, str):
+        return [probability]
+    columns = list(probability.values() if isinstance(probability, Mapping) else probability)
+    places = places_of(list(probability), outcomes).tolist()
+    if sorted(places) == list(range(len(outcomes))):
+        return [columns[places.index(place)] for place in range(len(outcomes))]
+    if isinstance(probability, Mapping) and -1 in places:
+        stray = list(probability)[places.index(-1)]
+        raise InputError(
+            f"{stray!r} in --probability is not an outcome. {suggest(stray, outcomes)}"
+        )
+    in_order = all(place in (-1, own) for own, place in enumerate(places))
+    if not in_order or len(columns) not in (1, len(outcomes)):
+        raise InputError(
+            f"--probability needs one column for each of the {len(outcomes)} outcomes: a list in "
+            "their order, or a table of outcome = column."
+        )
+    return columns
 
 
 def read_panel(
@@ -18,37 +71,92 @@ def read_panel(
     *,
     where: Mapping[str, str],
     forecaster: str,
-    probability: str,
-    outcome: str | None,
+    probability: Probability,
     outcomes: Sequence[str],
-) -> tuple[list[str], Matrix]:
-    """The forecasters' names and, for each, a row of probabilities in the order of `outcomes`.
+    outcome: str | None = None,
+    time: str | None = None,
+    percent: bool = False,
+    odds: bool = False,
+    decimal: str | None = None,
+    others: Sequence[str] = (),
+) -> Panel:
+    """The options are the keys of `[agents.forecasts]`, and `others` the members' other columns.
 
-    Without an `outcome` column each probability is of the first of two outcomes. Somebody who
-    gives no probability at all is left out. Zeros stay zeros.
+    A lone probability is of the first of two outcomes. Somebody who gives none is left out.
     """
-    if outcome is None and len(outcomes) != 2:
+    wanted = probability_columns(probability, outcomes)
+    if outcome is None and len(wanted) == 1 and len(outcomes) != 2:
         raise InputError(
-            f"{name}: one probability each cannot cover {len(outcomes)} outcomes. Set `outcome` "
-            "to the column that names each row's outcome."
+            f"{name}: one probability each cannot cover {len(outcomes)} outcomes. Give "
+            "--probability a column for each, or name the column of each row's outcome with "
+            "--outcome."
         )
-    needs = [forecaster, probability, *where, *([] if outcome is None else [outcome])]
-    sheet = read_csv(data, name, needs).where(where)
-    values = sheet.probabilities(probability)
+    if outcome is not None and len(wanted) > 1:
+        raise InputError(
+            "outcomes are in rows (--outcome) or in columns (--probability): give one."
+        )
+    needs = (forecaster, *wanted, *where, *filter(None, [outcome]), *others)
+    read = _parsed if len(data) <= LARGEST_KEPT else read_csv
+    sheet = read(data, name, needs, decimal).where(where)
+    columns = [
+        read_column(sheet, c, percent=percent, odds=odds) for c in distinct_columns(sheet, wanted)
+    ]
+    stated = np.logical_or.reduce([column.stated for column in columns])
+    if not stated.any():
+        raise InputError(f"{name}: column {wanted[0]!r} is empty in every row chosen.")
     people = sheet.people(forecaster)
 
     def describe(row: int) -> str:
         return f"the forecast of {people.names[people.codes[row]]!r}"
 
-    if outcome is None:
-        refuse_repeats(sheet, people.codes, describe, ONE_QUESTION)
-        beliefs = np.column_stack([values, 1 - values])
+    cell = people.codes
+    if outcome is not None:
+        sheet.refuse_unnamed(forecaster, stated)
+        places = match_outcomes(sheet, outcome, outcomes, stated)
+        cell = cell * len(outcomes) + places
+    rows, notes = _latest(sheet, stated, people.codes, cell, time, needs, describe)
+    member = numbered(people.codes[rows])
+    firsts = rows[first_rows(member)]
+    scaled = partial(assemble, sheet, outcomes_of=lambda _: outcomes, describe=describe, odds=odds)
+    sizes = np.full(len(firsts), len(outcomes))
+    if outcome is not None:
+        beliefs = scaled(Entries(firsts, member, places[rows], columns[0].at(sheet, rows)), sizes)
+    elif len(columns) > 1:
+        beliefs = scaled(across(sheet, columns, rows), sizes)
     else:
-        sheet.refuse_unnamed(forecaster)
-        places = match_outcomes(sheet, outcome, outcomes)
-        refuse_repeats(sheet, people.codes * len(outcomes) + places, describe, ONE_QUESTION)
-        beliefs = assemble(sheet, people.codes, places, values, outcomes, describe)
-    answered = np.flatnonzero(~np.isnan(beliefs[:, 0]))
-    if not len(answered):
-        raise InputError(f"{name}: column {probability!r} is empty in every row chosen.")
-    return [people.names[code] for code in answered], np.ascontiguousarray(beliefs[answered])
+        chances = columns[0].at(sheet, rows)
+        beliefs = np.column_stack([chances, 1 - chances])
+    everybody = len(rows) == len(sheet)
+    names = people.names if everybody else [people.names[code] for code in people.codes[firsts]]
+    if silent := len(people.names) - len(names):
+        notes.append(f"forecasters who give no probability are left out ({silent:,})")
+    return Panel(names, np.ascontiguousarray(beliefs), sheet.take(rows), member, notes)
+
+
+_parsed = lru_cache(maxsize=1)(read_csv)
+
+
+def _latest(
+    sheet: Sheet,
+    stated: Flags,
+    who: Indices,
+    cell: Indices,
+    time: str | None,
+    known: Sequence[str],
+    describe: Callable[[int], str],
+) -> tuple[Indices, list[str]]:
+    """The rows of everybody's last revision, and a note on what ordered them.
+
+    Without `time`, rows that differ in more than their date may be of different questions.
+    """
+    rows = np.flatnonzero(stated)
+    if time is None and not len(repeated_rows(cell[rows])):
+        return rows, []
+    own = sheet.take(rows)
+    if time is None:
+        changing = list(changing_columns(own, cell[rows], known))
+        if len(changing) != 1 or changing[0] not in date_columns(own, known):
+            refuse_repeats(sheet, rows, cell[rows], describe, REPEATED)
+    revisions = order_revisions(own, who[rows], cell[rows], time, known)
+    kept, tied = revisions.latest()
+    return rows[kept], [revisions.described(tied)] if len(kept) < len(rows) else []

@@ -13,9 +13,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from msrlab.exchange.errors import InputError, suggest
-from msrlab.tables.sheet import Sheet, fold, fold_all
+from msrlab.tables import LARGEST_FILE
+from msrlab.tables.labels import fold
+from msrlab.tables.sheet import Sheet
 
-LARGEST_FILE = 500_000_000
 MOST_COLUMNS = 10_000
 DELIMITERS = ",;\t|"
 # The header is looked for in this many rows, within this many bytes.
@@ -42,7 +43,7 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"{path}: {error.strerror}. Give the path of a CSV file.") from None
 
 
-def read_csv(data: bytes, name: str, needs: Sequence[str]) -> Sheet:
+def read_csv(data: bytes, name: str, needs: Sequence[str], decimal: str | None = None) -> Sheet:
     """The table under the first row that names every column in `needs`.
 
     Looking for known names settles the delimiter and skips any title, so nothing is guessed.
@@ -57,7 +58,8 @@ def read_csv(data: bytes, name: str, needs: Sequence[str]) -> Sheet:
         )
     table, skipped = _parse(data, name, header)
     rows = np.arange(1, table.num_rows + len(skipped) + 1) + header.row
-    sheet = Sheet(name, header.names, table.columns, np.delete(rows, skipped))
+    semicolons = header.delimiter == ";"
+    sheet = Sheet(name, header.names, table.columns, np.delete(rows, skipped), decimal, semicolons)
     if blank := _blank_rows(table):
         sheet = sheet.take(np.delete(np.arange(len(sheet)), blank))
     if not len(sheet):
@@ -104,7 +106,7 @@ def _find_header(data: bytes, name: str, needs: Sequence[str]) -> Header:
     wanted = {fold(column) for column in needs}
 
     def fit(header: Header) -> tuple[int, int]:
-        named = set(fold_all(header.names)) - {""}
+        named = set(map(fold, header.names)) - {""}
         return len(wanted & named) if len(named) > 1 else 0, len(named)
 
     lines = _head(data)

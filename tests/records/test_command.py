@@ -19,7 +19,7 @@ def test_the_shipped_table_shows_confident_misses_and_a_bias(said):
     options = "--result rained --compare careful,bold --sceptics gloomy,careful --by season"
     status, report = said("score", "rain", *options.split())
     assert status == 0
-    assert "bold 4 5 20 0.4084 2025-03-05: yes 1%" in report
+    assert "bold 2 3 20 0.4084 2025-03-05: yes 1%" in report
     assert "names careful as the better informed" in report
     gloomy, careful = report.split("Sceptics against")[1:]
     assert "which is evidence of bias" in gloomy and "has no evidence of bias" in careful

@@ -12,15 +12,15 @@ import msrlab
 from msrlab import InputError
 from msrlab.records import record
 from msrlab.records.layout import Upload
-from msrlab.records.questions import numbered
 from msrlab.report.scores import render
+from msrlab.tables.labels import numbered
 
 WIDE = "day,kind,ann,bo,y\nmon,a,0.8,0.6,1\ntue,a,0.3,,0\nwed,b,0.01,0.5,1\nthu,b,0.4,0.1,0\n"
 LONG = (
     "q,who,band,p,y\n"
     "1,ann,low,0.2,high\n1,ann,mid,0.3,high\n1,ann,high,0.5,high\n"
     "1,bo,high,0.1,high\n1,bo,low,0.6,high\n1,bo,mid,0.3,high\n"
-    "2,ann,mid,0.25,low\n2,ann,low,0.75,low\n"
+    "2,ann,mid,0.25,low\n2,ann,low,0.75,low\n2,ann,high,0,low\n"
 )
 LONG_LAYOUT = {"question": "q", "forecaster": "who", "probability": "p", "outcome": "band"}
 
@@ -48,7 +48,7 @@ def test_scores_ranks_and_skill_by_hand():
     assert ann["log"] == approx(-math.log(0.8 * 0.7 * 0.01 * 0.6) / 4)
     assert bo["brier_skill"] == approx(1 - 0.14 / 0.25)
     assert bo["log_skill"] == approx(1 + math.log(0.6 * 0.5 * 0.9) / 3 / math.log(2))
-    assert (bo["brier_rank"], ann["brier_rank"]) == (1, 4)
+    assert (bo["brier_rank"], ann["brier_rank"]) == (1, 2)
     assert (ann["favourite_won"], bo["favourite_won"]) == (3, 2)
     assert ann["worst_misses"] == [{"question": "row 4", "result": "yes", "chance": 0.01}]
     assert ann["log_without_misses"] == approx(-math.log(0.8 * 0.7 * 0.6) / 3)
@@ -148,7 +148,7 @@ def test_outcomes_are_matched_by_label_in_every_layout():
     assert expected["bo", "brier"] == approx((0.36 + 0.09 + 0.81) / 2)
     across = "q,who,mid,high,low,y\n1,ann,.3,.5,.2,HIGH\n1,bo,.3,.1,.6,high\n2,ann,.25,0,.75,low\n"
     wide = "q,band,ann,bo,y\n1,high,.5,.1,1\n1,mid,.3,.3,0\n1,low,.2,.6,0\n"
-    wide += "2,low,.75,,1\n2,mid,.25,,0\n"
+    wide += "2,low,.75,,1\n2,mid,.25,,0\n2,high,0,,0\n"
     ticks = file("band,q,y\nmid,2,0\nlow,2,1\nhigh,1,1\nlow,1,0\nmid,3,1\n")
     for scores in (
         score(across, question="q", forecaster="who", probability=["low", "mid", "high"]),
@@ -228,8 +228,12 @@ def test_a_pool_is_in_no_group_that_only_some_of_its_forecasts_are_in():
         (WIDE, {"forecasters": ["anne"]}, "Did you mean 'ann'"),
         (WIDE, {"forecasters": ["y", "ann"]}, "'y' holds the results"),
         (WIDE, {"forecaster": "ann"}, "add --probability"),
-        (WIDE, {"question": "kind"}, "rows 2 and 3 both give the forecast for 'a'"),
-        (WIDE, {"result_file": file("day,y\nsun,1\n"), "on": "day"}, "day must be spelled as in"),
+        (
+            WIDE.replace(",0\n", ",1\n"),
+            {"question": "kind"},
+            "rows 2 and 3 both give the forecast for 'a'",
+        ),
+        (WIDE, {"result_file": file("day,y\nsun,1\n"), "on": "day"}, "'day' must be spelled as in"),
         (WIDE, {"result_file": file("day,y\nmon,1\nmon,0\n"), "on": "day"}, "rows 2 and 3 give"),
         (WIDE, {"floor": 0.5}, "below 1/2"),
         (WIDE, {"error_rate": math.nan}, "--error-rate must be"),
@@ -237,7 +241,7 @@ def test_a_pool_is_in_no_group_that_only_some_of_its_forecasts_are_in():
         (WIDE, {"compare": "ann"}, "from 2 to 30"),
         ("a,b,y\n0.5,,1\n,0.5,0\n", {"common": True}, "no question was answered by all 2"),
         ("a,y\nx,1\n", {}, "no forecast of a question with a result"),
-        (LONG.replace("0.25,low", "0.25,mid"), LONG_LAYOUT, "rows 8 and 9 give different"),
+        (LONG.replace("0.25,low", "0.25,mid"), LONG_LAYOUT, "rows 8 and 10 give different"),
         (LONG.replace(",low\n", ",lo\n"), LONG_LAYOUT, "Did you mean 'low'"),
         (LONG.replace("bo,mid", "bo,mid."), LONG_LAYOUT, "row 7.*'mid.' may be misspelt"),
         (LONG.replace("2,ann,low", "2,ann,lwo"), LONG_LAYOUT, "row 9.*'lwo' may be misspelt"),

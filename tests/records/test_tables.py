@@ -20,7 +20,7 @@ CLEAN = "who,band,p\nann,low,0.25\nann,high,0.75\nbo,high,0.1\nbo,low,0.9\n"
 def panel(text, **changes):
     data = text.encode() if isinstance(text, str) else text
     options = {"where": {}, "forecaster": "who", "probability": "p", "outcome": "band"}
-    return read_panel(data, "panel.csv", **{**options, "outcomes": ["low", "high"], **changes})
+    return read_panel(data, "panel.csv", **{**options, "outcomes": ["low", "high"], **changes})[:2]
 
 
 def log(*times, price="0.5"):
@@ -68,7 +68,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(text):
         (CLEAN.replace("0.25", "0.5"), "forecast of 'ann' sums to 1.25"),
         (CLEAN.replace("bo,low,0.9\n", ""), "'bo' sums to 0.1, not 1. It has no value for 'low'"),
         (CLEAN.replace("bo,low", "bo,lo"), "'lo' is not one of the outcomes. Did you mean 'low'"),
-        (CLEAN.replace("bo,low", "Bo,low"), "'Bo' differs from 'bo' only in case"),
+        (CLEAN.replace("bo,low", "Bo,low"), "'bo' sums to 0.1"),
         (CLEAN.replace("bo,", "NA,"), "row 4, column 'who': 'NA' names nobody"),
         (CLEAN + "ann,low,0.25\n", "rows 2 and 6 both give the forecast of 'ann'"),
         ("who,band,p,p\nann,low,1,0\n", "2 columns named 'p'"),
@@ -167,7 +167,7 @@ def test_any_times_give_a_log_or_an_input_error(times):
 
 
 def test_the_real_panels(shared):
-    names, beliefs = read_panel(
+    names, beliefs, *_ = read_panel(
         (shared / "data/replication_markets/All Survey Data.csv").read_bytes(),
         "survey",
         where={"finding_id": "41"},
@@ -178,7 +178,7 @@ def test_the_real_panels(shared):
     )
     assert len(set(names)) == 97
     assert beliefs.clip(0.001, 0.999)[:, 0].mean() == approx(0.6958556701, abs=1e-10)
-    names, beliefs = read_panel(
+    names, beliefs, *_ = read_panel(
         (shared / "data/flusight/rate_change_forecasts.csv").read_bytes(),
         "flu",
         where={"reference_date": "2025-01-11", "location": "US"},
@@ -211,7 +211,7 @@ def test_exported_text_is_never_a_formula_and_numbers_stay_numbers():
     frame = pd.DataFrame({"=h": texts, "kind": pd.Categorical(texts), "n": [-1.5, 2, -3, 4]})
     rows = list(csv.reader(io.StringIO(to_csv(frame), newline="")))
     assert rows == [
-        ["'=h", "kind", "n"],
+        ["\ufeff'=h", "kind", "n"],
         ["'=1+1", "'=1+1", "-1.5"],
         ["' @SUM(A1)", "' @SUM(A1)", "2.0"],
         ["'-x", "'-x", "-3.0"],

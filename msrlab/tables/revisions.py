@@ -1,0 +1,161 @@
+"""Forecasts that were made more than once: what orders them, and which rows are the latest."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from msrlab.exchange.arrays import Flags, Indices, Vector
+from msrlab.exchange.errors import InputError
+from msrlab.tables.labels import first_rows, fold, numbered
+from msrlab.tables.numbers import BLANKS, as_numbers
+from msrlab.tables.sheet import Sheet
+from msrlab.tables.times import read_times
+
+BY_ROW = "row"  # In place of a column of times.
+SAMPLED_CELLS = 20
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+DATE = re.compile(
+    r"\d{4}[./-]\d\d?[./-]\d\d?(?!\d)|\d\d?[./-]\d\d?[./-](\d{4}|\d\d)(?!\d)"
+    rf"|([a-z]+,? )?(\d\d?[ -]{MONTH}|{MONTH} \d\d?),?[ -]\d{{4}}\b",
+    re.IGNORECASE,
+)
+# Seconds or milliseconds since 1970, from 2001 to 2033.
+UNIX_TIME = re.compile(r"1\d{9}(\d{3})?(\.\d+)?$")
+
+
+class Latest(NamedTuple):
+    kept: Indices
+    """The places of the rows of each forecast's last revision."""
+    tied: int
+    """How many forecasts had several revisions at their last time."""
+
+
+class Revisions(NamedTuple):
+    """Rows of forecasts in order of time."""
+
+    forecast: Indices
+    cell: Indices
+    """What rows share if they state the same outcome of the same forecast."""
+    column: str | None
+    times: Vector
+    newest_first: bool = False
+
+    def latest(self, stated: Flags | None = None) -> Latest:
+        """A revision replaces the whole forecast. A row that states nothing revises nothing."""
+        rows = np.arange(len(self.times)) if stated is None else np.flatnonzero(stated)
+        rows = rows[::-1] if self.newest_first else rows
+        count = self.forecast.max() + 1
+        newest = np.full(count, -np.inf)
+        np.maximum.at(newest, self.forecast[rows], self.times[rows])
+        rows = rows[self.times[rows] == newest[self.forecast[rows]]]
+        # Among rows of one time, the last revision starts where an outcome is last stated anew.
+        cell = numbered(self.cell[rows])
+        repeats = np.bincount(cell)
+        last = np.zeros(len(repeats), np.int64)
+        np.maximum.at(last, cell, np.arange(len(rows)))
+        forecast = self.forecast[rows[last]]
+        most, start = np.zeros(count, np.int64), np.full(count, len(rows))
+        np.maximum.at(most, forecast, repeats)
+        anew = repeats == most[forecast]
+        np.minimum.at(start, forecast[anew], last[anew])
+        tied = int(np.count_nonzero(most > 1)) if self.column else 0
+        return Latest(np.sort(rows[last[last >= start[forecast]]]), tied)
+
+    def described(self, tied: int) -> str:
+        side = "higher" if self.newest_first else "lower"
+        if self.column is None:
+            return "the lowest row of each forecast is taken as its last revision"
+        ties = f" (where times tie, as in {tied:,} of them, the {side} row)" if tied else ""
+        return f"each forecast's last revision by {self.column!r} is used{ties}"
+
+
+def is_by_row(sheet: Sheet, time: str | None) -> bool:
+    return time == BY_ROW and not sheet.has(BY_ROW)
+
+
+def order_revisions(
+    sheet: Sheet, forecast: Indices, cell: Indices, time: str | None, used: Iterable[str]
+) -> Revisions:
+    """By `time`, or else by the dates that change between revisions, if they all agree.
+
+    `used` are the columns that are known to hold something else.
+    """
+    forecast, cell = numbered(forecast), numbered(cell)
+    by_row = Revisions(forecast, cell, None, np.zeros(len(cell)))
+    groups = forecast if time else cell
+    revised = np.zeros(forecast.max() + 1, bool)
+    revised[forecast[np.bincount(groups)[groups] > 1]] = True
+    rows = np.flatnonzero(revised[forecast])
+    if not len(rows) or is_by_row(sheet, time):
+        return by_row
+    sheet = sheet.take(rows)
+    if time:
+        return _ordered(by_row, rows, sheet, time)
+    changing = changing_columns(sheet, cell[rows], used)
+    dates = [name for name, cells in changing.items() if _holds_times(cells)]
+    if len(dates) == 1:
+        return _ordered(by_row, rows, sheet, dates[0])
+    names = dates or [name for name, cells in changing.items() if _holds_numbers(cells)]
+    try:
+        orders = [] if dates else [by_row]
+        orders += [_ordered(by_row, rows, sheet, name) for name in names]
+        if len({order.latest().kept.tobytes() for order in orders}) == 1:
+            return orders[0]
+    except InputError:
+        pass  # A column that cannot be read may be the one that was meant.
+    raise InputError(
+        f"{sheet.name}: which revision is the last depends on what orders them: "
+        f"{' or '.join(map(repr, names[:8]))}{'' if dates else ' or the rows'}. Name the column "
+        f"that says when a forecast was made with --time, or give --time {BY_ROW!r} if lower rows "
+        "are later."
+    )
+
+
+def changing_columns(sheet: Sheet, keys: Indices, used: Iterable[str]) -> dict[str, Any]:
+    """The columns that differ among rows of one key, each with the cells that differ."""
+    keys = numbered(keys)
+    firsts, found = first_rows(keys)[keys], {}
+    for name, cells in _other_columns(sheet, used):
+        differing = cells.filter(pc.not_equal(cells, cells.take(firsts)))
+        if len(differing):
+            found[name] = differing
+    return found
+
+
+def date_columns(sheet: Sheet, used: Iterable[str]) -> list[str]:
+    return [name for name, cells in _other_columns(sheet, used) if _holds_times(cells)]
+
+
+def _other_columns(sheet: Sheet, used: Iterable[str]) -> list[tuple[str, Any]]:
+    known = {"", *map(fold, used)}
+    return [
+        pair for pair in zip(sheet.columns, sheet.cells, strict=True) if fold(pair[0]) not in known
+    ]
+
+
+def _sample(cells: Any) -> list[str]:
+    texts = cells[:SAMPLED_CELLS].cast(pa.string()).fill_null("").to_pylist()
+    return [text.strip() for text in texts if fold(text) not in BLANKS]
+
+
+def _holds_times(cells: Any) -> bool:
+    texts = _sample(cells)
+    return bool(texts) and (bool(DATE.match(texts[0])) or all(map(UNIX_TIME.match, texts)))
+
+
+def _holds_numbers(cells: Any) -> bool:
+    return not np.isnan(as_numbers(_sample(cells))).all()
+
+
+def _ordered(by_row: Revisions, rows: Indices, revised: Sheet, column: str) -> Revisions:
+    own = read_times(revised, column).values
+    times, forecast = np.zeros(len(by_row.times)), numbered(by_row.forecast[rows])
+    times[rows] = own
+    since_first = own - own[first_rows(forecast)][forecast]
+    steps = since_first if since_first.any() else np.diff(own)
+    newest_first = bool(steps.any() and (steps <= 0).all())
+    return by_row._replace(column=column, times=times, newest_first=newest_first)
