@@ -12,7 +12,7 @@ from msrlab.report import evidence
 from msrlab.report.text import add_row, counted, heading, listed, note, paragraph, percent, table
 
 COLUMNS = ("", "questions", "Brier", "rank", "skill", "log", "rank", "skill", "hits")
-ADJUSTED_COLUMNS = (*COLUMNS[:3], "adj.", *COLUMNS[3:])
+ADJUSTED_COLUMNS = ("", "answers", "Brier", "adj.", *COLUMNS[3:])
 MOST_DETAILED = 8
 FEW = 10  # Forecasts in a bin.
 

@@ -178,7 +178,7 @@ def test_amounts_fall_into_several_outcomes_and_odds_lose_their_margin():
     assert summary["forecasters"]["forecast"]["log"] == approx(-math.log(0.5 * 0.3 * 0.2) / 3)
     book = {"probability": ["a", "b"], "odds": True}
     assert brier(score("a,b,y / 1.2,3.6,a", **book)) == approx(0.25**2)
-    with pytest.raises(InputError, match="inverses sum to 0.83"):
+    with pytest.raises(InputError, match=r"inverses sum to 0\.83"):
         score("a,b,y / 1.2,,a / 2,2,b", **book)
 
 
