@@ -23,6 +23,8 @@ from msrlab.simulation.world import World
 if TYPE_CHECKING:
     import pandas as pd
 
+    from msrlab.figures.figure import Chart
+
 
 class Run:
     """The tape of one run, and what follows from it. Everything is computed on first use."""
@@ -42,6 +44,15 @@ class Run:
     def __repr__(self) -> str:
         trades = len(self.tape.trades.time)
         return f"<Run of {self.plan.source.name}, seed {self.seed}: {trades:,} trades>"
+
+    def _repr_html_(self) -> str:
+        from msrlab.report.notebook import as_cell
+        from msrlab.report.run import render
+
+        whole = self.time == self.plan.duration
+        more = {"attack": self.attack, "series": self.series} if whole else {}
+        summary = self.summary | {key: found for key, found in more.items() if found}
+        return as_cell(render(summary, self.plan.scenario.description))
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -81,6 +92,27 @@ class Run:
         from msrlab.analysis.deal_frames import offers_frame
 
         return offers_frame(self.tape.journal)
+
+    @cached_property
+    def ladder(self) -> "pd.DataFrame":
+        """One row for each market, outcome and step from the mean belief to the quote."""
+        from msrlab.analysis.ladder_frame import ladder_frame
+
+        return ladder_frame(self.summary)
+
+    def plot(
+        self,
+        name: str | None = None,
+        *,
+        market: str | None = None,
+        outcome: str | None = None,
+        agent: str | None = None,
+        contract: str | None = None,
+    ) -> "Chart":
+        """The figure of this name, or the main one, as an Altair chart."""
+        from msrlab.figures.gallery import of_run, plot
+
+        return plot(of_run(self, market, outcome, agent, contract), name)
 
     def at(self, time: float) -> "Run":
         """The run as it stood after every event up to and including `time`."""

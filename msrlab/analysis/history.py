@@ -11,7 +11,7 @@ from msrlab.analysis.events import events
 from msrlab.analysis.explanation import TERMS
 from msrlab.analysis.ladder import WORDS, ladder
 from msrlab.analysis.summary import reasons
-from msrlab.analysis.thinning import SLICES, spread_out, thin
+from msrlab.analysis.thinning import SLICES, largest, spread_out, thin
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.simulation.world import World
@@ -33,6 +33,7 @@ ELSEWHERE = WORDS["held_elsewhere"][0]  # A ladder leaves this step out where it
 # Each sample visits every account and outcome, so a large run gets fewer.
 WORK = 4_000_000
 FEWEST_SAMPLES, MOST_SAMPLES, EARLY_SAMPLES = 12, 500, 3
+SHOWN_AT_FIRST, FEW_OUTCOMES = 3, 6
 
 
 def reading(world: World, market: int) -> dict[str, Any]:
@@ -53,6 +54,29 @@ class History:
         """Of the whole run."""
         return self._run.summary
 
+    @property
+    def of_mean(self) -> bool:
+        """Whether it prices only the mean of a number. Its tables then hold means."""
+        return not self.venue.quotes_every_band
+
+    def level(self, laws: Vector | Matrix, band: int) -> Any:
+        """The probability of `band` under each law, or in a market on the mean, the law's mean."""
+        return laws @ np.asarray(self.listing.values) if self.of_mean else laws[..., band]
+
+    @cached_property
+    def of_interest(self) -> list[int]:
+        """What is attacked, or else where the quote is farthest from the mean belief."""
+        if self.of_mean:
+            return self.quoted
+        for group in self._run.plan.groups:
+            if group.target is not None and group.markets[0] == self.market:
+                return [group.target]
+        if len(self.listing.bands) == 2:
+            return [0]  # The other mirrors it.
+        market = self.summary["markets"][self.listing.name]
+        gaps = np.abs(np.subtract(market["quote"], market["linear_pool"] or 0))
+        return largest(gaps, SHOWN_AT_FIRST if len(gaps) <= FEW_OUTCOMES else 1)
+
     @cached_property
     def events(self) -> pd.DataFrame:
         return events(self._run.world, self.market)
@@ -60,7 +84,7 @@ class History:
     @cached_property
     def truth(self) -> Vector | None:
         truth = self._run.plan.truth
-        if truth is None or not self.venue.quotes_every_band:
+        if truth is None:
             return None
         return np.bincount(self.listing.band_of, truth).astype(float)
 
@@ -82,15 +106,18 @@ class History:
         for band in bands:
             logs = self.path.log_quote[:, band]
             kept = thin(self.path.time, logs, SLICES // min(len(bands), 2))
-            parts.append(self.held(self.path.time[kept], np.exp(logs[kept]), band, line))
+            levels = self.level(np.exp(self.path.log_quote[kept]), band)
+            parts.append(self.held(self.path.time[kept], levels, band, line))
         return pd.concat(parts, ignore_index=True)
 
     def split(
         self, quotes: pd.DataFrame, bands: Sequence[int], time: float
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """`quotes(bands)` until `time` and after it. The parts meet on the exact quote then."""
-        now = np.exp(self.path.log_quote[int(self.path.index_at(time))])
-        meeting = [self._rows(np.array([time]), now[[band]], band, QUOTE) for band in bands]
+        now = np.exp(self.path.log_quote[[int(self.path.index_at(time))]])
+        meeting = [
+            self._rows(np.array([time]), self.level(now, band), band, QUOTE) for band in bands
+        ]
         past = quotes["time"] <= time
         return pd.concat([quotes[past], *meeting]), pd.concat([*meeting, quotes[~past]])
 
@@ -166,13 +193,14 @@ class History:
 
     def _sampled(self, bands: Sequence[int], series: dict[str, Matrix]) -> pd.DataFrame:
         parts = [self._rows(np.zeros(0), np.zeros(0), 0, QUOTE)]
-        for line, values in series.items():
+        for line, laws in series.items():
             for band in bands:
-                changes = ~np.isclose(values[1:, band], values[:-1, band], 0, 1e-12, equal_nan=True)
+                values = self.level(laws, band)
+                changes = ~np.isclose(values[1:], values[:-1], 0, 1e-12, equal_nan=True)
                 kept = np.flatnonzero(np.append(True, changes))
                 # A line that breaks off needs its last point too.
-                kept = np.union1d(kept, kept[1:][np.isnan(values[kept[1:], band])] - 1)
-                parts.append(self.held(self._times[kept], values[kept, band], band, line))
+                kept = np.union1d(kept, kept[1:][np.isnan(values[kept[1:]])] - 1)
+                parts.append(self.held(self._times[kept], values[kept], band, line))
         return pd.concat(parts, ignore_index=True)
 
     def _rows(self, time: Vector, values: Vector, band: int, line: str) -> pd.DataFrame:

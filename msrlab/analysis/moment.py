@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from msrlab.analysis.accounts import standing
+from msrlab.analysis.accounts import LIMITS, standing
+from msrlab.analysis.caps import cap_on_largest_holding
 from msrlab.analysis.frames import trades_frame
 from msrlab.analysis.history import History
 from msrlab.exchange.arrays import Vector
@@ -32,15 +33,25 @@ def latest_trades(world: World, history: History, most: int) -> pd.DataFrame:
 
 
 def positions(world: World, market: int) -> pd.DataFrame:
-    """One row for each group in the market, the largest position first."""
-    stands, terms, groups = standing(world), world.exchange.rulebook.terms, world.plan.groups
+    """One row for each group in the market, the largest position first.
+
+    `position_limit` is that of the account with that position, after any exemption.
+    """
+    stands, groups = standing(world), world.plan.groups
+    held, sets = world.exchange.ledger.shares, np.arange(stands.bound_counts.shape[1])
+    held = held[:, world.operator.columns[market]]
+    largest = (g.accounts.start + held[g.accounts].argmax() // held.shape[1] for g in groups)
     frame = pd.DataFrame(
         {
             "agent": [group.name for group in groups],
             "position": stands.position[:, market],
-            "position_limit": terms["position_limit"],
+            "position_limit": [cap_on_largest_holding(world.exchange, a, market) for a in largest],
             "accounts": stands.bound_counts.sum(axis=1),
             "at_a_limit": stands.bound_counts[:, 1:].sum(axis=1),
+            "limits_reached": [
+                ", ".join(rule for rule, bit in LIMITS.items() if counts[sets & bit > 0].any())
+                for counts in stands.bound_counts
+            ],
         }
     )
     here = frame[world.traders.visits[:, market]]

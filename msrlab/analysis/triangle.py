@@ -45,9 +45,9 @@ def quote_trail(history: History) -> pd.DataFrame:
 
 
 def beliefs(world: World, market: int) -> pd.DataFrame:
-    """The beliefs of those in the market. Large groups share what room there is evenly."""
+    """The beliefs of those now in the market. Large groups share what room there is evenly."""
     groups = [g for g in world.plan.groups if g.beliefs is not None and market in g.markets]
-    groups = groups[:MOST_BELIEFS]
+    groups = [g for g in groups if g.spec.enters <= world.time <= g.spec.leaves][:MOST_BELIEFS]
     each = MOST_BELIEFS // max(1, len(groups))
     samples = [first_accounts(group)[spread_out(group.members, each)] for group in groups]
     by_outcome, _ = beliefs_and_marginal_prices(world, np.concatenate([np.zeros(0, int), *samples]))

@@ -1,10 +1,15 @@
 """The axes that charts share."""
 
+import json
 from collections.abc import Sequence
+from typing import Any
 
 import altair as alt
 
+from msrlab.figures.labels import LINE, wrapped
+
 TIME_TITLE = "Time (scenario units)"
+TIP = ".5~p"  # A probability in a tooltip, however close to 0 or 1.
 PERCENT = ".7~p"  # Enough digits to tell apart the ticks of any range that is not flat.
 
 
@@ -33,8 +38,25 @@ def points_axis(field: str, title: str, ticks: int = 5) -> alt.Y:
     return alt.Y(f"{field}:Q", title=f"{title} (points)", axis=axis)
 
 
+def level_axis(field: str, title: str, *, mean: bool) -> alt.Y:
+    """For a quote, which in a market on the `mean` is no probability."""
+    if not mean:
+        return percent_axis(field, title)
+    title = "Mean (units of the outcome)"
+    return alt.Y(f"{field}:Q", title=title, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=6))
+
+
+def name_axis(side: str, lines: list[list[str]], **more: Any) -> alt.Axis:
+    """Labels, each a list of lines, in the order of the scale's domain."""
+    label = f"{json.dumps(lines, ensure_ascii=False)}[indexof(domain('{side}'), datum.value)]"
+    if side == "y":  # Vega centres only the first line.
+        more["labelOffset"] = -LINE / 2 * (max(map(len, lines), default=1) - 1)
+    return alt.Axis(**{"labelOverlap": False} | more, labelExpr=label, labelLineHeight=LINE)
+
+
 def outcome_axis(names: Sequence[str]) -> alt.X:
-    axis = alt.Axis(
-        labelAngle=0, labelOverlap="greedy", labelSeparation=14, labelBound=20, labelLimit=140
+    lines = wrapped(names, 14 if len(names) <= 4 else 10, 3)
+    axis = name_axis(
+        "x", lines, labelAngle=0, labelOverlap="greedy", labelSeparation=8, labelBound=20
     )
     return alt.X("outcome:N", title="Outcome", scale=alt.Scale(domain=list(names)), axis=axis)

@@ -1,21 +1,28 @@
-"""Bilateral business: the offers on a contract, and how meetings bring prices together."""
+"""Bilateral business: offers, payments, and how meetings bring prices together."""
 
 from typing import TYPE_CHECKING, Any
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
 from msrlab.analysis.bargaining import convergence, rounds_of
+from msrlab.analysis.moment import MOST_ACROSS, across
+from msrlab.analysis.thinning import largest, spread_out
+from msrlab.exchange.arrays import Vector
 from msrlab.figures.axes import (
     TIME_TITLE,
+    outcome_axis,
     percent_axis,
     time_axis,
 )
 from msrlab.figures.colours import INK, colour_by, colours_for, outcome_colours
 from msrlab.figures.figure import Figure, figure_of
+from msrlab.figures.labels import at_time
 from msrlab.figures.legends import named, patch, stroke
 from msrlab.report.markets import likeliest
-from msrlab.report.palette import GREY
+from msrlab.report.palette import GREY, PALETTE
+from msrlab.simulation.world import World
 
 if TYPE_CHECKING:
     from msrlab.runs import Run
@@ -25,13 +32,19 @@ TICK = "M-.2,-1h.4v2h-.4Z"  # As a legend's symbol.
 BOTH = "Both, by Nash bargaining"
 
 
-def offers(run: "Run", name: str) -> Figure:
-    rounds = rounds_of(run, name)
-    chart, height = (
-        _offers_chart(rounds, run.summary["contracts"][name]),
-        170 + max(120, ROUND * len(rounds)),
-    )
-    return figure_of("offers", "Bargaining", [f"contract {name}"], chart, height)
+def offers(run: "Run", name: str) -> Figure | None:
+    """None before talks open."""
+    rounds, made = rounds_of(run, name), run.offers[run.offers["contract"] == name]
+    if rounds.empty:
+        return None
+    # However long the talks, each side's opening offer is shown.
+    opening = made.reset_index(drop=True).head(2).drop(rounds.index, errors="ignore")
+    rounds = pd.concat([opening, rounds]).sort_index()
+    shown = rounds["fee"].count()
+    note = f"These are {shown} of {len(made):,} offers." if shown < len(made) else ""
+    chart = _offers_chart(rounds, run.summary["contracts"][name])
+    about = f"contract {name}", at_time(run.time)
+    return figure_of("offers", "Bargaining", about, chart, max(120, ROUND * len(rounds)), note)
 
 
 def _offers_chart(rounds: pd.DataFrame, contract: dict[str, Any]) -> alt.LayerChart:
@@ -54,7 +67,11 @@ def _offers_chart(rounds: pd.DataFrame, contract: dict[str, Any]) -> alt.LayerCh
     proposers = [name for name in colours if name in set(offers["proposer"])]
     colour = colour_by("proposer", "Offer by", colours, proposers)
     colour = colour if proposers else colour.legend(None)
-    tooltip = [alt.Tooltip("time:Q"), "proposer:N", alt.Tooltip("fee:Q", format=",.6~r")]
+    tooltip = [
+        alt.Tooltip("time:Q", title="Time"),
+        alt.Tooltip("proposer:N", title="Offer by"),
+        alt.Tooltip("fee:Q", title="Fee", format=",.6~r"),
+    ]
     made = base.properties(data=offers).encode(fee("fee"))
     bars = base.mark_bar(color=GREY, size=11).encode(fee("seller_min_fee"), x2="bar_end:Q")
     ticks = base.mark_tick(color=GREY, size=15, thickness=2, opacity=1)
@@ -81,17 +98,70 @@ def marginal_prices(run: "Run", name: str) -> Figure | None:
     shown = likeliest(meetings["marginal_prices"]["mean"])
     prices = convergence(run, plan, shown)
     colours = colours_for(meetings["bands"]) | outcome_colours(run.summary)
-    colour = colour_by("band", "Band", colours, [meetings["bands"][band] for band in shown])
-    base = alt.Chart(prices).encode(time_axis(run.time), colour.legend(symbolOpacity=1))
+    colour = colour_by(
+        "band", "Band", colours, [meetings["bands"][band] for band in shown], symbolOpacity=1
+    )
+    base = alt.Chart(prices).encode(time_axis(run.time), colour)
     spans = base.mark_area().encode(percent_axis("lowest", "Marginal price"), y2="highest:Q")
     means = base.mark_line().encode(percent_axis("mean", "Marginal price"))
     layers = [
-        named(spans, "Lowest to highest member", patch(), 0.3),
-        named(means, "Mean of the members", stroke()),
+        named(spans, "Lowest to highest member", patch(orient="bottom"), 0.3),
+        named(means, "Mean of the members", stroke(orient="bottom")),
     ]
     if "state_price" in prices:
         dashed = base.mark_line(strokeDash=[4, 3])
         dashed = dashed.encode(percent_axis("state_price", "Marginal price"))
-        layers.append(named(dashed, "State price", stroke(symbolDash=[4, 3])))
+        layers.append(named(dashed, "State price", stroke(symbolDash=[4, 3], orient="bottom")))
     title, chart = "The members' marginal prices", alt.LayerChart(layer=layers)
-    return figure_of("meetings", title, [f"meetings {name}"], chart, 380)
+    return figure_of("meetings", title, [f"meetings {name}"], chart, 290)
+
+
+def payments(world: World, summary: dict[str, Any], name: str) -> Figure | None:
+    """What a contract, meetings or a sharing pays in each outcome; None where nothing is due."""
+    if contract := summary["contracts"].get(name):
+        if contract["payments"] is None:
+            return None
+        names, paid = contract["bands"], np.array(contract["payments"], float)
+        lines = {"Before the fee": paid}
+        lines |= {"After the fee": paid - contract["fee"]} if contract["agreed"] else {}
+        pays = "pays" if contract["agreed"] else "would pay"
+        title = f"What {contract['seller']} {pays} {contract['buyer']}"
+        kind = "contract"
+    else:
+        names, lines = summary["outcomes"], _receipts(world, name)
+        title = "What each agent receives from its deals, after fees"
+        kind = "meetings" if name in summary["meetings"] else "sharing"
+    if not lines:
+        return None
+    drawn, shown = dict(list(lines.items())[: len(PALETTE)]), spread_out(len(names), MOST_ACROSS)
+    notes = [f"The {len(drawn)} largest of {len(lines):,} agents."] * (len(drawn) < len(lines))
+    notes += [f"{len(shown)} of {len(names):,} outcomes."] * (len(shown) < len(names))
+    chart = (
+        alt.Chart(across(names, drawn, shown.tolist()))
+        .mark_bar()
+        .encode(
+            outcome_axis([names[k] for k in shown]),
+            alt.Y("value:Q", title="Payment (money)", stack=None).axis(tickCount=5),
+            alt.XOffset("line:N", sort=list(drawn)),
+            colour_by("line", "", colours_for(drawn)),
+            tooltip=[
+                alt.Tooltip("outcome:N", title="Outcome"),
+                alt.Tooltip("line:N", title="Shows"),
+                alt.Tooltip("value:Q", title="Payment", format=",.2f"),
+            ],
+        )
+    )
+    about = f"{kind} {name}", at_time(world.time)
+    return figure_of("payments", title, about, chart, 190, " ".join(notes))
+
+
+def _receipts(world: World, source: str) -> dict[str, Vector]:
+    """By agent and outcome, summed over its members. Those with most at stake come first."""
+    plan, deals, group_of = world.plan, world.tape.deals, world.population.accounts["group"]
+    own = deals.source == plan.bilateral.sources.index(source)
+    buyers, sellers = group_of[deals.buyer[own]], group_of[deals.seller[own]]
+    net = np.zeros((len(plan.groups), len(plan.outcomes)))
+    np.add.at(net, buyers, deals.payoff[own])
+    np.subtract.at(net, sellers, deals.payoff[own])
+    dealing = set(np.union1d(buyers, sellers).tolist())
+    return {plan.groups[g].name: net[g] for g in largest(np.ptp(net, axis=1)) if g in dealing}

@@ -7,6 +7,8 @@ from typing import Any
 import altair as alt
 
 from msrlab.analysis.thinning import largest
+from msrlab.figures.labels import shortened
+from msrlab.figures.legends import LONGEST_ENTRY, entries
 from msrlab.report.palette import PALETTE
 
 INK = "currentColor"  # The page's text colour, in either theme.
@@ -41,9 +43,15 @@ def told_apart(colours: Mapping[str, str], names: Sequence[str]) -> dict[str, st
 
 
 def colour_by(
-    field: str, title: str, colours: Mapping[str, str], shown: Sequence[str] | None = None
+    field: str,
+    title: str,
+    colours: Mapping[str, str],
+    shown: Sequence[str] | None = None,
+    **legend: Any,
 ) -> alt.Color:
     """The encoding, with a legend of the names `shown`: all by default."""
     names = list(colours if shown is None else shown)
     scale = alt.Scale(domain=names, range=[colours[name] for name in names])
-    return alt.Color(f"{field}:N", title=title, scale=scale)
+    if (labels := shortened(names, LONGEST_ENTRY)) != names:
+        legend["labelExpr"] = entries(labels)
+    return alt.Color(f"{field}:N", title=title, scale=scale, legend=alt.Legend(**legend))

@@ -1,10 +1,11 @@
 """A figure is a layout, the data for its slots, and words that say what it shows.
 
-Users' names go in a chart's data, never in its field names or expressions.
+Users' names go in a chart's data, or as JSON in an expression, and never in its field names.
 """
 
-import json
+import math
 import re
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, cast
@@ -12,37 +13,18 @@ from typing import Any, TypeAlias, cast
 import altair as alt
 import pandas as pd
 
+from msrlab.figures.colours import INK
+from msrlab.figures.labels import LETTER
 from msrlab.figures.ranges import Spec, with_ranges
+from msrlab.figures.style import ROOM, config, on_paper
 from msrlab.report.text import printable
 
 Chart: TypeAlias = alt.Chart | alt.LayerChart
 Tables: TypeAlias = Mapping[str, pd.DataFrame]
 
 PICK = "pick"  # The selection of a figure whose marks can be picked. It holds their `number`.
-MARGINS = 80  # Roughly, the pixels of a layout's height that its axis and legend take.
-# Large enough for a projector.
-STYLE = {
-    "axis": {
-        "labelFontSize": 13,
-        "titleFontSize": 13,
-        "titlePadding": 8,
-        "labelLimit": 220,
-        "labelFlush": False,
-        "maxExtent": 440,  # Or a title would lie across long labels.
-    },
-    "legend": {
-        "orient": "top",
-        "titleOrient": "left",
-        "labelFontSize": 13,
-        "titleFontSize": 13,
-        "labelLimit": 220,
-        "offset": 8,
-        "clipHeight": 16,  # Keeps legends with long symbols level with their neighbours.
-        "symbolStrokeWidth": 2,
-        "symbolSize": 150,
-        "titlePadding": 8,
-    },
-}
+WIDTH = 640  # Of a plot outside a page.
+PAPER, DARK = "white", "#1f2328"
 
 
 def slot(name: str) -> alt.Chart:
@@ -53,28 +35,19 @@ def slot(name: str) -> alt.Chart:
 class Layout:
     """A chart of `slot`s. Figures that follow a cursor share one: Altair is too slow for a frame.
 
-    `headroom` is added between the plot and its legend. `plot` is its size outside a page.
+    `height` is that of the plot, and `headroom` is added between the plot and its legend.
     """
 
-    def __init__(
-        self,
-        chart: Chart,
-        height: int = 320,
-        headroom: int = 0,
-        plot: tuple[int, int] | None = None,
-    ) -> None:
-        styled = chart.properties(height=height + headroom).configure(**STYLE)  # type: ignore[arg-type]
-        self.spec: Spec = styled.to_dict(validate=False)
-        self.spec["config"]["legend"]["offset"] += headroom
-        self.spec["config"].pop("view", None)
+    def __init__(self, chart: Chart, height: int, headroom: int = 0, width: int = WIDTH) -> None:
+        self.spec: Spec = chart.properties(height=height).to_dict(validate=False)
+        self.spec["config"], self.width = config(self.spec, headroom), width
         if "layer" in self.spec:  # Each of `legends.named` has a scale of its own.
             self.spec["resolve"] = {"scale": {"opacity": "independent"}}
-        self.plot = plot or (640, height - MARGINS)
 
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    name: str  # Of its kind. It is ours, not a user's.
+    name: str  # Its file's starts with this.
     title: str
     about: Sequence[str]  # Its market, outcome, agent and time.
     layout: Layout
@@ -89,26 +62,72 @@ class Figure:
     @property
     def stem(self) -> str:
         """A name for its file that is safe on any system."""
-        parts = (re.sub(r"[^\w.]+", "-", part)[:40].strip("-.") for part in self.about)
-        return "_".join([self.name, *parts]).encode()[:200].decode(errors="ignore")
+        parts = (
+            re.sub(r"[^\w.]+", "-", part)[:50].strip("-.") for part in (self.name, *self.about)
+        )
+        return "_".join(parts).encode()[:200].decode(errors="ignore")
 
     def spec(self) -> Spec:
         """Vega-Lite for a page that sets the width and the title. Its data are DataFrames."""
-        return with_ranges(self.layout.spec | {"datasets": dict(self.data)})
+        # Naming `width` has it worked out again when the page is resized.
+        fitted = self._spec({"expr": "0 * width + containerSize()[0] - 70"})
+        return fitted | {"autosize": {"type": "fit-x", "contains": "padding"}}
 
-    def standalone(self) -> Spec:
+    def standalone(self, ink: str = DARK, paper: str = PAPER, width: int | None = None) -> Spec:
         """Vega-Lite that needs nothing beside it."""
-        width, height = self.layout.plot
-        title = {"text": printable(self.title), "subtitle": printable(self.subtitle)}
-        tables: dict[str, Any] = {
-            name: json.loads(rows.to_json(orient="records", double_precision=15))
-            for name, rows in self.data.items()
+        width = width or self.layout.width
+        spec = self._spec({"value": width})
+        themed = {part: spec["config"].get(part, {}) | own for part, own in on_paper(ink).items()}
+        subtitle = [line for text in (self.subtitle, self.note) for line in _lines(text, width)]
+        spec |= {
+            "title": {"text": _lines(self.title, 0.8 * width), "subtitle": subtitle},
+            "width": width,
+            "background": paper,
+            "padding": 12,
+            "config": spec["config"] | themed,
+            "datasets": {
+                name: rows.astype(object).where(_finite(rows), None).to_dict("records")
+                for name, rows in self.data.items()
+            },
         }
-        return self.spec() | {"width": width, "height": height, "title": title, "datasets": tables}
+        return cast(Spec, _inked(spec, ink))
+
+    def chart(self) -> Chart:
+        spec = self.standalone()
+        tables, kind = spec.pop("datasets"), alt.LayerChart if "layer" in spec else alt.Chart
+        chart = cast(Chart, kind.from_dict(spec, validate=False))
+        chart.datasets = tables
+        return chart
+
+    def _spec(self, room: Spec) -> Spec:
+        spec = self.layout.spec
+        params = [{"name": ROOM} | room, *spec.get("params", [])]
+        return with_ranges(spec | {"params": params, "datasets": dict(self.data)})
+
+
+def _lines(text: str, width: float) -> list[str]:
+    return textwrap.wrap(text, int(width / LETTER) + 10, max_lines=4, placeholder="…")
+
+
+def _finite(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.notna() & ~rows.isin([math.inf, -math.inf])
+
+
+def _inked(part: Any, ink: str, key: str = "") -> Any:
+    """With `ink` for a page's own colour, and without the characters that SVG cannot hold."""
+    if isinstance(part, dict):
+        return {name: _inked(each, ink, name) for name, each in part.items()}
+    if isinstance(part, list):
+        return [_inked(each, ink, key) for each in part]
+    if not isinstance(part, str):
+        return part
+    if part == INK and key.lower().endswith(("color", "range")):
+        return ink
+    return part if part.isprintable() else printable(part)
 
 
 def figure_of(
-    name: str, title: str, about: Sequence[str], chart: Chart, height: int = 320, note: str = ""
+    name: str, title: str, about: Sequence[str], chart: Chart, height: int, note: str = ""
 ) -> Figure:
     """For a chart that holds its own data."""
     data: dict[str, pd.DataFrame] = {}

@@ -8,6 +8,7 @@ import altair as alt
 import pandas as pd
 
 from msrlab.figures.axes import (
+    TIP,
     count_axis,
     percent_axis,
 )
@@ -32,19 +33,24 @@ def calibration(bins: pd.DataFrame, forecasters: Sequence[str]) -> Figure:
     )
     dots = curves.mark_circle(opacity=1).encode(
         alt.Size("count:Q", legend=None, scale=alt.Scale(range=[10, 220])),
-        tooltip=["forecaster:N", "count:Q", alt.Tooltip("observed:Q", format=".0%")],
+        tooltip=[
+            alt.Tooltip("forecaster:N", title="Forecaster"),
+            alt.Tooltip("count:Q", title="Forecasts"),
+            alt.Tooltip("forecast:Q", title="Stated", format=".1%"),
+            alt.Tooltip("observed:Q", title="Happened", format=".1%"),
+        ],
     )
     perfect = diagonal.mark_line(color=GREY, strokeDash=[4, 4]).encode(stated, observed)
     perfect = named(perfect, "Calibrated", stroke(symbolDash=[4, 4]))
     chart = alt.LayerChart(layer=[perfect, curves.mark_line(strokeWidth=1.5), dots])
     return figure_of(
-        "calibration", "Calibration", [], chart, 310, "Larger dots stand for more forecasts."
+        "calibration", "Calibration", [], chart, 240, "Larger dots stand for more forecasts."
     )
 
 
 def account(pair: dict[str, Any], threshold: float) -> Figure:
-    about = [f"{pair['first']} against {pair['second']}"]
-    return figure_of("account", "The evidence so far", about, _account(pair, threshold), 240)
+    about = [f"first {pair['first']}", f"second {pair['second']}"]
+    return figure_of("account", "The evidence so far", about, _account(pair, threshold), 190)
 
 
 def _account(pair: dict[str, Any], threshold: float) -> Chart:
@@ -72,8 +78,11 @@ def wait(renewals: dict[str, Any]) -> Figure:
     line = line.encode(
         count_axis("renewals", "Renewals"),
         percent_axis("waiting", "Still waiting", (0, 1)),
-        tooltip=["renewals:Q", alt.Tooltip("waiting:Q", format=".2%")],
+        tooltip=[
+            alt.Tooltip("renewals:Q", title="Renewals"),
+            alt.Tooltip("waiting:Q", title="Still waiting", format=TIP),
+        ],
     )
     line = named(line, "Chance of too little evidence", stroke(PALETTE[0]))
     about = f"if {buyer} is right", f"for {renewals['threshold']:,g} against {seller}"
-    return figure_of("wait", "The wait for evidence", about, line, 260)
+    return figure_of("wait", "The wait for evidence", about, line, 190)

@@ -1,9 +1,70 @@
-"""Words on figures."""
+"""Words and numbers on figures."""
+
+import math
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise, takewhile
+from operator import eq
+
+from msrlab.report.text import printable
+
+LETTER = 6.6  # Roughly, the width of one in pixels.
+LINE = 15
 
 
 def in_market(name: str) -> str:
     return f"market {name}"
 
 
+def for_outcomes(*names: str) -> str:
+    return f"outcome{'s' if len(names) > 1 else ''} {', '.join(names)}"
+
+
 def at_time(time: float) -> str:
     return f"time {time:.6g}"
+
+
+def shortened(names: Sequence[str], most: int) -> list[str]:
+    """Each in about `most` letters. What is cut is never what tells it from the others."""
+    names = [" ".join(printable(name).split()) for name in names]
+    ranked = sorted(set(names))
+    shared = dict.fromkeys(ranked, 0)
+    for pair in pairwise(ranked):
+        alike = sum(1 for _ in takewhile(lambda both: eq(*both), zip(*pair, strict=False)))
+        for name in pair:
+            shared[name] = max(shared[name], alike)
+    cut = [_around(name, shared[name], most) for name in names]
+    counts = Counter(cut)
+    return [f"{each} ({n})" if counts[each] > 1 else each for n, each in enumerate(cut, 1)]
+
+
+def _around(name: str, place: int, most: int) -> str:
+    """Its start, and the part about `place`."""
+    half = most // 2
+    if len(name) <= most:
+        return name
+    if place < most - 4:
+        return f"{name[: most - 1]}…"
+    start = min(max(name.rfind(" ", 0, place) + 1, place - half + 3), len(name) - half)
+    start = name.find(" ", start - 1, place) + 1 or start  # At a word, if one starts in time.
+    end = "…" if start + half < len(name) else ""
+    return f"{name[: half - 1].rsplit(' ', 1)[0]}…{name[start : start + half]}{end}"
+
+
+def wrapped(names: Sequence[str], width: int, lines: int = 2) -> list[list[str]]:
+    """Each on about so many lines of `width` letters, broken after its commas if they allow."""
+
+    def broken(name: str) -> list[str]:
+        parts = name.replace(", ", ",\n").splitlines()
+        if len(name) > width and len(parts) <= lines and max(map(len, parts)) <= width:
+            return parts
+        return textwrap.wrap(name, width) or [""]
+
+    return [broken(name) for name in shortened(names, width * lines)]
+
+
+def decimals(probabilities: Iterable[float]) -> int:
+    """The places that a percentage needs, where all of these may lie close to 0 or 1."""
+    doubt = max(min(each, 1 - each) for each in probabilities)
+    return 1 if not 0 < doubt < 0.01 else min(8, -math.floor(math.log10(doubt)))

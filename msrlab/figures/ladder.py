@@ -1,6 +1,7 @@
 """The ladder from the mean belief to the quote, at one time and over time."""
 
 from functools import cache
+from itertools import cycle
 from typing import Any
 
 import altair as alt
@@ -11,25 +12,25 @@ from msrlab.analysis.ladder import Step, ladder
 from msrlab.figures.axes import PERCENT, points_axis, time_axis
 from msrlab.figures.colours import INK, colour_by
 from msrlab.figures.figure import Figure, Layout, slot
-from msrlab.figures.labels import at_time, in_market
+from msrlab.figures.labels import at_time, decimals, for_outcomes, in_market
 from msrlab.figures.legends import LONG_SYMBOL, named, patch
-from msrlab.figures.timeline import SOLID, TOOLTIP, cursor_at, cursor_rule, in_steps
-from msrlab.report.text import percent, points
+from msrlab.figures.style import ROOM
+from msrlab.figures.timeline import SOLID, cursor_at, cursor_rule, in_steps, line_tips
 from msrlab.simulation.world import World
 
 # From Paul Tol's muted scheme, so that no step looks like an outcome. Dashes set them apart too.
-COLOURS = dict(
-    zip(STEPS, ("#8172D5", "#CC6677", "#44AA99", "#999933", "#8A8F98", "#AA4499"), strict=True)
-)
-DASHES = (SOLID, [10, 3], [5, 3], [2, 2], SOLID, [10, 3, 2, 3])
+SHADES = ("#8172D5", "#CC6677", "#44AA99", "#999933", "#8A8F98", "#AA4499", "#B8860B")
+COLOURS = dict(zip(STEPS, cycle(SHADES)))
+DASHES = (SOLID, [10, 3], [5, 3], [2, 2], SOLID, [10, 3, 2, 3], [14, 3, 5, 3])
+ROOMY = 560  # Pixels. With fewer, a step's reason is left to its tooltip.
 
 
 class Ladder:
     def __init__(self, history: History, band: int) -> None:
         self._history, self._band = history, band
-        self._about = in_market(history.listing.name), history.listing.bands[band]
+        self._about = in_market(history.listing.name), for_outcomes(history.listing.bands[band])
         self.steps = history.steps(band)
-        self._over_time = _over_time(history.duration)
+        self._over_time = _over_time(history.duration, list(self.steps["line"].unique()))
 
     def at(self, world: World, now: dict[str, Any]) -> Figure | None:
         """`now` is the market's reading in `world`. None where that has no explanation."""
@@ -49,17 +50,18 @@ class Ladder:
 def _rungs(now: dict[str, Any], steps: list[Step], band: int) -> dict[str, pd.DataFrame]:
     """A row for each step, and one for each price with a name."""
     price = now["linear_pool"][band]
-    rows = [(MEAN, "", price, price, percent(price))]
+    places = decimals([price, *(step.price[band] for step in steps)])
+    rows = [(MEAN, "", price, price, f"{price:.{places}%}")]
     for step in steps:
-        before, price = price, step.price[band]
-        label = f"{step.name}: {step.reason}"
-        rows.append((label, step.name, before, price, points(step.change[band])))
+        before, price, change = price, step.price[band], round(100 * step.change[band], places)
+        text = f"{change:+.{places}f}" if change else f"{0:.{places}f}"
+        rows.append((f"{step.name}: {step.reason}", step.name, before, price, text))
         if step.reaches:
-            rows.append((step.reaches, "", price, price, percent(price)))
+            rows.append((step.reaches, "", price, price, f"{price:.{places}%}"))
     frame = pd.DataFrame(rows, columns=["rung", "line", "start", "value", "text"])
     frame["right"] = frame[["start", "value"]].max(axis=1)
     low, high = frame["value"].min(), frame["value"].max()
-    room = max(0.1 * (high - low), 0.005)  # For the numbers, and so that no dust looks large.
+    room = max(0.1 * (high - low), 5 * 0.1 ** (places + 2))  # No dust may look large.
     return {
         "rungs": frame,
         "span": pd.DataFrame({"value": [max(0, low - room), min(1, high + room)]}),
@@ -69,19 +71,29 @@ def _rungs(now: dict[str, Any], steps: list[Step], band: int) -> dict[str, pd.Da
 @cache
 def _ladder_chart() -> Layout:
     def x(field: str) -> alt.X:
-        axis = alt.Axis(format=PERCENT, tickCount=6, grid=True)
+        axis = alt.Axis(format=PERCENT, tickCount=4, grid=True, labelSeparation=8)
         return alt.X(f"{field}:Q", title="Probability (%)").axis(axis).scale(zero=False, nice=False)
 
     weight = alt.ExprRef("indexof(datum.value, ':') < 0 ? 'bold' : 'normal'")
     names = alt.Axis(
-        labelLimit=420, labelOverlap=False, labelFontSize=14, labelFontWeight=weight, labelColor=INK
+        labelExpr=f"{ROOM} < {ROOMY} ? split(datum.value, ':')[0] : datum.value",
+        labelLimit=420,
+        labelOverlap=False,
+        labelFontSize=14,
+        labelFontWeight=weight,
+        labelColor=INK,
     )
     rungs = slot("rungs").encode(
         alt.Y("rung:N", title="From belief to quote", sort=None, axis=names)
     )
     steps, prices = rungs.transform_filter("datum.line"), rungs.transform_filter("!datum.line")
     colour = colour_by("line", "", COLOURS).legend(None)
-    bars = steps.mark_bar(height=15).encode(x("start"), colour, x2="value:Q")
+    bars = steps.mark_bar(height=15).encode(
+        x("start"),
+        colour,
+        x2="value:Q",
+        tooltip=[alt.Tooltip("rung:N", title="Step"), alt.Tooltip("text:N", title="Points")],
+    )
     dots = prices.mark_point(filled=True, color=INK, size=90).encode(x("value"))
     layers = [
         rungs.mark_text(align="left", dx=10, color=INK, fontSize=14).encode(
@@ -91,13 +103,14 @@ def _ladder_chart() -> Layout:
         named(dots, "Where it leads", patch(INK, "circle")),
         slot("span").mark_point(opacity=0).encode(x("value")),
     ]
-    return Layout(alt.LayerChart(layer=layers, padding={"right": 30}), 345)
+    return Layout(alt.LayerChart(layer=layers, padding={"right": 30}), 290, width=ROOMY)
 
 
-def _over_time(duration: float) -> Layout:
-    dash = alt.StrokeDash("line:N", title="").scale(domain=STEPS, range=list(DASHES))
-    colour = colour_by("line", "", COLOURS).legend(symbolSize=LONG_SYMBOL)
+def _over_time(duration: float, steps: list[str]) -> Layout:
+    dashes = dict(zip(STEPS, cycle(DASHES)))
+    dash = alt.StrokeDash("line:N", title="").scale(domain=steps, range=[dashes[k] for k in steps])
+    colour = colour_by("line", "", COLOURS, steps, **LONG_SYMBOL)
     lines = in_steps(slot("steps")).encode(
-        time_axis(duration), points_axis("value", "Step"), colour, dash, tooltip=TOOLTIP
+        time_axis(duration), points_axis("value", "Step"), colour, dash, tooltip=line_tips()
     )
-    return Layout(alt.LayerChart(layer=[cursor_rule(duration), lines]), 240)
+    return Layout(alt.LayerChart(layer=[cursor_rule(duration), lines]), 165)

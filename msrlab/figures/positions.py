@@ -8,12 +8,12 @@ import altair as alt
 from msrlab.analysis.moment import positions
 from msrlab.figures.colours import INK, colour_by
 from msrlab.figures.figure import Figure, Layout, slot
-from msrlab.figures.labels import at_time, in_market
+from msrlab.figures.labels import at_time, in_market, shortened
 from msrlab.report.palette import GREY
 from msrlab.simulation.world import World
 
 ROWS = 6
-POSITION, LIMIT = "Largest position", "Position limit"
+POSITION, LIMIT = "Largest position", "Its position limit"
 
 
 def largest_positions(world: World, market: int) -> Figure | None:
@@ -23,19 +23,21 @@ def largest_positions(world: World, market: int) -> Figure | None:
         return None
     limited = bool((held["position_limit"] < math.inf).any())
     some = f": the {ROWS} largest of {len(held):,}" if len(held) > ROWS else ""
-    title = f"Positions against limits{some}" if limited else f"Positions{some}, with no limit"
+    title = f"Positions{' against their limits' if limited else ''}{some}"
     shown = held.head(ROWS).replace(math.inf, math.nan)
-    notes = list(map(_at_a_limit, shown["at_a_limit"], shown["accounts"]))
+    shown["label"] = shortened(list(shown["agent"]), 24)
+    notes = list(map(_at_a_limit, shown["at_a_limit"], shown["accounts"], shown["limits_reached"]))
     reach = shown[["position", "position_limit"]].max(axis=1)
-    data = {"held": shown.assign(note=notes, reach=reach, room=1.4 * reach)}
+    data = {"held": shown.assign(note=notes, reach=reach, room=1.45 * reach)}
     about = in_market(world.plan.listings[market].name), at_time(world.time)
     return Figure("positions", title, about, _chart(limited), data)
 
 
-def _at_a_limit(bound: int, accounts: int) -> str:
+def _at_a_limit(bound: int, accounts: int, limits: str) -> str:
     if not bound:
         return ""
-    return "at a limit" if accounts == 1 else f"{bound:,} of {accounts:,} at a limit"
+    which = "a limit" if "," in limits else f"the {limits.removesuffix('_limit')} limit"
+    return f"at {which}" if accounts == 1 else f"{bound:,} of {accounts:,}\nat {which}"
 
 
 @cache
@@ -50,15 +52,22 @@ def _chart(limited: bool) -> Layout:
 
     # Unsorted, a browser would keep the order in which it first saw the agents.
     order = alt.EncodingSortField("position", op="max", order="descending")
-    held = slot("held").encode(alt.Y("agent:N", title="Agent", sort=order).axis(labelOverlap=False))
-    tooltip = ["agent:N", alt.Tooltip("position:Q", format=",.2f"), "position_limit:Q"]
+    held = slot("held").encode(alt.Y("label:N", title="Agent", sort=order).axis(labelOverlap=False))
+    tooltip = [
+        alt.Tooltip("agent:N", title="Agent"),
+        alt.Tooltip("position:Q", title=POSITION, format=",.2f"),
+        *([alt.Tooltip("position_limit:Q", title=LIMIT, format=",.2f")] if limited else []),
+    ]
+    lift = alt.ExprRef("datum.accounts > 1 ? -6 : 0")
     layers = [
         marked(POSITION).mark_bar(height=13).encode(x("position"), tooltip=tooltip),
-        held.mark_text(align="left", dx=8, color=INK).encode(x("reach"), text="note:N"),
+        held.mark_text(align="left", dx=8, dy=lift, color=INK, lineBreak="\n").encode(
+            x("reach"), text="note:N"
+        ),
         held.mark_point(opacity=0).encode(x("room")),  # Stretches the axis to hold the notes.
     ]
     if limited:
         layers.append(
             marked(LIMIT).mark_tick(thickness=3, size=20, opacity=1).encode(x("position_limit"))
         )
-    return Layout(alt.LayerChart(layer=layers), 200)
+    return Layout(alt.LayerChart(layer=layers), 165)

@@ -9,11 +9,11 @@ from msrlab.analysis.history import KELLY_POOL, MEAN, POOL, QUOTE, STATE_PRICE, 
 from msrlab.analysis.moment import MOST_ACROSS, across
 from msrlab.analysis.thinning import largest
 from msrlab.exchange.arrays import Vector
-from msrlab.figures.axes import outcome_axis, percent_axis, time_axis
+from msrlab.figures.axes import TIP, level_axis, outcome_axis, percent_axis, time_axis
 from msrlab.figures.colours import INK, colour_by, outcome_colours, told_apart
 from msrlab.figures.figure import Figure, Layout, slot
-from msrlab.figures.labels import at_time, in_market
-from msrlab.figures.legends import LONG_SYMBOL, named, patch
+from msrlab.figures.labels import at_time, for_outcomes, in_market, shortened
+from msrlab.figures.legends import LONG_SYMBOL, entries, named, patch
 from msrlab.figures.timeline import (
     LANE,
     SOLID,
@@ -24,12 +24,12 @@ from msrlab.figures.timeline import (
     event_lanes,
     events_in_lanes,
     in_steps,
+    line_tips,
 )
 from msrlab.report.palette import GREY, PALETTE
 from msrlab.simulation.world import World
 
-HEIGHT = 320
-A_ROW = 3  # Outcomes in a row of the legend. More need a second row, and a third for the dashes.
+HEIGHT = 240
 CALM = "Without the attack"
 DASHES = {
     MEAN: [12, 4, 2, 4],
@@ -54,14 +54,8 @@ class Quotes:
             data["calm"] = calm.quotes(bands, CALM)
         labels = end_labels(pd.concat([self._quotes, *data.values()]))
         self._data = data | events_in_lanes(history.events) | {"labels": labels}
-        colour = colour_by("outcome", "", colours).legend(
-            symbolSize=LONG_SYMBOL,
-            symbolOpacity=1,
-            labelExpr="'Quote for ' + datum.label",
-            columns=A_ROW,
-        )
-        chart = _over_time(history.duration, colour, lines, outcomes=len(bands), overlay=bool(calm))
-        size = HEIGHT + (50 if len(bands) > A_ROW else 0), LANE * len(self._data["lanes"])
+        chart = _over_time(history, colours, lines, overlay=bool(calm))
+        size = HEIGHT, LANE * len(self._data["lanes"])
         self._over_time = Layout(chart, *size)
         last = history.path.log_quote[-1]
         self._shown = sorted({*largest(last, MOST_ACROSS), *bands})
@@ -74,9 +68,12 @@ class Quotes:
         history, listing = self._history, self._history.listing
         past, future = history.split(self._quotes, self._bands, world.time)
         data = self._data | {"past": past, "future": future} | cursor_at(world.time)
-        outcomes = " and ".join(listing.bands[band] for band in self._bands)
-        about = in_market(listing.name), outcomes, at_time(world.time)
-        return Figure("quotes", "The quote over time", about, self._over_time, data)
+        outcomes = for_outcomes(*(listing.bands[band] for band in self._bands))
+        about = in_market(listing.name), *([] if history.of_mean else [outcomes])
+        name, title = "quotes", f"The {'quoted mean' if history.of_mean else 'quote'} over time"
+        if "calm" in data:
+            name, title = "attack", f"{title}, with and without the attack"
+        return Figure(name, title, (*about, at_time(world.time)), self._over_time, data)
 
     def across(self, world: World, prices: Mapping[str, Vector]) -> Figure | None:
         """Only for a market with too many outcomes to draw over time."""
@@ -92,19 +89,32 @@ class Quotes:
 
 
 def _over_time(
-    duration: float, colour: alt.Color, lines: Sequence[str], *, outcomes: int, overlay: bool
+    history: History, colours: Mapping[str, str], lines: Sequence[str], *, overlay: bool
 ) -> alt.LayerChart:
-    place, several = (time_axis(duration), percent_axis("value", "Probability")), outcomes > 1
+    duration, several, mean = history.duration, len(colours) > 1, history.of_mean
+    place = time_axis(duration), level_axis("value", "Probability", mean=mean)
+    tips = line_tips(mean=mean)
+    labels = ["Quoted mean"] if mean else [f"Quote for {k}" for k in shortened(list(colours), 30)]
+    key = alt.Legend(labelExpr=entries(labels), symbolOpacity=1, **LONG_SYMBOL)
+    colour = colour_by("outcome", "", colours).legend(key)
     dashes = {line: DASHES[line] for line in lines} | ({CALM: SOLID} if overlay else {})
     # Beside a single quote, plain ink stands out better than the quote's own colour.
-    others = [*place, dash_by_line(dashes, below=outcomes > A_ROW), *([colour] if several else [])]
+    others = [*place, dash_by_line(dashes), *([colour] if several else [])]
     layers = [
         *event_lanes(duration),
         cursor_rule(duration),  # Beneath the quote, or it would hide a push at the last moment.
-        *([in_steps(slot("calm"), 3.5, opacity=0.4).encode(*others)] if overlay else []),
+        *(
+            [in_steps(slot("calm"), 3.5, opacity=0.4).encode(*others, tooltip=tips)]
+            if overlay
+            else []
+        ),
         in_steps(slot("future"), 1.5, opacity=0.25).encode(*place, colour),
-        in_steps(slot("past"), 2).encode(*place, colour),
-        *([in_steps(slot("references"), 1.3, opacity=0.85).encode(*others)] if lines else []),
+        in_steps(slot("past"), 2).encode(*place, colour, tooltip=tips),
+        *(
+            [in_steps(slot("references"), 1.3, opacity=0.85).encode(*others, tooltip=tips)]
+            if lines
+            else []
+        ),
     ]
     if not several:
         labels = slot("labels").mark_text(align="left", x="width", dx=8, color=INK, fontSize=13)
@@ -114,7 +124,7 @@ def _over_time(
 
 def _across(names: list[str], chosen: Mapping[str, str], lines: Sequence[str]) -> alt.LayerChart:
     """All outcomes at the cursor, for a market with too many to draw over time."""
-    place = outcome_axis(names), percent_axis("value", "Quote at the cursor")
+    place = outcome_axis(names), percent_axis("value", "Quote")
     fill = alt.Color("outcome:N", legend=None).scale(
         domain=names, range=[chosen.get(name, GREY) for name in names]
     )
@@ -122,7 +132,10 @@ def _across(names: list[str], chosen: Mapping[str, str], lines: Sequence[str]) -
     quoted = alt.FieldEqualPredicate(field="line", equal=QUOTE)
     bars = slot("now").transform_filter(quoted).mark_bar()
     others = slot("now").transform_filter(~quoted).mark_line(color=INK, strokeWidth=1.5)
-    tooltip = ["outcome:N", alt.Tooltip("value:Q", title=QUOTE, format=".2%")]
+    tooltip = [
+        alt.Tooltip("outcome:N", title="Outcome"),
+        alt.Tooltip("value:Q", title=QUOTE, format=TIP),
+    ]
     return alt.LayerChart(
         layer=[
             named(bars.encode(*place, fill, tooltip=tooltip), QUOTE, patch(), 0.75),

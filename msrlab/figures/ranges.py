@@ -33,7 +33,7 @@ def widened(values: Sequence[float], unit: float = 1.0) -> tuple[float, float]:
 def with_ranges(spec: Spec) -> Spec:
     """`spec` itself unless an axis is flat, since a browser builds a changed spec afresh."""
     for side in "xy":
-        drawn = [(coded, data) for coded, data in _encodings(spec) if _follows_data(coded, side)]
+        drawn = [(coded, data) for coded, data in encodings(spec) if _follows_data(coded, side)]
         columns = {
             (data, coded[end]["field"])
             for coded, data in drawn
@@ -46,12 +46,12 @@ def with_ranges(spec: Spec) -> Spec:
     return spec
 
 
-def _encodings(spec: Spec, data: str = "") -> Iterator[tuple[Spec, str]]:
+def encodings(spec: Spec, data: str = "") -> Iterator[tuple[Spec, str]]:
     """Each layer's encoding, and the name of its data."""
     data = spec.get("data", {}).get("name", data)
     yield spec.get("encoding", {}), data
     for layer in spec.get("layer", []):
-        yield from _encodings(layer, data)
+        yield from encodings(layer, data)
 
 
 def _follows_data(encoding: Spec, side: str) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from msrlab.figures.axes import (
+    TIP,
     time_axis,
 )
 from msrlab.figures.colours import INK
@@ -19,12 +20,15 @@ LANE = 17  # Pixels for each kind of event, above the plot.
 MOST_RULES = 24  # Beyond this, lines through the plot would hide it.
 SOLID = [1, 0]
 LABEL_GAP = 0.075  # Of the height of a plot.
-TOOLTIP = [
-    alt.Tooltip("line:N", title="Line"),
-    alt.Tooltip("outcome:N", title="Outcome"),
-    alt.Tooltip("time:Q", title="Time", format=".5~g"),
-    alt.Tooltip("value:Q", title="Value", format=".2%"),
-]
+
+
+def line_tips(*, mean: bool = False) -> list[alt.Tooltip]:
+    return [
+        alt.Tooltip("line:N", title="Line"),
+        *([] if mean else [alt.Tooltip("outcome:N", title="Outcome")]),
+        alt.Tooltip("time:Q", title="Time", format=".5~g"),
+        alt.Tooltip("value:Q", title="Value", format=",.5~r" if mean else TIP),
+    ]
 
 
 def in_steps(chart: alt.Chart, width: float = 2, opacity: float = 1) -> alt.Chart:
@@ -40,13 +44,9 @@ def in_steps(chart: alt.Chart, width: float = 2, opacity: float = 1) -> alt.Char
     return line
 
 
-def dash_by_line(dashes: Mapping[str, Sequence[int]], *, below: bool = False) -> alt.StrokeDash:
+def dash_by_line(dashes: Mapping[str, Sequence[int]]) -> alt.StrokeDash:
     scale = alt.Scale(domain=list(dashes), range=[list(dash) for dash in dashes.values()])
-    legend = alt.Legend(
-        symbolSize=LONG_SYMBOL, symbolStrokeColor=INK, symbolType="stroke", symbolOpacity=1
-    )
-    if below:
-        legend.orient, legend.offset = "bottom", 4
+    legend = alt.Legend(symbolStrokeColor=INK, symbolOpacity=1, **LONG_SYMBOL)
     return alt.StrokeDash("line:N", title=None, scale=scale, legend=legend)
 
 
@@ -64,7 +64,8 @@ def end_labels(lines: pd.DataFrame) -> pd.DataFrame:
 
 def cursor_rule(duration: float) -> alt.Chart:
     """Its slot is "cursor"."""
-    rule: alt.Chart = slot("cursor").mark_rule(color=INK, strokeWidth=1.5, opacity=0.7)
+    shade = alt.ExprRef(f"datum.time < {duration:.17g} ? 0.7 : 0")  # At the end it marks nothing.
+    rule: alt.Chart = slot("cursor").mark_rule(color=INK, strokeWidth=1.5, opacity=shade)
     return rule.encode(time_axis(duration))
 
 

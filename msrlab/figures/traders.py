@@ -15,6 +15,7 @@ from msrlab.analysis.portrait import MOST_MINDS, Portrait, gain_histogram
 from msrlab.analysis.thinning import largest
 from msrlab.exchange.arrays import Vector
 from msrlab.figures.axes import (
+    TIP,
     outcome_axis,
     percent_axis,
 )
@@ -26,7 +27,7 @@ from msrlab.figures.ranges import flat
 from msrlab.report.palette import GREY, PALETTE
 from msrlab.simulation.world import World
 
-HEIGHT = 255
+HEIGHT = 175
 SHAPES = {"Belief": "circle", "Marginal price": "cross", "Quote": "diamond"}
 BEFORE, AFTER = "Before hedging", "After hedging"
 
@@ -104,7 +105,7 @@ def _belief_chart(base: alt.Chart, few: bool, lines: list[str]) -> alt.LayerChar
     shape = alt.Shape("line:N", title="").scale(domain=lines, range=[SHAPES[k] for k in lines])
     shape = shape.legend(symbolFillColor=GREY, symbolStrokeWidth=0)
     apart = alt.XOffset("line:N").scale(domain=lines, paddingOuter=2)
-    tooltip = _tooltip(".2%")
+    tooltip = _tooltip(TIP)
     middle = base.properties(data=alt.NamedData("middle")).mark_rule(strokeWidth=3, opacity=0.5)
     prices = base.properties(data=alt.NamedData("prices"))
     marks = prices.mark_point(filled=True, size=170 if few else 28, opacity=1)
@@ -135,12 +136,16 @@ def _bars(base: alt.Chart, title: str) -> alt.Chart:
 
 
 def _tooltip(form: str) -> list[alt.Tooltip]:
-    return [alt.Tooltip("outcome:N"), alt.Tooltip("line:N"), alt.Tooltip("value:Q", format=form)]
+    return [
+        alt.Tooltip("outcome:N", title="Outcome"),
+        alt.Tooltip("line:N", title="Shows"),
+        alt.Tooltip("value:Q", title="Value", format=form),
+    ]
 
 
 def _gain_chart() -> alt.Chart:
     bars: alt.Chart = slot("gains").mark_bar(color=GREY)
     x = alt.X("low:Q", title="A member's gain (money)", bin="binned").axis(tickCount=8)
     y = alt.Y("members:Q", title="Members (count)").axis(tickCount=5, tickMinStep=1)
-    bars = bars.encode(x, y, x2="high:Q", tooltip=["members:Q"])
+    bars = bars.encode(x, y, x2="high:Q", tooltip=[alt.Tooltip("members:Q", title="Members")])
     return named(bars, "Members with such a gain", patch())

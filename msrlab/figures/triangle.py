@@ -10,9 +10,10 @@ import pandas as pd
 from msrlab.analysis.history import KELLY_POOL, MEAN, POOL, QUOTE, STATE_PRICE, TRUTH, History
 from msrlab.analysis.triangle import CORNERS, beliefs, grid, placed, quote_trail
 from msrlab.exchange.arrays import Vector
+from msrlab.figures.axes import TIP
 from msrlab.figures.colours import INK, outcome_colours
 from msrlab.figures.figure import Figure, Layout, slot
-from msrlab.figures.labels import at_time, in_market
+from msrlab.figures.labels import at_time, in_market, shortened, wrapped
 from msrlab.figures.legends import named, stroke
 from msrlab.report.palette import GREY
 from msrlab.simulation.world import World
@@ -31,17 +32,17 @@ FILLS = dict(
     zip(SHAPES, (GREY, "#999933", "#8172D5", "#44AA99", "#CC6677", "#AA4499", INK), strict=True)
 )
 MOST_NAMED = 6
-LONGEST_NAME = 18  # In the title of a side.
+LONGEST_NAME = 30  # In the title of a side.
 # The two spans stand as the plot's width to its height, so that the sides come out equal.
-WIDTH, HEIGHT = 510, 530
+WIDTH, PLOT = 510, (477, 459)  # The first is with its margins.
 X = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[-0.03, 1.03], nice=False))
 Y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[-0.09, 0.93], nice=False))
 # Where each outcome's scale stands from its side, and its name from its corner, in pixels.
 SCALE_OFFSETS = ((0, 12), (20, -4), (-20, -4))
 NAME_PLACES: tuple[tuple[Any, int, int], ...] = (
-    ("left", -8, 32),
-    ("right", 8, 32),
-    ("center", 0, -14),
+    ("left", -8, 56),
+    ("right", 8, 56),
+    ("left", 12, -16),
 )
 # The same for each scale's title, from the middle of its side, and then its angle.
 TITLE_PLACES = ((0, 34, 0), (46, -26, 60), (-46, -26, 300))
@@ -51,9 +52,11 @@ class Triangle:
     def __init__(self, history: History) -> None:
         self._market, self._trail = history.market, quote_trail(history)
         names, colours = history.listing.bands, outcome_colours(history.summary)
-        corners = pd.DataFrame(CORNERS, columns=["x", "y"]).assign(band=range(3), name=names)
+        corners = pd.DataFrame(CORNERS, columns=["x", "y"]).assign(
+            band=range(3), name=["\n".join(lines) for lines in wrapped(names, 22)]
+        )
         middles = (CORNERS + np.roll(CORNERS, -1, axis=0)) / 2
-        titles = [f"Probability of {_short(name)} (%)" for name in names]
+        titles = [f"Probability of {name} (%)" for name in shortened(names, LONGEST_NAME)]
         sides = pd.DataFrame(middles, columns=["x", "y"]).assign(band=range(3), title=titles)
         self._layout = _chart(
             [colours[name] for name in names],
@@ -66,9 +69,10 @@ class Triangle:
         held = beliefs(world, self._market).assign(line=BELIEF)
         held["left"] = held["x"] < held["x"].mean()
         trail = pd.concat([self._trail[self._trail["time"] <= world.time], marks.head(1)])
+        named_beliefs = held if len(held) <= MOST_NAMED else held.head(0)
         data = self._data | {
             "beliefs": held,
-            "named": held if len(held) <= MOST_NAMED else held.head(0),
+            "named": named_beliefs.assign(name=shortened(list(named_beliefs["name"]), 20)),
             "prices": marks.iloc[::-1],
             "trail": trail[["x", "y"]].assign(order=range(len(trail))),
         }
@@ -77,15 +81,14 @@ class Triangle:
         return Figure("triangle", "The probability triangle", about, self._layout, data, note)
 
 
-def _short(name: str) -> str:
-    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
-
-
 def _chart(colours: list[str], kinds: list[str]) -> Layout:
     # A tooltip's title cannot be data, so these say where the corners are.
     sides = {"first": "Left corner", "second": "Right corner", "third": "Top corner"}
-    tooltip = ["name:N", *(alt.Tooltip(f"{k}:Q", title=v, format=".1%") for k, v in sides.items())]
-    legend = alt.Legend(columns=3, symbolStrokeWidth=0, symbolOpacity=1)
+    tooltip = [
+        alt.Tooltip("name:N", title="Name"),
+        *(alt.Tooltip(f"{k}:Q", title=v, format=TIP) for k, v in sides.items()),
+    ]
+    legend = alt.Legend(symbolStrokeWidth=0, symbolOpacity=1)
     shape = alt.Shape("line:N", title="", legend=legend).scale(
         domain=kinds, range=[SHAPES[kind] for kind in kinds]
     )
@@ -101,13 +104,13 @@ def _chart(colours: list[str], kinds: list[str]) -> Layout:
         .mark_point(size=55, strokeWidth=0, opacity=0.7)
         .encode(X, Y, shape, fill, tooltip=tooltip),
         slot("named")
-        .mark_text(align=outwards, dx=alt.ExprRef("datum.left ? -9 : 9"), color=INK, limit=120)
+        .mark_text(align=outwards, dx=alt.ExprRef("datum.left ? -9 : 9"), color=INK)
         .encode(X, Y, text="name:N"),
         slot("prices")
         .mark_point(size=130, strokeWidth=0, opacity=0.9)
         .encode(X, Y, shape, fill, tooltip=tooltip),
     ]
-    return Layout(alt.LayerChart(layer=layers), HEIGHT, plot=(477, 459))
+    return Layout(alt.LayerChart(layer=layers), PLOT[1], width=PLOT[0])
 
 
 def _scale(band: int, colour: str) -> list[alt.Chart]:
@@ -131,6 +134,12 @@ def _scale(band: int, colour: str) -> list[alt.Chart]:
             X, Y, text=alt.Text("level:Q", format=".0%")
         ),
         corner.mark_text(
-            align=align, dx=across, dy=down, color=colour, fontSize=15, fontWeight="bold", limit=125
+            align=align,
+            dx=across,
+            dy=down,
+            color=colour,
+            fontSize=15,
+            fontWeight="bold",
+            lineBreak="\n",
         ).encode(X, Y, text="name:N"),
     ]

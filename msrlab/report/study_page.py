@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator
 from importlib.resources import files
 
 from msrlab import __version__
-from msrlab.report import study_charts as charts
+from msrlab.figures import studies as charts
+from msrlab.figures.figure import Figure
+from msrlab.figures.files import inline
 from msrlab.report import study_words as words
 from msrlab.report.study_numbers import Summary
 from msrlab.report.study_sections import (
@@ -20,6 +22,7 @@ from msrlab.report.text import as_html
 from msrlab.studies.catalogue import describe
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+WIDE, NARROW = 800, 260  # The widths of plots.
 MOST_CHARTED = 40  # Cells. Past this a chart with a row for each is no use.
 
 
@@ -49,15 +52,14 @@ def _body(summary: Summary) -> Iterator[str]:
     if failures := words.failure_notes(summary):
         yield f'<div class="failures">{_each("p", failures)}</div>'
     if summary["frontier"] and len(summary["cells"]) > 1:
-        yield _tag("h2", "The frontier")
-        yield _figure(charts.frontier(summary), charts.FRONTIER_CAPTION)
+        yield _figure(charts.frontier(summary))
     yield from _section(choice(summary))
     for key, found in summary["uncertain"].items():
         if found["curve"] and len(summary["cells"]) > 1:
-            yield _figure(charts.response(summary, key), charts.RESPONSE_CAPTION)
+            yield _figure(charts.response(summary, key))
     yield from _section(results(summary, summary["shown"]))
     if len(summary["cells"]) <= MOST_CHARTED:
-        drawn = (charts.intervals(summary, name) for name in summary["shown"])
+        drawn = (inline(charts.intervals(summary, name), NARROW) for name in summary["shown"])
         yield f'<div class="charts">{"".join(drawn)}</div>'
     yield from _section(differences(summary, summary["shown"]))
     yield from _section(against_pools(summary))
@@ -86,8 +88,8 @@ def _table(section: Section) -> str:
     return f'<div class="table"><table>{rows}</table></div>'
 
 
-def _figure(chart: str, caption: str) -> str:
-    return f"<figure>{chart}{_tag('figcaption', caption)}</figure>"
+def _figure(figure: Figure) -> str:
+    return f"<figure>{inline(figure, WIDE)}</figure>"
 
 
 def _each(tag: str, texts: Iterable[str]) -> str:

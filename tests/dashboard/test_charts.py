@@ -106,10 +106,10 @@ def test_an_axis_follows_its_data_once_they_differ(dashboard):
     assert domain(charts_of(app.slider(key="time").set_value(3.0).run())[1], "x") is None
 
 
-def test_a_study_of_zeros_has_ranges_and_one_label_for_its_one_spot(dashboard, tmp_path):
+def test_a_study_of_zeros_has_ranges_and_names_each_cell_at_its_one_spot(dashboard, tmp_path):
     idle = study_of([HONEST, WHALE | {"push_to": 0.5}], replications=3, vary=LIMITS)
     msrlab.study(idle, 1, out=tmp_path / "out")
     frontier, metric = charts_of(dashboard(tmp_path / "out"))
     assert domain(frontier, "x") == domain(frontier, "y") == domain(metric, "x") == [0, 1]
     (labels,) = (rows["label"] for rows in frontier["datasets"].values() if "label" in rows)
-    assert labels.tolist() == ["position_limit 50 and 1 more"]
+    assert {"position_limit 50", "position_limit inf"} <= set(labels)
