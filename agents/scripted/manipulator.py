@@ -1,8 +1,10 @@
 """Traders who push a quote because they are paid for it elsewhere."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from itertools import zip_longest
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,9 +15,13 @@ from msrlab.exchange.operator import Operator
 CLOSE_ENOUGH = 1e-9
 
 
+class Wanted(NamedTuple):
+    order: Vector  # Shares by band, over all its accounts.
+    most: Sequence[float] = ()  # By account: the largest part of it. Any size, if it is not listed.
+
+
 class Aim(Protocol):
-    def order(self, manipulator: "Manipulator", time: float) -> Vector:
-        """The shares that it wants now, by band."""
+    def wanted(self, manipulator: "Manipulator", time: float) -> Wanted: ...
 
 
 @dataclass
@@ -50,15 +56,16 @@ class Manipulator:
             self._unwind(time)
 
     def _push(self, time: float) -> None:
-        order = self.aim.order(self, time)
+        order, most = self.aim.wanted(self, time)
         amounts = order.tolist()
         size = max(amounts) - min(amounts)
         wanted = min(self.slice, size)
         least = CLOSE_ENOUGH * min(self.slice, self.operator.listings[self.market].liquidity)
-        for account in self.accounts:
+        for account, largest in zip_longest(self.accounts, most):
             if wanted <= least or self._spent >= self.budget * (1 - CLOSE_ENOUGH):
                 return
-            wanted -= wanted * self._submit(time, account, order / size * wanted)
+            part = wanted if largest is None else min(wanted, largest)
+            wanted -= part * self._submit(time, account, order / size * part)
 
     def _unwind(self, time: float) -> None:
         allowed = self.slice

@@ -13,7 +13,6 @@ from msrlab.exchange.arrays import Vector
 from msrlab.exchange.intrinsics import front
 from msrlab.exchange.kernel import entry
 from msrlab.exchange.operator import Operator
-from msrlab.exchange.rules.room import room_for
 from msrlab.exchange.state import Exchange, ticket_for
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.exchange.venues.seam import Listing, preview
@@ -70,11 +69,11 @@ class Push:
         return self.operator.listings[self.market]
 
     @cached_property
-    def _pays(self) -> Vector:
+    def pays(self) -> Vector:
         return share_pays(self._listing, self.band)
 
     @cached_property
-    def _terms(self) -> np.void:
+    def terms(self) -> np.void:
         exchange = self.operator.exchange
         terms: np.void = exchange.rulebook.terms[
             exchange.ledger.accounts["group"][self.accounts[0]]
@@ -88,7 +87,7 @@ class Push:
 
     @property
     def fee(self) -> float:
-        return float(self._terms["fee"]) * (1 if self.resold is None else 2)
+        return float(self.terms["fee"]) * (1 if self.resold is None else 2)
 
     def order(self, shares: float) -> Vector:
         order = self.beside.copy()
@@ -108,9 +107,9 @@ class Push:
     def worth(self, shares: float) -> float:
         """The prize and the trade's certainty equivalent, before the fee for each trade."""
         cost, price = self.cost_and_price(shares)
-        payoff = self.beside + shares * self._pays
+        payoff = self.beside + shares * self.pays
         trading = certainty_equivalent(self.log_marginal, payoff, self.tolerance) - cost
-        fees = float(self._terms["size_fee"] * np.ptp(payoff))
+        fees = float(self.terms["size_fee"] * np.ptp(payoff))
         if self.resold is not None:
             trading, fees = (1 - self.resold) * trading, 2 * fees
         return self.prize.at(price) + trading - fees
@@ -124,28 +123,28 @@ class Push:
         stake, threshold = self.prize
         found = list(self._peaks(stake if threshold is None else 0.0))
         if threshold is not None and 0 < threshold <= 1:
-            found.append(self._shares_to(threshold))
+            found.append(self.shares_to(threshold))
         return [shares for shares in found if shares > 0 or self.resold is None]
 
-    def _shares_to(self, price: float) -> float:
+    def shares_to(self, price: float) -> float:
         price = min(max(price, EDGE), 1 - EDGE / 2)
         return self.operator.shares_to_reach(self.market, self.band, price)
 
     def _peaks(self, stake: float) -> Iterator[float]:
         """The best purchase and the best sale. A fee on size sets the two apart."""
         if self._listing.kind == "lmsr" and math.isinf(self.tolerance):
-            depth, fee = self._listing.liquidity, float(self._terms["size_fee"])
+            depth, fee = self._listing.liquidity, float(self.terms["size_fee"])
             if self.resold is not None:
                 kept = max(1 - self.resold, EDGE)
                 depth, fee = depth * kept, 2 * fee / kept
             belief = math.exp(self.log_marginal[self.band])
             for net in {belief - fee, belief + fee}:
-                yield self._shares_to(best_price(stake, depth, net))
+                yield self.shares_to(best_price(stake, depth, net))
             return
         from scipy.optimize import minimize_scalar
 
         smooth = replace(self, prize=Prize(stake, None))
-        for far in (self._shares_to(0), self._shares_to(1)):
+        for far in (self.shares_to(0), self.shares_to(1)):
             yield float(
                 minimize_scalar(
                     lambda shares: -smooth.worth(shares),
@@ -153,52 +152,6 @@ class Push:
                     options={"xatol": 1e-11 * self._listing.liquidity},
                 ).x
             )
-
-    def stops(self, shares: float, budget: float, orders: float) -> list[float]:
-        """How far it gets towards `shares` with each further account, in `orders` orders each."""
-        from scipy.optimize import brentq
-
-        stops, done, sign = [], 0.0, math.copysign(1.0, shares)
-        for account in self.accounts:
-            held, caps, most, largest = _room(
-                self.operator.exchange, self.time, account, self.market, budget
-            )
-            own, others = held[self.band], np.arange(len(held)) != self.band
-            room = (
-                caps[self.band] - own + held[others].min()
-                if shares > 0
-                else own + (caps - held)[others].min()
-            )
-            step, before = min(room, largest * orders, abs(shares - done)), self._cost(done)
-
-            def excess(
-                size: float, at: tuple[float, float, float, Vector] = (done, before, most, held)
-            ) -> float:
-                start, paid, allowed, holding = at
-                sets = float((holding + sign * size * self._pays).min())
-                fees = float(self._terms["fee"] + self._terms["size_fee"] * size)
-                return self._cost(start + sign * size) - paid - sets + fees - allowed
-
-            if excess(step) > 0:
-                step = brentq(excess, 0, step) if excess(0) < 0 else 0.0
-            if step > 0:
-                budget = max(0.0, budget - (excess(step, (done, before, 0.0, held))))
-                done += sign * step
-                stops.append(done)
-        return stops
-
-    def _cost(self, shares: float) -> float:
-        return self.cost_and_price(shares)[0]
-
-    def fits(self, shares: float, budget: float) -> bool:
-        """Whether its first account can make the whole order at once."""
-        exchange, order = self.operator.exchange, self.order(shares)
-        held, caps, most, largest = _room(
-            exchange, self.time, self.accounts[0], self.market, budget
-        )
-        sets, size = (held + order).min(), np.ptp(order)
-        paid = self._cost(shares) - sets + self._terms["fee"] + self._terms["size_fee"] * size
-        return bool(size <= largest and paid <= most and (held + order - sets <= caps).all())
 
 
 @entry
@@ -211,21 +164,3 @@ def _preview(
         on_desk[j] = order[j]
     cost = preview(exchange.venue, exchange, ticket, on_desk, 1.0)
     return cost, exchange.desk.quote_after[band]
-
-
-def _room(
-    exchange: Exchange, time: float, account: int, market: int, budget: float
-) -> tuple[Vector, Vector, float, float]:
-    """What an account holds, may hold, may pay and may order at once."""
-    first, last = exchange.markets.rows.item(market)[:2]
-    most, largest = _fill_caps(exchange, time, account, market, budget)
-    held = exchange.ledger.shares[account, first:last]
-    return held, exchange.desk.caps[: last - first].copy(), most, largest
-
-
-@entry
-def _fill_caps(
-    exchange: Exchange, time: float, account: int, market: int, budget: float
-) -> tuple[float, float]:
-    room = room_for(exchange, ticket_for(exchange, time, account, market), budget)
-    return room.budget, room.max_order

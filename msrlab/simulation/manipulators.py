@@ -8,14 +8,15 @@ import numpy as np
 from msrlab.agents.scripted.aims import (
     AboveBelief,
     Belief,
-    BestTrade,
     OwnBelief,
     QuoteAsBelief,
     ToPrice,
 )
+from msrlab.agents.scripted.best_trade import BestTrade
 from msrlab.agents.scripted.manipulator import Aim, Manipulator
 from msrlab.agents.scripted.persistence import FixingRule, Responders
 from msrlab.agents.scripted.push import Prize
+from msrlab.exchange.surveillance import Watch
 from msrlab.scenario import agents as specs
 from msrlab.scenario.groups import Group
 from msrlab.simulation.population import number, numbers
@@ -64,6 +65,9 @@ def _aims(world: World, index: int) -> Sequence[Aim]:
     rules, fixes = world.plan.scenario.rules, world.plan.listings[group.markets[0]].fixes
     window = 0.0 if rules.fixing == "last" else rules.window_before(fixes)
     fixing = FixingRule(fixes - window, fixes, rules.fixing == "average")
+    watch = None
+    if rules.surveillance is not None and rules.surveillance.fine > 0:
+        watch = Watch(**dict(rules.surveillance))
     times = None
     if spec.times is not None:
         times = np.array([time for time in spec.times if time <= min(fixes, spec.leaves)])
@@ -78,6 +82,7 @@ def _aims(world: World, index: int) -> Sequence[Aim]:
             times,
             rate,
             spec.leaves,
+            watch,
         )
         for belief, tolerance, stake, rate in zip(beliefs, *settings, strict=True)
     ]

@@ -151,6 +151,42 @@ def test_a_threshold_is_all_or_nothing(keys, rules, reached):
     assert fixing(run) == approx(0.9 if reached else 0.5)
 
 
+@pytest.mark.parametrize(
+    ("keys", "fine", "price", "fines"),
+    [
+        ({}, 59, 0.7, 0),  # The whole push earns 149.20, and one to 0.7 earns 91.28.
+        ({}, 57, BEST, 57),
+        ({"accounts": 2}, 200, 0.9, 0),
+        ({"accounts": 3}, 200, BEST, 0),
+        ({"times": None, "rate": 1, "start": 96}, 200, 0.7, 0),
+        ({"times": [90, 100]}, 200, BEST, 0),
+        ({"threshold": 0.8, "stake": 100}, 200, 0.5, 0),
+    ],
+)
+def test_it_weighs_a_fine(keys, fine, price, fines):
+    run = play(whale(**keys), rules={"surveillance": {"window": 5, "move": 0.2, "fine": fine}})
+    assert [fixing(run), run.summary["surveillance"]["fines"]] == approx([price, fines], abs=1e-6)
+
+
+def test_at_a_book_one_lot_sets_the_price():
+    class TwoOffers:
+        def decide(self, view):
+            return msrlab.LimitOrder("yes", -10, 0.6 if view.time == 1 else 0.9)
+
+    msrlab.register(TwoOffers)
+    seller = {"name": "seller", "strategy": "TwoOffers", "times": [1, 2]}
+    runs = [play(seller, whale(stake=s), market={"kind": "book", "lot": 1}) for s in (500, 2)]
+    assert [fixing(run) for run in runs] == approx([0.9, 0.6])
+    assert [gain(run) for run in runs] == approx([200 - 1 - 0.4, 0.2 - 0.1])
+
+
+@pytest.mark.parametrize(("target", "price"), [("10", 0.6 + 0.25), ("0", 0.4 + 0.25)])
+def test_at_a_square_loss_market_it_pushes_from_the_mean_that_it_expects(target, price):
+    entry = whale(stake=100, target=target, belief=[0.2, 0.4, 0.4])
+    run = play(entry, event={"outcomes": [0, 5, 10]}, market={"kind": "square_loss"})
+    assert run.attack["attackers"]["whale"]["fixing"] == approx(price, abs=1e-6)
+
+
 def test_under_an_average_only_the_rest_of_the_window_counts():
     rules = {"fixing": "average", "fixing_window": 10}
     price = quote(play(whale(times=[96]), rules=rules))
