@@ -25,7 +25,7 @@ class Responders(NamedTuple):
         overlap = np.minimum(times, self.end) - np.maximum(pushed, self.start)
         visited = ((pushed <= self.start) & (self.start <= times)).astype(float)
         share = np.divide(np.maximum(overlap, 0), length, out=visited, where=length > 0)
-        return np.maximum(self.least, np.exp(-share @ self.decay))
+        return np.asarray(np.maximum(self.least, np.exp(-share @ self.decay)))
 
 
 class FixingRule(NamedTuple):

@@ -148,7 +148,7 @@ class Push:
             yield float(
                 minimize_scalar(
                     lambda shares: -smooth.worth(shares),
-                    bounds=sorted((0.0, far)),
+                    bounds=(min(0.0, far), max(0.0, far)),
                     options={"xatol": 1e-11 * self._listing.liquidity},
                 ).x
             )
