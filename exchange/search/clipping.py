@@ -128,11 +128,10 @@ def _order_bounds(problem: Problem, cash: Cash, sets: float, least: float) -> tu
                 low, free = bought, False
             else:
                 high = bought
-    for end in (low, high):
-        side = 1.0 if end == low else -1.0
+    for end, side in ((low, 1.0), (high, -1.0)):
         total = _at_both_bounds(problem, cash, sets, end, side * EPSILON * whole)
         if side * log_ratio(total.bids, total.asks) <= 0:
-            free = free and end == low
+            free = free and side > 0
             return Bound(end, free), Bound(whole - end, free)
     search = start(0.5 * (low + high), low, high, 0.0, EPSILON * whole)
     while not search.done:

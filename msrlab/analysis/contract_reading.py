@@ -159,7 +159,7 @@ def _signals(
 
 
 def _any_signal(terms: Terms, entropy: float) -> float | None:
-    """Under the plain log rule a signal is worth its mutual information, which entropy bounds."""
+    """Under the plain log rule a signal adds its mutual information, which entropy bounds."""
     unlimited = terms.cap == np.inf and terms.lowest == -np.inf and not terms.floor
     return terms.unit * entropy if terms.is_log and unlimited else None
 

@@ -5,9 +5,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from msrlab.agents.utility import certainty_equivalent
 from msrlab.analysis.contract_reading import read_terms
-from msrlab.exchange.arrays import Vector
-from msrlab.exchange.contracts.terms import SIDES
+from msrlab.exchange.arrays import Matrix, Vector
+from msrlab.exchange.contracts.terms import SIDES, Terms
 from msrlab.exchange.tape.journal import Journal
 from msrlab.scenario.bilateral import ContractPlan, Declaration, Extraction
 from msrlab.simulation.world import World
@@ -88,11 +89,38 @@ def contract_summary(world: World, plan: ContractPlan, file: File) -> Row:
         declared = column(file["declarations"], "buyer"), column(file["declarations"], "seller")
         reporters = SIDES[:1] if isinstance(plan.declarations[1], Extraction) else SIDES
         summary |= read_terms(terms, plan.questions, beliefs, declared, reporters)
+        for name, likelihood in plan.questions.signals.items():
+            worth = _signal_worth(world, plan, terms, talks, likelihood, declared[1])
+            summary["signals"][name]["worth"] = worth
         summary["surplus"] = {
             "contract": latest["buyer_max_fee"] - latest["seller_min_fee"],
             **picked(talks, "best_on_bands", "best_on_outcomes"),
         }
     return summary
+
+
+def _signal_worth(
+    world: World, plan: ContractPlan, terms: Terms, talks: Row, likelihood: Matrix, seller: Vector
+) -> float | None:
+    """The sure amount that the buyer would give to hear a signal before it declares honestly.
+
+    That is the rise in its certainty equivalent, over messages and outcomes, at the same fee.
+    """
+    if "buyer_log_prices" not in talks:  # Format 1 did not record them.
+        return None
+    belief = terms.observation.total(np.array(talks["buyer_belief"]))
+    log_prices = terms.observation.log_total(np.array(talks["buyer_log_prices"]))
+    tolerance = world.traders.members["tolerance"][plan.parties[0].first]
+
+    def value(messages: Matrix) -> float:
+        logs, paid = [], []
+        for chances in messages.T:
+            if (possible := (joint := belief * chances) > 0).any():
+                logs.append(log_prices[possible] + np.log(chances[possible]))
+                paid.append(terms.payments(terms.declare(joint / joint.sum()), seller)[possible])
+        return certainty_equivalent(np.concatenate(logs), np.concatenate(paid), tolerance)
+
+    return value(likelihood) - value(np.ones((len(belief), 1)))
 
 
 def _manner(declaration: Declaration) -> str:

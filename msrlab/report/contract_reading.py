@@ -51,8 +51,8 @@ def _disagreement(contract: dict[str, Any]) -> Iterator[str]:
     )
     if contract["most_for_any_signal"] is not None:
         yield (
-            f"No signal can tell {buyer} more than {_figure(contract['entropy'])} bits, worth "
-            f"{amount(contract['most_for_any_signal'])}."
+            f"No signal can tell {buyer} more than {_figure(contract['entropy'])} bits, or add "
+            f"more than {amount(contract['most_for_any_signal'])} to its expected payment."
         )
 
 
@@ -111,11 +111,28 @@ def _arbitrage(contract: dict[str, Any]) -> Iterator[str]:
 def reading_tables(contract: dict[str, Any]) -> Iterator[Tabulated]:
     if signals := contract["signals"]:
         rows = [
-            [name, _figure(each["bits"]), amount(each["value"]), listed(each["garbling_of"])]
+            [
+                name,
+                _figure(each["bits"]),
+                amount(each["value"]),
+                amount(each.get("worth")),
+                listed(each["garbling_of"]),
+            ]
             for name, each in signals.items()
         ]
-        columns = ["Signal", "Bits", f"Worth to {contract['buyer']}", "A garbling of"]
-        yield Tabulated(columns, rows, words=(0, 3))
+        buyer = contract["buyer"]
+        columns = [
+            "Signal",
+            "Bits",
+            "Rise in expected payment",
+            f"Worth to {buyer}",
+            "A garbling of",
+        ]
+        legend = (
+            f"Worth is the sure amount that {buyer} would give to hear the signal and then declare "
+            "honestly, at the same fee. It allows for risk, so it can be below zero."
+        )
+        yield Tabulated(columns, rows, legend, words=(0, 4))
     if (quoted := contract["probability_ranges"]) and quoted["consistent"]:
         rows = [
             [contract["bands"][band], *map(chance, quoted["ranges"][band])]

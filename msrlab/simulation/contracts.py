@@ -87,6 +87,7 @@ class Lifetime:
             "talks",
             buyer_belief=buyer.belief[None],
             seller_belief=seller.belief[None],
+            buyer_log_prices=buyer.log_prices[None],
             best_on_bands=largest_surplus(buyer, seller, terms.observation),
             best_on_outcomes=largest_surplus(buyer, seller, every_outcome),
         )

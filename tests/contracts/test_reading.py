@@ -6,7 +6,9 @@ from pytest import approx
 from scipy.stats import betabinom, binom
 
 import msrlab
+from msrlab.report.contract_reading import reading_tables
 from tests.contracts.lenders import RESILIENCE, STRESS, contract_of, lenders
+from tests.making import scenario
 
 
 def test_python_reads_what_a_run_reports():
@@ -78,3 +80,24 @@ def test_a_study_can_vary_a_law():
     cells = msrlab.study("utilities", 1, overrides={"study": study}).summary["cells"]
     low, high = (cell["metrics"]["surplus.comparison"]["mean"] for cell in cells)
     assert 3_000 < low < high / 3
+
+
+@pytest.mark.parametrize(("tolerance", "worth"), [(20_000, 1195.52), (float("inf"), 3000.57)])
+def test_a_signal_is_worth_the_rise_in_the_buyers_certainty_equivalent(tolerance, worth):
+    stress = {"belief": [0.2, 0.4, 0.4], "exposure": [0, -10_000, -50_000]}
+    likelihood = {"calm": [0.9, 0.5, 0.1], "alarm": [0.1, 0.5, 0.9]}
+    cover = {"name": "cover", "buyer": "a0", "seller": "a1", "unit": 10_000}
+    tables = scenario(
+        [
+            stress | {"risk_tolerance": tolerance},
+            {"belief": [0.4, 0.4, 0.2], "risk_tolerance": 3e4},
+        ],
+        3,
+        contracts=[cover | {"signals": [{"name": "audit", "likelihood": likelihood}]}],
+    )
+    contract = msrlab.run(tables | {"markets": []}).summary["contracts"]["cover"]
+    signal = contract["signals"]["audit"]
+    assert (signal["value"], signal["worth"]) == pytest.approx((3000.57, worth), abs=0.1)
+    (table,) = reading_tables(contract)
+    shown = dict(zip(table.columns, table.rows[0], strict=True))
+    assert (shown["Rise in expected payment"], shown["Worth to a0"]) == ("3,001", f"{worth:,.0f}")

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 import msrlab
+from msrlab.analysis.ladder import ladder
 from tests.making import scenario
 
 
@@ -95,3 +96,40 @@ def test_an_economy_without_a_market_has_state_prices():
     hedger = {"belief": [0.5, 0.5], "risk_tolerance": 10, "exposure": [-10 * math.log(3), 0]}
     summary = msrlab.run(scenario([hedger]) | {"markets": []}).summary
     assert summary["economy"]["state_prices"] == approx([0.75, 0.25])
+
+
+def test_a_halt_counts_under_rules_while_it_lasts():
+    trader = {"belief": [0.9, 0.1], "risk_tolerance": 10_000, "times": [1]}
+    run = msrlab.run(scenario([trader], duration=10, rules={"price_band": 0.05, "halt": 5}))
+    during, after = (r.summary["markets"]["main"]["explanation"] for r in (run.at(5.9), run.at(6)))
+    assert during["lag"] == [0, 0] and during["rules"][0] < -0.9
+    assert after["lag"] == approx(during["rules"]) and after["rules"] == approx([0, 0], abs=1e-9)
+    halted = msrlab.run(scenario([trader], duration=10, rules={"price_band": 0.05, "halt": 100}))
+    steps = {step.name: step.change[0] for step in ladder(halted.summary["markets"]["main"])}
+    assert (steps["lag"], steps["rules"]) == approx((0, -0.348), abs=5e-4)
+
+
+@pytest.mark.parametrize("exposure", [[0, 0, 0], [0, -30, -90]])
+def test_hedging_is_only_for_real_exposures(exposure):
+    belief, exposure = np.array([0.8, 0.1, 0.1]), np.array(exposure)
+    trader = {"belief": belief, "risk_tolerance": 100, "exposure": exposure}
+    markets = [
+        {"name": "A", "liquidity": 100, "bands": {"yes": ["0"], "no": ["1", "2"]}},
+        {"name": "B", "liquidity": 100, "bands": {"yes": ["1"], "no": ["0", "2"]}},
+    ]
+    market = msrlab.run(scenario([trader], 3) | {"markets": markets}).summary["markets"]["A"]
+    terms, weights = market["explanation"], np.exp(-exposure / 100)
+    assert terms["hedging"] == approx(centred(np.log([weights[0], weights[1:].mean()])), abs=1e-12)
+    assert terms["held_elsewhere"][0] < -0.1
+    assert sum(map(np.array, terms.values())) == approx(centred(np.log(market["quote"])), abs=1e-12)
+    (step,) = (step for step in ladder(market) if step.reaches == "State price")
+    assert step.name == "held elsewhere" and step.price == approx(market["state_prices"])
+
+
+def test_a_deal_is_held_elsewhere_too():
+    traders = [{"belief": [p, 1 - p], "risk_tolerance": 100} for p in (0.8, 0.3)]
+    traders[1]["markets"] = []
+    run = msrlab.run(scenario(traders, meetings=[{"name": "otc"}]))
+    terms = run.summary["markets"]["main"]["explanation"]
+    assert terms["hedging"] == approx([0, 0], abs=1e-12)
+    assert terms["held_elsewhere"] == approx(centred(-run.world.exchange.ledger.deals[0] / 100))

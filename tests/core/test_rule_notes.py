@@ -2,6 +2,8 @@ import math
 
 import pytest
 
+import msrlab
+from msrlab.report.run import render
 from msrlab.scenario.plan import build_plan
 from msrlab.scenario.rule_notes import rule_notes
 from msrlab.scenario.source import Source
@@ -76,3 +78,9 @@ def test_rules_that_all_work_need_no_note():
     rules |= {"aggregate_accounts": True, "count_deals": True, "groups": {"a0": {"fee": 1}}}
     assert notes(rules, [TRADER, HEDGER, WHALE], **MEETINGS) == []
     assert notes({}, []) == []
+
+
+def test_a_run_reports_its_notes():
+    run = msrlab.run(scenario([TRADER], rules={"halt": 5}))
+    (note,) = run.summary["rule_notes"]
+    assert note in [str(part) for part in render(run.summary, "")]

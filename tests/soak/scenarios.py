@@ -96,6 +96,7 @@ def _agent(dice, name, outcomes, markets):
         **dice.some(0.3, cash=dice.money, exposure=lambda: dice.amounts(size)),
         **dice.some(
             0.1,
+            own_limit=dice.money,
             enters=lambda: 2.5,
             leaves=lambda: 7.5,
             exposure_scale=lambda: {"low": -1, "high": 2},

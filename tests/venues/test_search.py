@@ -41,7 +41,8 @@ def test_no_other_order_beats_it_at_extreme_scales(maker, trader, bands):
 @every_pairing
 @pytest.mark.parametrize("bands", [2, 3, 6])
 def test_it_matches_the_solver_under_a_largest_order_and_losses_by_band(maker, trader, bands):
-    for seed in range(18):
+    # In the last, the loss limit forces the whole order to be a purchase.
+    for seed in (*range(15), 32):
         situation = restricted(ordinary(seed, maker, trader, bands), seed)
         order = solve(situation)
         paid, gain = paid_and_gain(situation, order)
