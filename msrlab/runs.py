@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msrlab.analysis.attack import accused, attack_summary
+from msrlab.analysis.logs import logs_summary
 from msrlab.analysis.series import series_summary
 from msrlab.analysis.summary import summarise
 from msrlab.exchange.errors import InputError
@@ -56,7 +57,7 @@ class Run:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        return summarise(self.world)
+        return summarise(self.world) | logs_summary(self.plan)
 
     @cached_property
     def trades(self) -> "pd.DataFrame":

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import BeforeValidator, Tag
+from pydantic import BeforeValidator, Field, Tag
 
-from msrlab.scenario.fields import Switch, Table, one_of
+from msrlab.scenario.fields import Name, Switch, Table, one_of
 
 
 def _where_as_text(where: Any) -> Any:
@@ -39,6 +39,8 @@ class DataFile(Table):
     """The path, from the scenario's folder."""
     where: Where = {}  # noqa: RUF012
     """Keep only rows with this text in these columns."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, where a number such as 1,500 is in doubt."""
 
 
 class Forecasts(DataFile):
@@ -56,16 +58,26 @@ class Forecasts(DataFile):
     """Whether 70 is 70%, as it is under a heading with a percent sign."""
     odds: Switch = False
     """Whether the forecasts are decimal odds."""
-    decimal: Literal[".", ","] | None = None
-    """The decimal mark, where a number such as 1,500 is in doubt."""
 
 
 class Log(DataFile):
     """A real market's trades in a CSV file."""
 
-    trader: str
-    """The column of names."""
     time: str
-    """The column of times, or of dates, which count in days from the first."""
+    """The column of times. Dates and Unix times count in days from the earliest."""
     price: str
-    """The column with the first outcome's price after each trade."""
+    """The column with the price after each trade. Rows with none are left out."""
+    trader: str | None = None
+    """The column of names; without it, one account makes every trade."""
+    cents: Switch = False
+    """Whether a price of 60 means 0.6."""
+    side: str | Literal[False] | None = None
+    """The column that says whose price it is, or false if it is always the first outcome's."""
+    sides: Annotated[list[Name], Field(min_length=2, max_length=2)] | None = None
+    """The texts in `side` for the first outcome and the other; by default their names."""
+    order: Literal["oldest_first", "newest_first"] | None = None
+    """Sorts the rows by time, and says how those with the same time are listed."""
+    day_first: Switch | None = None
+    """Whether 1/2/2030 is in February."""
+    dates: Switch | None = None
+    """Whether Unix times and 20300201 are dates; by default yes, if `duration` is below 1e7."""

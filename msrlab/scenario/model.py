@@ -28,7 +28,7 @@ class Scenario(Table):
     population_seed: Seed | None = None
     """Draws the members of groups, so that other seeds keep the same people; by default `seed`."""
     duration: Positive
-    """How long the run lasts, in any one unit of time."""
+    """How long the run lasts, in any one unit of time. A replay may leave it to its log."""
     event: Event
     markets: list[Market] = Field(default_factory=list)
     agents: list[AnyAgent] = Field(default_factory=list)

@@ -15,6 +15,7 @@ from msrlab.scenario.agents import Tamperer
 from msrlab.scenario.bilateral import Bilateral, only_in_contracts, plan_bilateral
 from msrlab.scenario.event import SUM_TOLERANCE, Outcomes, require_distinct
 from msrlab.scenario.groups import Group, count_accounts, plan_group
+from msrlab.scenario.logs import with_duration, with_log_defaults
 from msrlab.scenario.markets import list_market
 from msrlab.scenario.model import Scenario
 from msrlab.scenario.news import (
@@ -69,8 +70,9 @@ def build_plan(source: Source, *, to_run: bool = True) -> Plan:
     """Reading a saved tape needs none of the user's strategies, so it passes `to_run=False`."""
     with in_file(source.name):
         plugins = plugins_for(source.data) if to_run else {}
+        data = with_duration(source)
         try:
-            scenario = Scenario.model_validate(source.data)
+            scenario = Scenario.model_validate(data)
         except ValidationError as error:
             raise explain(error, source.data) from None
         return _resolve(source, scenario, plugins)
@@ -93,7 +95,7 @@ def _resolve(source: Source, scenario: Scenario, plugins: dict[str, Plugin]) -> 
     listings = [list_market(market, outcomes, duration) for market in scenario.markets]
     groups: list[Group] = []
     unpooled = only_in_contracts(scenario)
-    for spec in scenario.agents:
+    for spec in (with_log_defaults(each, listings, source) for each in scenario.agents):
         first = count_accounts(groups)
         free = spec.name in unpooled
         groups.append(

@@ -14,7 +14,12 @@ from msrlab.scenario.model import Scenario
 
 def scenario_schema() -> dict[str, Any]:
     schema = Scenario.model_json_schema()
-    schema["anyOf"] = [{"required": schema.pop("required")}, {"required": ["renewals"]}]
+    replay = {"properties": {"agents": {"contains": {"required": ["log"]}}}}
+    schema["anyOf"] = [
+        {"required": schema.pop("required")},
+        {"required": ["renewals"]},
+        {"required": ["event", "agents"], **replay},
+    ]
     for table in _tables(Table):
         described = schema if table is Scenario else schema["$defs"].get(table.__name__)
         if described is not None:

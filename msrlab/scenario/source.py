@@ -13,9 +13,10 @@ from msrlab.scenario.overrides import plain, with_overrides
 from msrlab.scenario.problems import in_file
 from msrlab.scenario.shipped import shipped_scenarios
 from msrlab.scenario.writing import to_toml
+from msrlab.tables import LARGEST_FILE
 
 LARGEST_SCENARIO = 2 * 2**20
-LARGEST_DATA_FILE = 256 * 2**20
+LARGEST_DATA_FILE = LARGEST_FILE
 FROM_TABLES = "scenario"  # The name of one that was given as a dict.
 SCENARIO, MANIFEST = "scenario.toml", "manifest.json"  # In a folder of results.
 
@@ -72,7 +73,7 @@ class Source:
                     f"an uploaded or saved scenario cannot read {file!r} from this computer: "
                     "open the scenario file by its path"
                 )
-            self.files[file] = read_file(self.folder / file, LARGEST_DATA_FILE)
+            self.files[file] = read_file(self.folder / file, LARGEST_FILE)
         return self.files[file]
 
     def to_toml(self) -> str:
@@ -93,7 +94,7 @@ def read_file(path: Path, largest: float) -> bytes:
 
 
 def _too_large(name: str, largest: float) -> str:
-    return f"{name}: is larger than the limit of {largest // 2**20} MB: shorten it"
+    return f"{name}: is larger than the limit of {largest // 10**6} MB: shorten it"
 
 
 def _toml_hint(content: bytes) -> str:

@@ -11,8 +11,13 @@ from msrlab.scenario.study import dotted
 def as_it_ran(data: dict[str, Any], folder: Path, manifest: dict[str, Any]) -> None:
     # A damaged scenario is left as it is, for the usual checks to name its fault.
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        summary = json.loads((folder / "summary.json").read_bytes())
+        for log in (agent["log"] for agent in data.get("agents", []) if "log" in agent):
+            log.setdefault("side", False)  # 0.1.0 never asked whose price a log gives,
+            if manifest["msrlab"] == "run" and "logs" not in summary:
+                log["order"] = "oldest_first"  # and its reading of GMT+0200 set another order.
         if manifest["msrlab"] == "study" and manifest["program_version"] == "0.1.0":
-            _restore_order(data["study"], json.loads((folder / "summary.json").read_bytes()))
+            _restore_order(data["study"], summary)
 
 
 def _restore_order(study: dict[str, Any], summary: dict[str, Any]) -> None:

@@ -1,41 +1,96 @@
 """The log of a real market: who traded, when, and the price that each trade left."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from msrlab.exchange.arrays import Indices, Vector
+from msrlab.exchange.errors import InputError
+from msrlab.tables.labels import Labels
+from msrlab.tables.log_prices import on_other_side, read_prices, refuse_unsaid_side
+from msrlab.tables.options import options_as_keys
 from msrlab.tables.reader import read_csv
-from msrlab.tables.times import read_times
+from msrlab.tables.sheet import Sheet
+from msrlab.tables.times import SECONDS_A_DAY, read_times
+
+EVERYBODY = "all traders"
+TICKS_A_DAY = SECONDS_A_DAY * 100_000  # Days since 1970 are no finer, and 1 must not be 1.000…04.
+
+
+class Contents(NamedTuple):
+    traders: list[str]
+    """The distinct names, in the file's order."""
+    without_price: int
+    """How many rows were left out."""
+    newest_first: bool
+    dated: bool
 
 
 class TradeLog(NamedTuple):
-    traders: list[str]
-    """The distinct names, in order of first trade."""
+    contents: Contents
     trader: Indices
     time: Vector
     """Never negative and never decreasing. Dates count in days from the first."""
     price: Vector
-    """Strictly between 0 and 1."""
+    """The first outcome's, strictly between 0 and 1."""
+
+    @property
+    def traders(self) -> list[str]:
+        return self.contents.traders
 
 
+@options_as_keys()
 def read_trade_log(
-    data: bytes, name: str, *, where: Mapping[str, str], trader: str, time: str, price: str
+    data: bytes,
+    name: str,
+    *,
+    where: Mapping[str, str],
+    time: str,
+    price: str,
+    trader: str | None = None,
+    cents: bool = False,
+    side: str | Literal[False] | None = None,
+    sides: Sequence[str] = (),
+    order: str | None = None,
+    dates: bool = True,
+    day_first: bool | None = None,
+    decimal: str | None = None,
 ) -> TradeLog:
-    """The trades in file order, which is the only order that tied time stamps have."""
-    sheet = read_csv(data, name, [trader, time, price, *where]).where(where)
-    prices = sheet.probabilities(price)
-    problem = "is not a price that a market maker can quote. Give one strictly between 0 and 1."
-    sheet.refuse(~((prices > 0) & (prices < 1)), price, problem)
-    stamps, dated = read_times(sheet, time)
-    sheet.refuse(
-        np.diff(stamps, prepend=stamps[0]) < 0,
-        time,
-        "is earlier than the trade before it. Put the oldest trade first, and use `where` to "
-        "pick the rows of one market.",
-    )
-    times = stamps - stamps[0] if dated else stamps
+    """The trades, oldest first. The options are the keys of `[agents.log]`."""
+    used = [column for column in (trader, time, price, side) if column]
+    sheet = read_csv(data, name, [*used, *where], decimal).where(where)
+    prices = read_prices(sheet, price, cents)
+    priced, rows = np.flatnonzero(~np.isnan(prices)), len(sheet)
+    if not len(priced):
+        raise InputError(f"{name}: column {price!r} is empty in every row chosen.")
+    sheet, prices = sheet.take(priced), prices[priced]
+    if side:
+        prices = np.where(on_other_side(sheet, side, sides), 1 - prices, prices)
+        sheet.refuse(prices >= 1, price, "is too near 0 to leave the first outcome a price.")
+    elif side is None:
+        refuse_unsaid_side(sheet, sides, used)
+    fix = "Set `day_first` to true or false."
+    times, dated = read_times(sheet, time, numbers_as_dates=dates, day_first=day_first, fix=fix)
+    newest_first = order == "newest_first" if order else _is_newest_first(sheet, time, times)
+    if dated:
+        times = np.round((times - times.min()) * TICKS_A_DAY) / TICKS_A_DAY
     sheet.refuse(times < 0, time, "is before the run starts. Count time from 0.")
-    people = sheet.people(trader)
-    return TradeLog(people.names, people.codes, times.copy(), prices.copy())
+    # Trades with one time stamp have only the file's order, read from its oldest end.
+    turn = np.lexsort((np.arange(len(times)) * (-1 if newest_first else 1), times))
+    people = sheet.people(trader) if trader else Labels(np.zeros(len(times), np.int64), [EVERYBODY])
+    contents = Contents(people.names, rows - len(priced), newest_first, dated)
+    return TradeLog(contents, people.codes[turn], times[turn], prices[turn])
+
+
+def _is_newest_first(sheet: Sheet, column: str, times: Vector) -> bool:
+    steps = np.sign(np.diff(times, prepend=times[0]))
+    direction = steps[np.argmax(steps != 0)]
+    sheet.refuse(
+        steps * direction < 0,
+        column,
+        f"is {'earlier' if direction > 0 else 'later'} than the trade before it, unlike those "
+        "above. If the file holds several markets, pick one with `where`. To sort it by time, set "
+        '`order` to "oldest_first" or "newest_first", as trades with the same time are listed.',
+    )
+    return bool(direction < 0)

@@ -123,7 +123,7 @@ def test_times_count_in_days_from_the_first(times):
     ("times", "message"),
     [
         (("01/02/2024", "03/02/2024"), "the day or the month first"),
-        (("2024-03-02", "2024-03-01"), "row 3.*earlier than the trade before"),
+        (("2024-03-01", "2024-03-03", "2024-03-02"), "row 4.*earlier than the trade before"),
         (("2024-03-02", "soon"), "row 3.*is not a date"),
         (("10:30", "10:45"), "row 2.*is not a date"),
         (("900", "1,200"), "decimal comma or a thousands separator"),
@@ -136,7 +136,7 @@ def test_doubtful_times_are_refused(times, message):
         log(*times)
 
 
-@pytest.mark.parametrize("price", ["0", "1", "NA"])
+@pytest.mark.parametrize("price", ["0", "1"])
 def test_a_price_that_no_maker_quotes_is_refused(price):
     with pytest.raises(InputError, match="strictly between 0 and 1"):
         log("1", price=price)

@@ -1,0 +1,19 @@
+"""How each replayed log was read, in the report."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rich.console import RenderableType
+
+from msrlab.report.text import counted, note
+
+
+def log_notes(summary: dict[str, Any]) -> Iterator[RenderableType]:
+    for name, log in summary.get("logs", {}).items():
+        order = "newest" if log["newest_first"] else "oldest"
+        said = [f"The log of {name} gives {counted(log['rows'], 'price')}, {order} first."]
+        if log["dated"]:
+            said.append("Time counts in days from the earliest.")
+        if log["rows_without_price"]:
+            said.append(f"Left out: {counted(log['rows_without_price'], 'row')} with no price.")
+        yield note(" ".join(said))

@@ -1,0 +1,79 @@
+"""The prices in a market's log: in which unit they are, and whose they are."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from msrlab.exchange.arrays import Flags, Vector
+from msrlab.exchange.errors import InputError
+from msrlab.tables.labels import fold
+from msrlab.tables.numbers import BLANKS
+from msrlab.tables.sheet import Sheet
+
+MONEY, CENTS = r"^[$€£][\s\p{Z}]*|[\s\p{Z}]*[$€£]$", r"[\s\p{Z}]*[¢c]$"
+SIDE_HEADING = re.compile(r"(.*[ _])?side|outcome|(contract|answer)[ _]?(name|id)?")
+DIRECTIONS = {"buy", "sell", "b", "s", "bid", "ask"}  # A side of the trade, not of the market.
+
+
+def read_prices(sheet: Sheet, column: str, cents: bool) -> Vector:
+    """Nan where there is none. A cell's own sign, as in $0.60, 60¢ or 60%, outranks `cents`."""
+    text, cells = sheet.text(column), list(sheet.cells)
+
+    def has(sign: str) -> Flags:
+        return np.asarray(pc.match_substring_regex(text, sign))
+
+    bare = pc.replace_substring_regex(text, f"{MONEY}|{CENTS}", "")
+    cells[sheet.find(column)] = pa.chunked_array([bare])
+    prices, other = replace(sheet, cells=cells).numbers(column, small=True)
+    sheet.refuse(other, column, "is not a price. Write it as 0.6, $0.60, 60¢ or 60%.")
+    hundredths = has(CENTS) | ((cents or sheet.in_percent(column)) & ~has(f"{MONEY}|%$"))
+    prices = np.where(hundredths, prices / 100, prices)
+    problem = "is not a price that a market maker can quote. Give one strictly between 0 and 1"
+    sheet.refuse(prices > 1, column, problem + ("." if cents else ", or set `cents = true`."))
+    sheet.refuse((prices <= 0) | (prices >= 1), column, problem + ".")
+    return prices
+
+
+def on_other_side(sheet: Sheet, column: str, sides: Sequence[str]) -> Flags:
+    """Which rows give the price of the first outcome's not happening."""
+    labels, meanings = sheet.labels(column), _meanings(sides)
+    problem = (
+        f"is not one of {', '.join(map(repr, meanings))}. Set `sides` to this column's texts for "
+        "the first outcome and for the other, or keep one outcome's rows with `where`."
+    )
+    found = np.array([meanings.get(fold(name), np.nan) for name in labels.names])[labels.codes]
+    sheet.refuse(np.isnan(found), column, problem)
+    return np.asarray(found, dtype=bool)
+
+
+def refuse_unsaid_side(sheet: Sheet, sides: Sequence[str], used: Collection[str]) -> None:
+    """Some markets log the price of what was bought, and others always the first outcome's."""
+    meanings, taken = _meanings(sides), {fold(column) for column in used}
+    for heading, cells in zip(sheet.columns, sheet.cells, strict=True):
+        distinct = pc.unique(cells)
+        named = SIDE_HEADING.fullmatch(fold(heading))
+        if fold(heading) in taken or (len(distinct) > 20 and not named):
+            continue
+        texts = {fold(str(text)) for text in distinct.drop_null().to_pylist()} - set(BLANKS)
+        if named:
+            unclear = len(texts - DIRECTIONS) > 1 or any(map(meanings.get, texts))
+        else:
+            seen = {meanings.get(text) for text in texts}
+            unclear = seen == {True, False} and not all(map(str.isdigit, texts))
+        if unclear:
+            raise InputError(
+                f"{sheet.name}: column {heading!r} may say whose price each row gives. If it does, "
+                f'set `side = "{heading}"`, or keep one outcome\'s rows with `where`. If every '
+                "price is the first outcome's, set `side = false`."
+            )
+
+
+def _meanings(sides: Sequence[str]) -> dict[str, bool]:
+    """For each text that can name a side, whether it is the other one."""
+    names = [fold(side) for side in sides]
+    own = dict(zip(names, (False, True) if len(names) == 2 else (False,), strict=False))
+    return own if "no" in names or "yes" in names[1:] else own | {"yes": False, "no": True}
