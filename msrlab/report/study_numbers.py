@@ -66,4 +66,6 @@ def mean(cell: dict[str, Any], name: str) -> float | None:
 def setting(value: Any) -> str:
     if isinstance(value, list):
         value = value[0]
+    if isinstance(value, str):
+        return value
     return "–" if value is None else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

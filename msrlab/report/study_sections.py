@@ -4,9 +4,17 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from msrlab.report.study_numbers import Summary, column, mean, setting, titled
-from msrlab.report.study_words import flips, formula, large_distortion
+from msrlab.report.study_verdict import verdict
+from msrlab.report.study_words import (
+    flips,
+    formula,
+    gains,
+    large_distortion,
+    rules_that_did_nothing,
+    scores,
+)
 from msrlab.report.text import listed, points
-from msrlab.studies.catalogue import ERROR_PARTS, describe
+from msrlab.studies.catalogue import ERROR_PARTS, describe, is_welfare
 
 NEGLIGIBLE = 5e-4  # A part of the error that rounds to 0.0 points.
 
@@ -31,7 +39,9 @@ def results(summary: Summary, names: Sequence[str]) -> Section:
     ]
     absent = [f"No run defines {name}, which the study asks for." for name in summary["undefined"]]
     large = [large_distortion(summary)] if "large_distortion" in names else []
-    return Section("Results", ["Cell", *map(titled, names)], rows, [*large, *partial, *absent])
+    notes = [gains(summary)] * any(map(is_welfare, [*names, *summary["objective"]]))
+    notes += [*scores(summary), *large, *partial, *absent, *rules_that_did_nothing(summary)]
+    return Section("Results", ["Cell", *map(titled, names)], rows, notes)
 
 
 def differences(summary: Summary, names: Sequence[str]) -> Section:
@@ -61,10 +71,7 @@ def against_pools(summary: Summary) -> Section:
     gaps = (of(name, gap=True) for name in ("log_less_{}", "brier_less_{}"))
     rows = _rows([{"label": label} for label, *_ in pairs], *own, *gaps)
     head = ["Cell and pool", "Its log score", "Its Brier score", "Log gap", "Brier gap"]
-    notes = [
-        "A gap is the fixing's score less the pool's, so below 0 the market did better.",
-        "Intervals take the questions as independent. Related ones make them too narrow.",
-    ]
+    notes = ["A gap is the fixing's score less the pool's, so below 0 the market did better."]
     return Section("The fixing beside the pools", head, rows, notes)
 
 
@@ -72,7 +79,8 @@ def attacks(summary: Summary) -> Section:
     if not (search := summary["search"]):
         return Section("", [], [], [])
     prefix, rows, notes = f"agents.{search['agent']}.", [], []
-    keys = list(summary["cells"][0]["attack"])
+    attacks = [cell["attack"] for cell in summary["cells"]]
+    keys = [key for key in attacks[0] if key in search or any(a[key] is not None for a in attacks)]
     for cell in summary["cells"]:
         values = [setting(cell["attack"][k]) + "*" * (k in cell["search"]["flat"]) for k in keys]
         rows.append([cell["label"], *values, f"{cell['search']['stays_out']:.0%}"])
@@ -113,12 +121,16 @@ def choice(summary: Summary) -> Section:
         head += ["Objective", "Wins (%)"]
         columns.append(column("objective", [cell["metrics"]["objective"] for cell in cells]))
         columns.append(column("large_distortion", [cell["wins"] for cell in cells]))
-        notes.append(f"The objective is {formula(summary)}. The highest wins a replication.")
+        contest = "block of replications" if summary.get("block", 1) > 1 else "replication"
+        notes += verdict(summary)
+        notes.append(f"The objective is {formula(summary)}. The highest wins a {contest}.")
     if summary["frontier"]:
         head.append("Dominated by")
         rivals = ([cells[index]["label"] for index in cell["dominated_by"]] for cell in cells)
         columns.append([listed(labels, most=1) or "none" for labels in rivals])
-        both = " and ".join(describe(name).label.lower() for name in summary["frontier"])
+        both = " and ".join(
+            describe(name).label.lower().replace("brier", "Brier") for name in summary["frontier"]
+        )
         notes.append(f"The frontier is that of {both}.")
     rows = _rows(cells, *columns) if columns and len(cells) > 1 else []
     words = (0, len(head) - 1) if summary["frontier"] else (0,)

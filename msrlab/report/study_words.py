@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from msrlab.report.study_numbers import Summary, setting
-from msrlab.report.text import counted
+from msrlab.report.text import counted, listed
 from msrlab.scenario.overrides import as_text
 
 FAILURES_SHOWN = 10
@@ -13,11 +13,62 @@ def overview(summary: Summary) -> str:
     cells, runs = counted(len(summary["cells"]), "cell"), counted(summary["replications"], "run")
     if panel := summary["panel"]:
         lost = panel["without_result"]
-        return f"{cells} of {runs}, one for each question. ± gives a 95% interval over them." + (
+        return f"{cells} of {runs}, one for each question. {independence(summary)}" + (
             f" Left out (no result): {counted(lost, 'question')}." if lost else ""
         )
     guesses = " and the uncertain values" if summary["uncertain"] else ""
     return f"{cells} of {runs}, all on the same seeds. ± gives a 95% interval over seeds{guesses}."
+
+
+def independence(summary: Summary) -> str:
+    if clusters := summary.get("clusters"):
+        return (
+            f"± gives a 95% interval over {counted(clusters['count'], 'cluster')} of questions "
+            f"that share their {' and '.join(clusters['by'])}."
+        )
+    return (
+        "± gives a 95% interval that takes them as independent. If some are related, name what "
+        "they share in study.panel.cluster."
+    )
+
+
+def gains(summary: Summary) -> str:
+    """Format 1 has no `laws`."""
+    laws = summary.get("laws")
+    if laws is None:
+        return (
+            "These gains were saved by msrlab 0.1.0, and are by each trader's own final belief. "
+            "They are not welfare: run the study again before you choose by them."
+        )
+    if "beliefs" in laws:
+        where = "The scenario has" if len(laws) == 1 else "Some cells have"
+        return (
+            f"{where} no truth and no outcome, so gains are by traders' own beliefs, and a "
+            "mistaken trader's losses count as gains. Set event.truth to judge them."
+        )
+    fixed = " The outcome is fixed, so insurance has no worth." if "outcome" in laws else ""
+    return f"Gains are certainty equivalents before any news, under the true law.{fixed}"
+
+
+def scores(summary: Summary) -> Iterator[str]:
+    if (count := summary.get("common_bands")) == 1:
+        yield "The cells' markets ask different questions, so no score compares them."
+    elif count:
+        yield (
+            f"The cells' markets have different bands, so all are scored on the {count} that they "
+            "have in common. What a finer market says within these is not scored."
+        )
+
+
+def rules_that_did_nothing(summary: Summary) -> Iterator[str]:
+    labels = [cell["label"] for cell in summary["cells"]]
+    for found in summary.get("rule_notes", ()):
+        some = listed([labels[cell] for cell in found["cells"]], most=3)
+        yield found["note"] if len(found["cells"]) == len(labels) else f"In {some}: {found['note']}"
+    for key in (idle := summary.get("idle_keys", ())):
+        yield f"Varying {key} changed no run."
+    for alike in () if idle else summary.get("alike", ()):
+        yield f"Every run came out the same in {listed([labels[cell] for cell in alike], most=4)}."
 
 
 def flips(summary: Summary) -> Iterator[str]:
@@ -39,17 +90,22 @@ def assumptions(summary: Summary) -> Iterator[str]:
     first, count = summary["first_seed"], summary["replications"]
     yield f"Every cell ran on the seeds {first} to {first + count - 1}, so differences are paired."
     yield "Intervals cover chance within the model. They do not cover a wrong model."
-    yield "Gains are certainty equivalents under each trader's own belief, added with equal weight."
+    yield f"{gains(summary)} They are added with equal weight."
+    if (block := summary.get("block", 1)) > 1:
+        yield (
+            f"Each block of {block} replications shares its people and uncertain values, and gives "
+            "one estimate of their gains."
+        )
     yield "Scores, errors and the maker's loss are expected under the truth, given all signals."
     for key, found in summary["uncertain"].items():
-        yield f"{key} is drawn anew for each replication: {_law(found['law'])}."
+        yield f"{key} is drawn anew for each block: {_law(found['law'])}."
     if not summary["uncertain"]:
         yield "Every number in the scenario is taken as known. [study.uncertain] would relax that."
     if search := summary["search"]:
-        ranges = [f"{key} {_span(search[key])}" for key in summary["cells"][0]["attack"]]
+        ranges = [f"{key} {_span(ends)}" for key, ends in search.items() if isinstance(ends, dict)]
         yield (
             f"In each cell {search['agent']} may stay out, or "
-            f"choose {', '.join(ranges) or 'to attack'}. "
+            f"choose {', '.join(ranges) or 'its aim, size and timing'}. "
             f"Attacks were tried on {counted(search['replications'], 'other seed')}. "
             "An attack of another form may gain more."
         )

@@ -13,7 +13,7 @@ from msrlab.scenario.problems import at_key
 
 # In an entry of these lists, setting one key removes the other, which would contradict it.
 TIMED_ENTRIES = ("agents.#", "signals.#", "shocks.#")
-REPLACES = {"rate": "times", "times": "rate"}
+REPLACES = {"rate": "times", "times": "rate", "push_to": "push_by", "push_by": "push_to"}
 # By their whole place, # being an entry: in a user's own table, such a name is just a name.
 LISTS_OF_TABLES = (
     *("markets", "agents", "signals", "shocks", "joint_laws", "rules.changes"),

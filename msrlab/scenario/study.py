@@ -70,13 +70,13 @@ def fitted_to(key: str, value: float) -> Any:
 
 
 class Attack(Table):
-    """The attacker's settings to search in each cell, written as KEY = [low, high]."""
+    """The attacker's settings to search in each cell, as KEY = [low, high]; by default all."""
 
     model_config = Table.model_config | {"extra": "allow"}
     __pydantic_extra__: dict[str, Bounds]
 
     agent: Name
-    """The manipulator or tamperer who adapts."""
+    """The attacker who adapts."""
     replications: Annotated[Count, Field(le=10_000)] = 16
     """How many seeds each attack is tried on. The study reports on other seeds."""
 
@@ -103,6 +103,8 @@ class Panel(Table):
     """The columns that join the two files; by default `question`."""
     missing: Texts = Field(default_factory=list)
     """Texts in `result` that mean that there is none yet."""
+    cluster: Texts | None = None
+    """Questions that agree in these columns are related: by default a date; [] for none."""
 
     @model_validator(mode="after")
     def _joins_a_file(self) -> Self:
@@ -116,6 +118,8 @@ class Study(Table):
 
     replications: Annotated[Count, Field(le=100_000_000)] = 100
     """Runs in each cell. Every cell uses the same seeds."""
+    block: Annotated[Count, Field(le=10_000)] | None = None
+    """How many replications share their people and uncertain values, to measure welfare."""
     vary: Annotated[
         dict[str, Annotated[list[Any], Field(min_length=1)]], BeforeValidator(dotted)
     ] = {}  # noqa: RUF012
@@ -133,7 +137,7 @@ class Study(Table):
     metrics: Annotated[list[str], Field(min_length=1)] | None = None
     """The metrics to show first. All are computed and saved."""
     frontier: list[str] | None = None
-    """The two metrics to trade off: by default distortion and honest traders' gain; [] for none."""
+    """The two metrics to trade off: by default distortion or Brier score, and honest gain."""
     objective: Annotated[dict[str, Number], BeforeValidator(dotted)] | None = None
     """METRIC = weight. The rule with the highest weighted sum wins; {} for no winner."""
     distortion_above: Fraction = 0.05
@@ -148,7 +152,7 @@ class Study(Table):
                     if key in other_keys:
                         raise ValueError(f"{key} is in both `{other}` and `{role}`: keep it in one")
             for key in keys:
-                if key.partition(".")[0] in ("seed", "study"):
+                if key.partition(".")[0] in ("seed", "population_seed", "study"):
                     raise ValueError(f"`{role}` cannot change {key}: every cell shares it")
         return self
 

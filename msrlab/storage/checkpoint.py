@@ -42,11 +42,16 @@ class Checkpoint:
         if not self._ask("SELECT 1 FROM parts WHERE name != 'fingerprint' LIMIT 1"):
             self.keep("fingerprint", "", fingerprint)
         if self["fingerprint"] != fingerprint:
-            raise InputError(
-                f"{self._folder}: holds an unfinished study whose scenario, data, plug-ins or "
-                "msrlab version differ from these. Undo the change to resume it, name another "
-                f"folder, or delete {self._folder / CHECKPOINT}* to start again"
-            )
+            raise self.refusal("whose scenario, data, plug-ins or msrlab version differ from these")
+
+    def refusal(self, why: str) -> InputError:
+        return InputError(
+            f"{self._folder}: holds an unfinished study {why}. Undo the change to resume it, name "
+            f"another folder, or delete {self._folder / CHECKPOINT}* to start again"
+        )
+
+    def forget(self) -> None:
+        self._ask("DELETE FROM parts WHERE name != 'fingerprint'")
 
     def __contains__(self, name: str) -> bool:
         return bool(self._ask("SELECT 1 FROM parts WHERE name = ?", name))

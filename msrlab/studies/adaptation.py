@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from msrlab.scenario.draws import Drawn
-from msrlab.scenario.study import fitted_to
+from msrlab.scenario.study import Attack, fitted_to
+from msrlab.studies.attack_forms import ANY_PRICE
 from msrlab.studies.batches import shares_drawn
-from msrlab.studies.design import Cell, Settings, at_quantiles
+from msrlab.studies.cells import Cell, Settings, at_quantiles
 from msrlab.studies.search import Trials
 from msrlab.studies.tactics import STAYS_OUT, Tactics, features
 
@@ -33,27 +34,50 @@ def situations(uncertain: int) -> list[list[float]]:
 
 
 def adapt(
-    cell: Cell, searches: Sequence[Tactics], uncertain: Mapping[str, Drawn], first_seed: int
+    cell: Cell,
+    spec: Attack,
+    searches: Sequence[Tactics],
+    uncertain: Mapping[str, Drawn],
+    first_seed: int,
 ) -> bytes:
     """Try the attacks on draws of the search's own, and fit each one's gain to the values drawn."""
-    found = [*searches[0].attacks, *_repertoire(searches, len(uncertain))]
-    attacks = list({repr(attack): attack for attack in found}.values())
+    tactics, best = _following_the_threshold(spec, searches, uncertain)
+    found = [searches[0].attacks[STAYS_OUT], best[0], *_repertoire(best, len(uncertain))]
+    tactics = tactics._replace(attacks=list({repr(attack): attack for attack in found}.values()))
     trials, terms, gains = Trials(cell), [], []
     count = DRAWS_FOR_EACH_WEIGHT * len(features(uncertain, [0.5] * len(uncertain)))
     for seed in range(first_seed - count, first_seed):
         drawn = at_quantiles(uncertain, shares := shares_drawn(uncertain, seed))
+        attacks = (tactics.settings(at, drawn) for at in range(len(tactics.attacks)))
         row = np.array([trials.gains(drawn | attack, [seed])[0] for attack in attacks])
         if np.isfinite(row).all():
             terms.append(features(uncertain, shares))
             gains.append(row - row[STAYS_OUT])
-    tactics = searches[0]._replace(
-        attacks=attacks,
+    tactics = tactics._replace(
         gains=_fitted(terms, gains) if terms else [],
         on_bound={key: end for each in searches for key, end in each.on_bound.items()},
         tried=sum(each.tried for each in searches),
         failures=[*(failure for each in searches for failure in each.failures), *trials.failures],
     )
     return json.dumps(tactics).encode()
+
+
+def _following_the_threshold(
+    spec: Attack, searches: Sequence[Tactics], uncertain: Mapping[str, Drawn]
+) -> tuple[Tactics, list[Settings]]:
+    """Also each situation's best attack, with its aim moved to suit the middle threshold."""
+    aim, threshold = (f"agents.{spec.agent}.{key}" for key in ("push_to", "threshold"))
+    best = [each.attacks[-1] for each in searches]
+    if threshold not in uncertain:
+        return searches[0], best
+    at = [at_quantiles(uncertain, shares)[threshold] for shares in situations(len(uncertain))]
+    ends = spec.bounds.get(aim, ANY_PRICE)
+    return searches[0]._replace(follows=(aim, threshold, at[0], ends.low, ends.high)), [
+        attack | {aim: at[0] + (attack[aim] - own)}
+        if isinstance(attack.get(aim), float)
+        else attack
+        for attack, own in zip(best, at, strict=True)
+    ]
 
 
 def _fitted(terms: Sequence[Sequence[float]], gains: Sequence[Any]) -> list[list[float]]:
@@ -65,18 +89,21 @@ def _fitted(terms: Sequence[Sequence[float]], gains: Sequence[Any]) -> list[list
     return fitted
 
 
-def _repertoire(searches: Sequence[Tactics], uncertain: int) -> Iterator[Settings]:
-    """Each situation's attack, and blends of those that are neighbours along a range."""
+def _repertoire(best: Sequence[Settings], uncertain: int) -> Iterator[Settings]:
+    """Each situation's attack, and blends of like ones that are neighbours along a range."""
     places = situations(uncertain)
     for axis in range(uncertain):
         line = [at for at, place in enumerate(places) if at == 0 or place[axis] != 0.5]
-        attacks = [searches[at].attacks[-1] for at in sorted(line, key=lambda at: places[at][axis])]
+        attacks = [best[at] for at in sorted(line, key=lambda at: places[at][axis])]
         yield from attacks
         for one, other in pairwise(attacks):
-            for share in BLENDS:
-                yield {key: _blend(key, one[key], other[key], share) for key in one}
+            if [*map(type, one.values()), *one] == [*map(type, other.values()), *other]:
+                for share in BLENDS:
+                    yield {key: _blend(key, one[key], other[key], share) for key in one}
 
 
 def _blend(key: str, one: Any, other: Any, share: float) -> Any:
+    if one == other:
+        return one
     start, end = np.ravel([one, other]).tolist()
     return fitted_to(key, start + share * (end - start))

@@ -1,9 +1,9 @@
-"""A batch of one cell's replications: the unit of work, and of saving."""
+"""A batch of one cell's replications: the unit of work, and of saving. It holds whole blocks."""
 
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,17 +12,21 @@ from msrlab.agents.streams import stream
 from msrlab.exchange.arrays import Matrix
 from msrlab.scenario.draws import Drawn
 from msrlab.scenario.plan import Plan
-from msrlab.simulation.population import draw_population
+from msrlab.simulation.population import Population, draw_population
 from msrlab.simulation.simulate import set_up
-from msrlab.studies.design import Cell, Design, at_quantiles
+from msrlab.studies.bands import CommonBands
+from msrlab.studies.cells import Cell, at_quantiles
+from msrlab.studies.design import Design
 from msrlab.studies.metrics import metrics_of
 from msrlab.studies.panel import Question
-from msrlab.studies.readings import Focus, Reading, play, read
+from msrlab.studies.readings import Reading, play, read
 from msrlab.studies.tactics import Tactics
+from msrlab.studies.welfare import Welfare
 
 Made = TypeVar("Made")
 
-ABREAST = 16
+MOST_ABREAST = 16
+BYTES_ABREAST = 2**23  # Runs are held at once only while they are this small together.
 ARRIVALS_IN_A_BATCH = 800_000  # About a fifth of a second.
 COST_OF_STARTING = 2_000  # A run's fixed cost, in arrivals.
 FEWEST_BATCHES = 32
@@ -44,14 +48,28 @@ class Batch(NamedTuple):
         return cls(np.frombuffer(body, "<f8").reshape(len(attacks), -1), attacks, failures)
 
 
+class Method(NamedTuple):
+    """What all of a study's batches have in common."""
+
+    block: int
+    uncertain: Mapping[str, Drawn]
+    metrics: Sequence[str]
+    bands: CommonBands
+
+    @classmethod
+    def of(cls, design: Design) -> "Method":
+        return cls(design.block, design.spec.uncertain, design.metrics, design.survey.bands)
+
+    def population_seeds(self, seeds: range) -> list[int]:
+        """For each run of a batch, the first seed of its block."""
+        return [seed - (seed - seeds.start) % self.block for seed in seeds]
+
+
 def batch_size(design: Design) -> int:
     """It ignores the number of workers, so that sums are always taken in the same order."""
-    plans = [cell.plan for cell in design.cells]
-    arrivals = COST_OF_STARTING + max(
-        p.expected_trades + p.accounts * len(p.outcomes) for p in plans
-    )
+    arrivals = COST_OF_STARTING + max(cell.size for cell in design.cells)
     spread = math.ceil(design.spec.replications * len(design.cells) / FEWEST_BATCHES)
-    return max(1, min(ARRIVALS_IN_A_BATCH // arrivals, spread))
+    return design.block * max(1, min(ARRIVALS_IN_A_BATCH // arrivals, spread) // design.block)
 
 
 def shares_drawn(uncertain: Mapping[str, Drawn], seed: int) -> list[float]:
@@ -59,59 +77,86 @@ def shares_drawn(uncertain: Mapping[str, Drawn], seed: int) -> list[float]:
     return [stream(seed, "study", "uncertain", key).random() for key in uncertain]
 
 
-def run_batch(
-    cell: Cell,
-    tactics: Tactics,
-    seeds: range,
-    uncertain: Mapping[str, Drawn],
-    metrics: Sequence[str],
-    questions: Sequence[Question],
-) -> bytes:
-    shares = [shares_drawn(uncertain, seed) for seed in seeds]
-    attacks = [tactics.choose(uncertain, each) for each in shares]
-    batch = Batch(np.full((len(seeds), len(metrics)), np.nan), attacks, [None] * len(seeds))
-    usual = cache(lambda: cell.plan_with(tactics.attacks[tactics.usual]))
+def bytes_of_a_run(plan: Plan) -> int:
+    """Roughly: the tape and the ledger."""
+    return (plan.expected_trades + 3 * plan.accounts) * (48 + 8 * len(plan.outcomes)) + 1
 
-    def plan_for(row: int) -> Plan:
-        if not (uncertain or questions):
-            return usual()
-        drawn = at_quantiles(uncertain, shares[row])
-        asked = questions[row].settings if questions else {}
-        return cell.plan_with(drawn | asked | tactics.attacks[attacks[row]])
+
+class _Block(NamedTuple):
+    plan: Plan
+    population: Population
+    welfare: Welfare
+
+
+def run_batch(
+    cell: Cell, tactics: Tactics, seeds: range, method: Method, questions: Sequence[Question]
+) -> bytes:
+    size, uncertain, rows = method.block, method.uncertain, range(len(seeds))
+    shares = [shares_drawn(uncertain, seed) for seed in seeds[::size]]
+    attacks = [tactics.choose(uncertain, each) for each in shares]
+    values = np.full((len(seeds), len(method.metrics)), np.nan)
+    batch = Batch(values, [attacks[row // size] for row in rows], [None] * len(seeds))
+    usual = cell.plan_with(tactics.settings(tactics.usual, {}))
+    abreast = min(max(BYTES_ABREAST // bytes_of_a_run(usual), 1), MOST_ABREAST)
+
+    @lru_cache(abreast)
+    def block(number: int) -> _Block:
+        plan = usual
+        if uncertain or questions:
+            drawn = at_quantiles(uncertain, shares[number])
+            asked = questions[number].settings if questions else {}
+            plan = cell.plan_with(drawn | asked | tactics.settings(attacks[number], drawn))
+        return _Block(plan, draw_population(plan, seeds[number * size]), Welfare(plan, size))
 
     readings: dict[int, Reading] = {}
-    for first in range(0, len(seeds), ABREAST):
-        rows = range(first, min(first + ABREAST, len(seeds)))
-        readings |= _read_abreast(rows, plan_for, seeds, cell.focus, batch.failures)
+    welfare: dict[int, dict[str, float]] = {}
+    for first in rows[::abreast]:
+        among = rows[first : first + abreast]
+        blocks = _each(lambda row: block(row // size), among, batch.failures)
+        readings |= _read_abreast(blocks, seeds, cell, batch.failures)
+        for row in blocks:
+            if row % size == size - 1 or row == rows[-1]:
+                welfare[row // size] = dict(blocks[row].welfare.metrics())
+        del blocks
+    for row, reading in readings.items():
+        reading.metrics.update(welfare[row // size])
     if readings:
-        for name, values in metrics_of(list(readings.values()), cell.plan, cell.focus).items():
-            batch.values[list(readings), metrics.index(name)] = values
+        found = metrics_of(list(readings.values()), usual, cell.focus, method.bands)
+        for name, column in found.items():
+            values[list(readings), method.metrics.index(name)] = column
     return batch.packed()
 
 
 def _read_abreast(
-    rows: Iterable[int],
-    plan_for: Callable[[int], Plan],
-    seeds: range,
-    focus: Focus,
-    failures: list[str | None],
+    blocks: dict[int, _Block], seeds: range, cell: Cell, failures: list[str | None]
 ) -> dict[int, Reading]:
     """Each step is taken for several runs in turn, while its code is in the processor's cache."""
+    ready = _each(
+        lambda row: set_up(blocks[row].plan, seeds[row], population=blocks[row].population),
+        blocks,
+        failures,
+    )
+    played = _each(lambda row: play(ready.pop(row), cell.focus), list(ready), failures)
 
-    def each(step: Callable[[int], Made], among: Iterable[int]) -> dict[int, Made]:
-        made = {}
-        for row in among:
-            try:
-                made[row] = step(row)
-            except Exception as error:
-                failures[row] = failure_message(error)
-        return made
+    def reading(row: int) -> Reading:
+        world, _, law = run = played.pop(row)
+        found = read(run, cell.focus)
+        blocks[row].welfare.add(world, law)
+        return found
 
-    plans = each(plan_for, rows)
-    people = each(lambda row: draw_population(plans[row], seeds[row]), plans)
-    ready = each(lambda row: set_up(plans[row], seeds[row], population=people[row]), people)
-    played = each(lambda row: play(ready.pop(row), focus), list(ready))
-    return each(lambda row: read(*played[row], focus), played)
+    return _each(reading, list(played), failures)
+
+
+def _each(
+    step: Callable[[int], Made], rows: Iterable[int], failures: list[str | None]
+) -> dict[int, Made]:
+    made = {}
+    for row in rows:
+        try:
+            made[row] = step(row)
+        except Exception as error:
+            failures[row] = failure_message(error)
+    return made
 
 
 def failure_message(error: Exception) -> str:

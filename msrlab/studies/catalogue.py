@@ -37,37 +37,44 @@ METRICS = {
         "Distortion lasts", "time", LOWER, "How long that gap was wider than one point."
     ),
     "attacker_gain": Metric(
-        "Attacker's gain", "money", LOWER, "What the distortion earns the attacker, less its cost."
+        "Attackers' gain", "money", LOWER, "What the attack earns all attackers, less its cost."
     ),
     "attacker_cost": Metric(
-        "Attacker's cost",
+        "Attackers' cost",
         "money",
         HIGHER,
-        "Its expected trading loss under its own belief, with fees, fines and other costs.",
+        "Their expected trading loss, with fees, fines and other costs.",
     ),
     "outside_loss": Metric(
         "Outsiders' loss",
         "money",
         LOWER,
-        "What the distortion costs those who pay the attacker on the fixing.",
+        "What the attack costs outside the market: those who pay the attackers, and honest "
+        "agents who are exposed to a result that was tampered with.",
     ),
     "honest_gain": Metric(
         "Honest traders' gain",
         "money",
         HIGHER,
-        "The certainty-equivalent gains of all honest traders who have a belief.",
+        "What trading is worth to all honest agents, before any news and under the true law.",
     ),
     "hedger_gain": Metric(
         "Hedgers' gain",
         "money",
         HIGHER,
-        "The part of that which goes to traders with an exposure.",
+        "The part of that which goes to agents with an exposure.",
     ),
     "informed_gain": Metric(
-        "Informed traders' gain",
+        "Speculators' gain",
         "money",
         HIGHER,
-        "The part which goes to traders who have only a belief.",
+        "The part which goes to those with a belief and no exposure, whatever they know.",
+    ),
+    "perceived_gain": Metric(
+        "Perceived gain",
+        "money",
+        HIGHER,
+        "What honest traders think that they gained, by their own final beliefs.",
     ),
     "at_limit": Metric(
         "Traders at a limit",
@@ -97,22 +104,25 @@ METRICS = {
         "Size of the error", "price", LOWER, "How far that fixing is from the truth, either way."
     ),
     "error": Metric(
-        "Error", "price", NEITHER, "That fixing less the truth. The seven parts below add up to it."
+        "Error", "price", NEITHER, "That fixing less the truth. The parts below add up to it."
     ),
     "error_pool": Metric(
         "Error from beliefs", "price", NEITHER, "The traders' geometric pool less the truth."
     ),
-    "error_hedging": Metric(
-        "Error from hedging", "price", NEITHER, "The pull of what traders need to insure."
-    ),
-    "error_held_elsewhere": Metric(
-        "Error from positions elsewhere",
+    "error_maker": Metric(
+        "Error from the maker",
         "price",
         NEITHER,
-        "The pull of what traders hold in other markets and deals.",
+        "The maker's pull from there to its opening quote.",
     ),
-    "error_maker": Metric(
-        "Error from the maker", "price", NEITHER, "The maker's pull to its opening quote."
+    "error_hedging": Metric(
+        "Error from hedging",
+        "price",
+        NEITHER,
+        "How far what traders need to insure moves the quote.",
+    ),
+    "error_held_elsewhere": Metric(
+        "Error from positions elsewhere", "price", NEITHER, "The same for other markets and deals."
     ),
     "error_other_flow": Metric(
         "Error from other flow",
@@ -179,10 +189,12 @@ METRICS = {
     ),
 }
 ERROR_PARTS = [name for name in METRICS if name.startswith("error_")]
+# An objective with any of these puts its own price on accuracy.
+ACCURACY = {"abs_error", *(n for n, each in METRICS.items() if each.unit in SCORE_UNITS.values())}
 # Each group has these, under names such as `gain.farmers`.
 BY_GROUP = {
     "gain": Metric(
-        "Gain of", "money", HIGHER, "The group's certainty-equivalent gain, under its own beliefs."
+        "Gain of", "money", HIGHER, "What trading is worth to the group, as in `honest_gain`."
     ),
     "payoff": Metric(
         "Expected payoff of", "money", HIGHER, "The group's payoff, expected under the truth."
@@ -194,6 +206,12 @@ BY_CONTRACT = {
     "fee": Metric("Fee for", "money", NEITHER, "What the buyer paid, in the runs where it signed."),
     "surplus": Metric("Surplus of", "money", HIGHER, "What the two then gained together."),
 }
+
+
+def is_welfare(name: str) -> bool:
+    """Whether a whole block gives one estimate of it, or of a part of it."""
+    whole = ("honest_gain", "hedger_gain", "informed_gain", "outside_loss", "objective")
+    return name in whole or name.startswith("gain.")
 
 
 def describe(name: str) -> Metric:

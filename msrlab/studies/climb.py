@@ -1,79 +1,102 @@
 """Maximising a function on the unit cube without derivatives.
 
-An attacker's gain has plateaus, where a limit binds, and cliffs, where a payment has a threshold.
-So a scan of the whole cube comes first, then compass search (Hooke and Jeeves 1961) from its best.
+An attacker's gain has plateaus, where it does nothing or a limit binds, cliffs, where a payment has
+a threshold, and narrow peaks beside both. So scans find where to start, and Nelder and Mead's
+simplex finishes. `height` is asked about some points again, so it should remember its answers.
 """
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
 
 Point: TypeAlias = tuple[float, ...]
 Height: TypeAlias = Callable[[Point], float]
 
-PRIMES = (2, 3, 5, 7, 11, 13, 17, 19)
-SCANNED = 12  # For each dimension.
-STARTS = 4
+SCANNED = 8  # For each dimension, at least.
 MOST_CORNERS = 16
-FIRST_STEP, LAST_STEP = 1 / 4, 1 / 1024
-ROUGH_STEP = 1 / 16  # Rival starts are followed only this far.
+LINE = np.linspace(0, 1, 13).tolist()
+HALVINGS = 5
+ROUNDS = 3
 NOISE = 1e-9  # A smaller rise is rounding.
+WORTH_ANOTHER_ROUND = 0.005
 
 
-def climb(height: Height, dimensions: int) -> Point:
-    """`height` is asked about some points more than once, so it should remember its answers."""
-    corners = itertools.product((1.0, 0.0), repeat=dimensions)
-    scan = [*_halton(dimensions), *itertools.islice(corners, MOST_CORNERS)]
-    peaks = []
-    for _ in range(STARTS if dimensions > 1 else 1):
-        start = scan.pop(first_highest([height(point) for point in scan]))
-        peaks.append(_compass(height, start, FIRST_STEP, ROUGH_STEP))
-    best = peaks[first_highest([height(peak) for peak in peaks])]
-    return _compass(height, best, ROUGH_STEP / 2, LAST_STEP)
+def scan(height: Height, dimensions: int) -> list[Point]:
+    """Points all over the cube, the highest first."""
+    from scipy.stats import qmc
+
+    if not dimensions:
+        return [()]
+    spread = qmc.Sobol(dimensions, rng=0).random_base2(math.ceil(math.log2(SCANNED * dimensions)))
+    corners = itertools.islice(itertools.product((1.0, 0.0), repeat=dimensions), MOST_CORNERS)
+    return sorted([*corners, *map(tuple, spread.tolist())], key=lambda at: -_rounded(height(at)))
+
+
+def climb(height: Height, start: Point) -> Point:
+    point = start
+    for _ in range(ROUNDS if start else 0):
+        before = height(point)
+        for axis in range(len(point)):
+            point = _along(height, point, axis)
+        point = _simplex(height, point)
+        if len(point) == 1 or height(point) <= before + WORTH_ANOTHER_ROUND * abs(before):
+            break
+    return point
 
 
 def first_highest(heights: Sequence[float]) -> int:
     """On a plateau the order decides. Rounding must not, since it differs between processors."""
     top = max(heights)
-    return next(at for at, each in enumerate(heights) if not _is_rise(each, top))
+    return next(at for at, each in enumerate(heights) if not is_rise(each, top))
 
 
-def _halton(dimensions: int) -> Iterator[Point]:
-    """Points that fill the cube evenly (Halton 1960)."""
-    for index in range(1, SCANNED * dimensions + 1):
-        yield tuple(_mirrored(index, base) for base in PRIMES[:dimensions])
-
-
-def _mirrored(index: int, base: int) -> float:
-    return (index % base + _mirrored(index // base, base)) / base if index else 0.0
-
-
-def _compass(height: Height, point: Point, step: float, last: float) -> Point:
-    moves = list(_moves(len(point)))
-    while step >= last:
-        for move in moves:
-            trial = _inside([x + step * way for x, way in zip(point, move, strict=True)])
-            if _is_rise(height(point), height(trial)):
-                point = trial
-                moves.insert(0, moves.pop(moves.index(move)))  # What paid is tried first.
-                break
-        else:
-            step /= 2
-    return point
-
-
-def _moves(dimensions: int) -> Iterator[list[int]]:
-    """Along one axis, then along two: more accounts pay only together with a higher price."""
-    for count in (1, 2):
-        for axes in itertools.combinations(range(dimensions), count):
-            for signs in itertools.product((1, -1), repeat=count):
-                ways = dict(zip(axes, signs, strict=True))
-                yield [ways.get(axis, 0) for axis in range(dimensions)]
-
-
-def _inside(point: list[float]) -> Point:
-    return tuple(min(max(x, 0.0), 1.0) for x in point)
-
-
-def _is_rise(before: float, after: float) -> bool:
+def is_rise(before: float, after: float) -> bool:
     return after - before > NOISE * max(1.0, abs(after))
+
+
+def _along(height: Height, point: Point, axis: int) -> Point:
+    """The best of a whole line, looking closer at where each plateau ends."""
+
+    def at(share: float) -> Point:
+        return (*point[:axis], share, *point[axis + 1 :])
+
+    def level(one: float, other: float) -> bool:
+        return _rounded(height(at(one))) == _rounded(height(at(other)))
+
+    tried = [point[axis], *LINE]
+    for line in (LINE, LINE[::-1]):
+        for before, on, off in zip([line[0], *line], line, line[1:], strict=False):
+            # A small attack nearly always pays, and lies just past where it does nothing.
+            if (
+                level(before, on)
+                and not level(on, off)
+                and not is_rise(height(at(on)), height(point))
+            ):
+                for _ in range(HALVINGS):
+                    tried.append(middle := (on + off) / 2)
+                    on, off = (middle, off) if level(on, middle) else (on, middle)
+    return at(tried[first_highest([height(at(share)) for share in tried])])
+
+
+def _simplex(height: Height, start: Point) -> Point:
+    from scipy.optimize import minimize
+
+    def depth(point: Any) -> float:
+        return min(-_rounded(height(tuple(point.clip(0, 1).tolist()))), 1e300)
+
+    origin = np.array(start)
+    steps = np.diag(np.where(origin > 0.5, -1, 1) / (2 * len(LINE)))
+    options: Any = {"initial_simplex": [origin, *(origin + steps)], "maxfev": 30 * len(start)}
+    # With bounds of its own, a simplex that meets a wall would flatten against it.
+    found = minimize(
+        depth, origin, method="Nelder-Mead", options=options | {"xatol": 5e-4, "fatol": math.inf}
+    )
+    end = tuple(found.x.clip(0, 1).tolist())
+    return end if is_rise(height(start), height(end)) else start
+
+
+def _rounded(height: float) -> float:
+    return float(f"{round(height, 9):.8e}")

@@ -1,8 +1,8 @@
 """A study's cells and seeds, checked once before anything runs."""
 
-import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,50 +10,54 @@ from typing import Any
 from msrlab.agents.streams import key as keyed
 from msrlab.analysis.attack import aim, attackers
 from msrlab.exchange.errors import InputError, suggest
-from msrlab.scenario.draws import Drawn
 from msrlab.scenario.event import position_of
 from msrlab.scenario.limits import require_at_most
 from msrlab.scenario.overrides import as_text
 from msrlab.scenario.plan import Plan, build_plan
-from msrlab.scenario.plugins import provide
 from msrlab.scenario.problems import KeyProblem, at_key, in_file
+from msrlab.scenario.rule_notes import rule_notes
 from msrlab.scenario.source import Source
-from msrlab.scenario.study import Study, fitted_to, quantile
+from msrlab.scenario.study import Study
+from msrlab.studies.attack_forms import forms_of, searcher
+from msrlab.studies.bands import CommonBands
+from msrlab.studies.blocks import Risk, block_size, draws_people, last_trade, risk_in
 from msrlab.studies.catalogue import BY_CONTRACT, BY_GROUP, METRICS, describe
+from msrlab.studies.cells import Cell, Focus, Settings, at_quantiles, combinations
 from msrlab.studies.panel import Agenda, Question, panel_agenda
-from msrlab.studies.readings import Focus
-
-Settings = dict[str, Any]
 
 MOST_CELLS = 2_000
 MOST_RUNS = 1_000_000_000
 MOST_RANGES = 8  # In each of `attack` and `uncertain`.
-SEARCHABLE = (
-    "push_to",
-    "start",
-    "slice",
-    "budget",
-    "accounts",
-    "rate",
-    "times",
-    "enters",
-    "leaves",
-)
+EVERYBODYS_MONEY = {"honest_gain": 1.0, "fees": 1.0, "maker_loss": -1.0, "outside_loss": -1.0}
 
 
-@dataclass(frozen=True)
-class Cell:
-    label: str
-    variant: str | None
-    settings: Settings
-    plan: Plan  # It carries its data files and plug-ins, and reads nothing from disk.
-    focus: Focus
+class Survey:
+    """What the design needs to know of the cells' plans, which it sees one at a time."""
 
-    def plan_with(self, more: Mapping[str, Any]) -> Plan:
-        if not more:
-            return self.plan
-        provide(self.plan.plugins)  # A worker has not loaded them.
-        return build_plan(self.plan.source.changed(more))
+    def __init__(self) -> None:
+        self.groups: dict[str, None] = {}
+        self.contracts: dict[str, None] = {}
+        self.attack_keys: dict[str, None] = {}
+        self.notes: dict[str, list[int]] = defaultdict(list)  # The cells that each is about.
+        self.laws: set[str] = set()  # Where the law of the outcome comes from.
+        self.risk, self.draws_people, self.bands = Risk.NONE, False, CommonBands()
+
+    def add(self, index: int, cell: Cell, plan: Plan, spec: Study) -> None:
+        self.groups |= dict.fromkeys(group.name for group in plan.groups)
+        self.contracts |= dict.fromkeys(contract.name for contract in plan.scenario.contracts)
+        for note in rule_notes(plan):
+            self.notes[note].append(index)
+        fixed = plan.outcome is not None
+        self.laws.add("outcome" if fixed else "beliefs" if plan.truth is None else "truth")
+        self.draws_people |= draws_people(plan)
+        if cell.focus.market is not None:
+            self.bands.add(plan.listings[cell.focus.market].band_of)
+        plans = [plan]
+        for form in forms_of(spec.attack, plan) if spec.attack else ():
+            self.attack_keys |= dict.fromkeys(form.keys)
+            plans += _at_the_ends(cell, form.ranges, "attack", form.fixed)
+        plans += _at_the_ends(cell, spec.uncertain, "uncertain", {})
+        self.risk = max(self.risk, *(risk_in(each, last_trade(each)) for each in plans))
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,7 @@ class Design:
     objective: dict[str, float]
     panel: Agenda  # A question for each replication, or none.
     overrides: Settings  # How `source` differs from its file.
+    survey: Survey
 
     @cached_property
     def first_seed(self) -> int:
@@ -78,11 +83,25 @@ class Design:
         """
         return 10**6 + keyed(self.seed, "study") % 10**10
 
+    @property
+    def people_differ(self) -> bool:
+        return self.survey.draws_people or bool(self.spec.uncertain)
+
+    @cached_property
+    def block(self) -> int:
+        """How many replications in a row share their people and their uncertain values."""
+        if self.panel.questions:
+            return 1
+        usual = block_size(self.spec.replications, self.survey.risk, self.people_differ)
+        return min(self.spec.block or usual, self.spec.replications)
+
     def asked(self, seeds: range) -> list[Question]:
         return self.panel.questions[seeds.start - self.first_seed : seeds.stop - self.first_seed]
 
 
 def design_study(source: Source, overrides: Mapping[str, Any] | None = None) -> Design:
+    if overrides and "description" not in overrides:
+        source = source.changed({"description": None})  # Its findings are those of another study.
     source = source.changed(overrides)
     scenario = (plan := build_plan(source)).scenario
     with in_file(source.name):
@@ -94,16 +113,14 @@ def design_study(source: Source, overrides: Mapping[str, Any] | None = None) -> 
         if questions := (panel := panel_agenda(plan)).questions:
             objective = {"log_score": -1.0} if spec.objective is None else spec.objective
             spec = spec.model_copy(update={"replications": len(questions), "objective": objective})
+        if scenario.population_seed is not None:
+            raise KeyProblem("population_seed: a study draws its own people: remove the key")
         _check_size(spec)
         _check_overrides(spec, overrides or {})
-        cells = [_cell(source, spec, *each) for each in combinations(spec)]
-        groups = dict.fromkeys(group.name for cell in cells for group in cell.plan.groups)
-        metrics = [*METRICS, *(f"{kind}.{name}" for kind in BY_GROUP for name in groups)]
-        contracts = dict.fromkeys(c.name for cell in cells for c in cell.plan.scenario.contracts)
-        metrics += [f"{kind}.{name}" for kind in BY_CONTRACT for name in contracts]
+        cells, survey = _cells(source, spec)
+        metrics = [*METRICS, *(f"{kind}.{name}" for kind in BY_GROUP for name in survey.groups)]
+        metrics += [f"{kind}.{name}" for kind in BY_CONTRACT for name in survey.contracts]
         _check_metrics(spec, metrics)
-        attacked = any(cell.focus.attacker is not None for cell in cells)
-        usual = {"honest_gain": 1.0} | ({"outside_loss": -1.0} if attacked else {})
         return Design(
             source,
             scenario.title,
@@ -113,78 +130,71 @@ def design_study(source: Source, overrides: Mapping[str, Any] | None = None) -> 
             cells,
             _baseline(spec, cells),
             metrics,
-            usual if spec.objective is None else spec.objective,
+            _usual_objective(cells, survey) if spec.objective is None else spec.objective,
             panel,
             dict(overrides or {}),
+            survey,
         )
 
 
-def at_quantiles(laws: Mapping[str, Drawn], shares: Any) -> Settings:
-    """Each key set to the value that this share of its range lies below."""
-    return {
-        key: fitted_to(key, quantile(law, float(share)))
-        for (key, law), share in zip(laws.items(), shares, strict=True)
-    }
+def _usual_objective(cells: list[Cell], survey: Survey) -> dict[str, float]:
+    objective = dict(EVERYBODYS_MONEY)
+    if all(cell.focus.attacker is None for cell in cells):
+        del objective["outside_loss"]
+    if "beliefs" in survey.laws:  # The maker has no belief of its own to expect a loss by.
+        del objective["maker_loss"]
+    return objective
 
 
-def combinations(spec: Study) -> Iterator[tuple[str, str | None, Settings]]:
-    """Each cell's label, variant and settings."""
-    ends = [key.rpartition(".")[2] for key in spec.vary]
-    names = [
-        end if ends.count(end) == 1 and not end.isdigit() else key
-        for key, end in zip(spec.vary, ends, strict=True)
-    ]
-    variants: list[str | None] = [*spec.variants]
-    for variant in variants or [None]:
-        for values in itertools.product(*spec.vary.values()):
-            parts = [f"{name} {as_text(value)}" for name, value in zip(names, values, strict=True)]
-            label = ", ".join(parts if variant is None else [variant, *parts]) or "as written"
-            own = {} if variant is None else spec.variants[variant]
-            yield label, variant, own | dict(zip(spec.vary, values, strict=True))
+def _cells(source: Source, spec: Study) -> tuple[list[Cell], Survey]:
+    cells, survey, shared = [], Survey(), source.changed({"study": None})
+    for index, (label, variant, settings) in enumerate(combinations(spec)):
+        # Errors then say which cell they come from.
+        own = replace(shared, name=f"{source.name}, in the cell '{label}'")
+        plan = build_plan(own.changed(settings))
+        cell = Cell(
+            label,
+            variant,
+            settings,
+            replace(own, folder=None),
+            plan.plugins,
+            _focus(spec, plan),
+            plan.expected_trades + plan.accounts * len(plan.outcomes),
+            _kind(plan),
+        )
+        survey.add(index, cell, plan, spec)
+        cells.append(cell)
+    return cells, survey
 
 
-def _cell(source: Source, spec: Study, label: str, variant: str | None, settings: Settings) -> Cell:
-    # Errors then say which cell they come from.
-    own = replace(source, name=f"{source.name}, in the cell '{label}'")
-    plan = build_plan(own.changed({"study": None} | settings))
-    plan = replace(plan, source=replace(plan.source, folder=None))
-    cell = Cell(label, variant, settings, plan, _focus(spec, plan))
-    for role, laws in (
-        ("uncertain", spec.uncertain),
-        ("attack", spec.attack and spec.attack.bounds),
-    ):
-        for share in (0.0, 1.0) if laws else ():
-            try:
-                cell.plan_with(at_quantiles(laws or {}, [share] * len(laws or {})))
-            except InputError as error:
-                raise InputError(f"{error} (it is set by [study.{role}])") from None
-    return cell
+def _kind(plan: Plan) -> object:
+    return (
+        frozenset(listing.kind for listing in plan.listings),
+        frozenset(group.spec.strategy for group in plan.groups),
+        frozenset(plan.scenario.model_fields_set),
+        plan.charter.needs_search,
+    )
+
+
+def _at_the_ends(cell: Cell, laws: Mapping[str, Any], role: str, fixed: Settings) -> list[Plan]:
+    """Building these finds a range that reaches past what its key allows."""
+    try:
+        shares = (0.0, 1.0) if laws else ()
+        return [cell.plan_with(fixed | at_quantiles(laws, [end] * len(laws))) for end in shares]
+    except InputError as error:
+        raise InputError(f"{error} (it is set by [study.{role}])") from None
 
 
 def _focus(spec: Study, plan: Plan) -> Focus:
-    by_name = attackers(plan)
-    attacker = next(iter(by_name.values()), None)
+    attacker = next(iter(attackers(plan).values()), None)
     if spec.attack is not None:
-        attacker = _searcher(spec.attack.agent, list(spec.attack.bounds), by_name)
+        attacker = searcher(spec.attack, plan)
     market, band = (0 if plan.listings else None, 0) if attacker is None else aim(plan, attacker)
     if spec.market is not None:
         with at_key("study.market"):
             chosen = position_of(spec.market, [m.name for m in plan.listings], "market")
         market, band = chosen, band if chosen == market else 0
     return Focus(market, band, attacker, spec.distortion_above, spec.panel is not None)
-
-
-def _searcher(agent: str, keys: list[str], by_name: dict[str, int]) -> int:
-    if agent not in by_name:
-        hint = suggest(agent, by_name) if by_name else 'Give it strategy = "manipulator".'
-        raise KeyProblem(f"study.attack.agent: {agent!r} is not a manipulator or tamperer. {hint}")
-    allowed = [f"agents.{agent}.{name}" for name in SEARCHABLE]
-    for key in keys:
-        if key not in allowed and key.rpartition(".")[0] != f"agents.{agent}.times":
-            raise KeyProblem(
-                f"study.attack.{key}: is not {agent}'s to choose. {suggest(key, allowed)}"
-            )
-    return by_name[agent]
 
 
 def _baseline(spec: Study, cells: list[Cell]) -> int:

@@ -12,16 +12,19 @@ from typing import TypeAlias
 import numpy as np
 
 from msrlab import __version__
+from msrlab.exchange.arrays import Indices, Matrix
 from msrlab.scenario.limits import runs_compiled
 from msrlab.scenario.overrides import as_text
 from msrlab.simulation.simulate import set_up
 from msrlab.storage.checkpoint import Checkpoint
 from msrlab.studies.adaptation import adapt, situations
-from msrlab.studies.batches import Batch, batch_size, run_batch
-from msrlab.studies.design import Cell, Design, at_quantiles
+from msrlab.studies.batches import Batch, Method, batch_size, run_batch
+from msrlab.studies.cells import Cell, at_quantiles
+from msrlab.studies.design import Design
 from msrlab.studies.readings import play, read
 from msrlab.studies.search import search
 from msrlab.studies.tactics import AS_WRITTEN, Tactics
+from msrlab.studies.welfare import Welfare
 from msrlab.studies.workers import Pool, Task, cores, in_this_process
 
 # Given a stage's name and its number of tasks, yields a function that is told how many are done.
@@ -29,6 +32,9 @@ Progress: TypeAlias = Callable[[str, float], AbstractContextManager[Callable[[fl
 
 RUNS_IN_A_SEARCH = 40  # Roughly, for each seed and key.
 SECONDS_TO_START_WORKERS = 1.5
+RUNNING = "Running"
+BATCHES_CHECKED, ROWS_CHECKED = 8, 4  # On resuming.
+VALUES_AT_ONCE = 200_000
 
 
 def unseen(stage: str, total: float) -> AbstractContextManager[Callable[[float], None]]:
@@ -38,7 +44,8 @@ def unseen(stage: str, total: float) -> AbstractContextManager[Callable[[float],
 class Execution:
     def __init__(self, design: Design, saved: Checkpoint) -> None:
         self.design, self._saved, self._size = design, saved, batch_size(design)
-        self.tactics = [AS_WRITTEN] * len(design.cells)
+        self.method, self.tactics = Method.of(design), [AS_WRITTEN] * len(design.cells)
+        self._seeds = range(design.first_seed, design.first_seed + design.spec.replications)
 
     def finish(self, pool: Pool, progress: Progress) -> None:
         """Do whatever the checkpoint lacks."""
@@ -53,6 +60,8 @@ class Execution:
                     self._saved.keep(name, stage, result)
                     advance(count)
 
+        if _plugins(design) and not self._saved.count(RUNNING):
+            self._saved.forget()  # Only a finished row can show that the plug-ins are unchanged.
         if design.spec.attack is not None:
             places = len(situations(len(design.spec.uncertain)))
             complete("Searching for attacks", self._searches(), cells * places)
@@ -60,28 +69,66 @@ class Execution:
                 complete("Matching attacks to situations", self._adaptations(places), cells)
             last = "tactics {}" if places > 1 else "search {} 0"
             self.tactics = [self._tactics(last.format(cell)) for cell in range(cells)]
-        complete("Running", self._batches(), cells * -(-design.spec.replications // self._size))
+        if _plugins(design):
+            self._require_same_rows()
+        complete(RUNNING, self._batches(), cells * len(self._seeds[:: self._size]))
 
-    def blocks(self) -> Iterator[range]:
-        """The seeds of each batch."""
-        seeds = range(
-            self.design.first_seed, self.design.first_seed + self.design.spec.replications
-        )
-        return (seeds[start : start + self._size] for start in range(0, len(seeds), self._size))
+    def _require_same_rows(self) -> None:
+        """No fingerprint can cover all that a plug-in imports or reads, so rows are run again."""
+        done = [
+            (cell, seeds)
+            for cell in range(len(self.design.cells))
+            for seeds in self.batches()
+            if _batch_name(cell, seeds) in self._saved
+        ]
+        for cell, seeds in done[:: -max(1, len(done) // BATCHES_CHECKED)]:
+            rows = self.design.block * -(-ROWS_CHECKED // self.design.block)
+            again = Batch.unpacked(self._task(cell, seeds[:rows]).run()[1])
+            before = Batch.unpacked(self._saved[_batch_name(cell, seeds)])
+            if not np.allclose(again.values, before.values[:rows], 1e-7, 1e-9, equal_nan=True):
+                raise self._saved.refusal(
+                    "whose finished runs no longer come out the same: a module or file that a "
+                    "plug-in reads has changed, or it draws from another generator than view.random"
+                )
+
+    def batches(self) -> Iterator[range]:
+        """The seeds of each."""
+        return _pieces(self._seeds, self._size)
+
+    def stretches(self) -> Iterator[range]:
+        """Runs of seeds that split no batch and no cluster. A panel's clusters lie anywhere."""
+        design = self.design
+        batches = max(1, VALUES_AT_ONCE // (self._size * (len(design.cells) + len(design.metrics))))
+        return _pieces(self._seeds, len(design.panel.questions) or self._size * batches)
+
+    def clusters(self, seeds: range) -> Indices:
+        """For each of these runs, a number that it shares with those that it depends on."""
+        if questions := self.design.asked(seeds):
+            return np.array([question.cluster for question in questions])
+        return np.arange(len(seeds)) // self.design.block
 
     def batch(self, cell: int, seeds: range) -> Batch:
-        batch = Batch.unpacked(self._saved[_batch_name(cell, seeds)])
-        values, column = batch.values.copy(), self.design.metrics.index
-        if not self.design.objective:
-            return batch
-        calm = self.design.cells[cell].focus.attacker is None
-        with np.errstate(invalid="ignore"):
-            values[:, column("objective")] = sum(
-                weight * values[:, column(name)]
-                for name, weight in self.design.objective.items()
-                if not (calm and name == "outside_loss")
-            )
-        return batch._replace(values=values)
+        """The results of one or more batches in a row, with the objective."""
+        parts = [
+            Batch.unpacked(self._saved[_batch_name(cell, each)])
+            for each in _pieces(seeds, self._size)
+        ]
+        values, column = np.concatenate([part.values for part in parts]), self.design.metrics.index
+        unattacked = self.design.cells[cell].focus.attacker is None
+        if self.design.objective:
+            with np.errstate(invalid="ignore"):
+                values[:, column("objective")] = sum(
+                    weight * values[:, column(name)]
+                    for name, weight in self.design.objective.items()
+                    if not (unattacked and name == "outside_loss")
+                )
+        attacks = [attack for part in parts for attack in part.attacks]
+        return Batch(values, attacks, [failure for part in parts for failure in part.failures])
+
+    def across_cells(self, metric: str, seeds: range) -> Matrix:
+        """By replication and cell."""
+        column, cells = self.design.metrics.index(metric), range(len(self.design.cells))
+        return np.column_stack([self.batch(cell, seeds).values[:, column].copy() for cell in cells])
 
     def _searches(self) -> Iterator[Task]:
         design, uncertain = self.design, self.design.spec.uncertain
@@ -99,18 +146,23 @@ class Execution:
         design = self.design
         for index, cell in enumerate(design.cells):
             found = [self._tactics(f"search {index} {place}") for place in range(places)]
-            given = (cell, found, design.spec.uncertain, design.first_seed)
+            given = (cell, design.spec.attack, found, design.spec.uncertain, design.first_seed)
             yield Task(f"tactics {index}", adapt, given)
 
     def _batches(self) -> Iterator[Task]:
-        design = self.design
-        for seeds in self.blocks():
-            for index, cell in enumerate(design.cells):
-                given = (cell, self.tactics[index], seeds, design.spec.uncertain, design.metrics)
-                yield Task(_batch_name(index, seeds), run_batch, (*given, design.asked(seeds)))
+        cells = range(len(self.design.cells))
+        return (self._task(cell, seeds) for seeds in self.batches() for cell in cells)
+
+    def _task(self, cell: int, seeds: range) -> Task:
+        given = self.design.cells[cell], self.tactics[cell], seeds, self.method
+        return Task(_batch_name(cell, seeds), run_batch, (*given, self.design.asked(seeds)))
 
     def _tactics(self, name: str) -> Tactics:
         return Tactics(*json.loads(self._saved[name]))
+
+
+def _pieces(seeds: range, size: int) -> Iterator[range]:
+    return (seeds[start : start + size] for start in range(0, len(seeds), size))
 
 
 def _batch_name(cell: int, seeds: range) -> str:
@@ -127,7 +179,7 @@ def pool_for(
     if workers == 1:
         return nullcontext(in_this_process)
     # One run of each kind of cell fills the disk cache, so that the workers need not all compile.
-    kinds = list({_kind(cell): cell for cell in design.cells}.values())
+    kinds = list({cell.kind: cell for cell in design.cells}.values())
     seconds = max(_seconds_for_a_run(cell, design.first_seed) for cell in kinds)
     if workers is None and seconds < SECONDS_TO_START_WORKERS:
         seconds = max(_seconds_for_a_run(cell, design.first_seed) for cell in kinds)  # Now warm.
@@ -136,23 +188,14 @@ def pool_for(
     return cores(workers or -1)
 
 
-def _kind(cell: Cell) -> object:
-    """Cells of one kind use the same compiled code."""
-    plan = cell.plan
-    return (
-        frozenset(listing.kind for listing in plan.listings),
-        frozenset(group.spec.strategy for group in plan.groups),
-        frozenset(plan.scenario.model_fields_set),
-        plan.charter.needs_search,
-    )
-
-
 def _seconds_for_a_run(cell: Cell, seed: int) -> float:
-    start = time.perf_counter()
+    plan, start = cell.plan, time.perf_counter()
     with contextlib.suppress(Exception):  # It fails again, and is reported, when it counts.
-        world, at_fixing = play(set_up(cell.plan, seed), cell.focus)
-        read(world, at_fixing, cell.focus)
-        if at_fixing and not all(runs_compiled(group.spec) for group in cell.plan.groups):
+        world, at_fixing, law = run = play(set_up(plan, seed), cell.focus)
+        read(run, cell.focus)
+        (welfare := Welfare(plan, 1)).add(world, law)
+        dict(welfare.metrics())
+        if at_fixing and not all(runs_compiled(group.spec) for group in plan.groups):
             world.operator.submit(world.time, 0, 0, np.zeros(1))  # This seed may have sent none.
     return time.perf_counter() - start
 
@@ -160,15 +203,13 @@ def _seconds_for_a_run(cell: Cell, seed: int) -> float:
 def _runs(design: Design) -> int:
     spec, searched = design.spec, 0
     if spec.attack is not None:
-        searches = len(situations(len(spec.uncertain))) * len(spec.attack.bounds)
+        searches = len(situations(len(spec.uncertain))) * (len(spec.attack.bounds) or 8)
         searched = searches * spec.attack.replications * RUNS_IN_A_SEARCH
     return len(design.cells) * (spec.replications + searched)
 
 
 def _plugins(design: Design) -> dict[str, type]:
-    return {
-        name: each.strategy for cell in design.cells for name, each in cell.plan.plugins.items()
-    }
+    return {name: each.strategy for cell in design.cells for name, each in cell.plugins.items()}
 
 
 def fingerprint(design: Design) -> str:

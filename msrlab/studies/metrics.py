@@ -1,38 +1,44 @@
 """The metrics of a batch of runs. Runs lie along each array's first axis; NaN is undefined."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from msrlab.analysis.conduct import is_dishonest
-from msrlab.analysis.explanation import Sums, terms_from
-from msrlab.exchange.arrays import Matrix, Vector
+from msrlab.analysis.explanation import TERMS, Sums, terms_from
+from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.exchange.forecasts.scores import expected_brier_score, expected_log_score
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.scenario.plan import Plan
-from msrlab.studies.catalogue import ERROR_PARTS
-from msrlab.studies.readings import AtFixing, Books, Focus, Reading
+from msrlab.studies.bands import CommonBands
+from msrlab.studies.cells import Focus
+from msrlab.studies.readings import AtFixing, Books, Reading
 
 Columns: TypeAlias = Iterator[tuple[str, Vector]]
 Stacked = TypeVar("Stacked", Books, AtFixing)
 
 
-def metrics_of(readings: Sequence[Reading], plan: Plan, focus: Focus) -> dict[str, Vector]:
+def metrics_of(
+    readings: Sequence[Reading], plan: Plan, focus: Focus, common: CommonBands
+) -> dict[str, Vector]:
     names = dict.fromkeys(name for reading in readings for name in reading.metrics)
     metrics = {n: np.array([r.metrics.get(n, math.nan) for r in readings], float) for n in names}
+    if "outside_loss" in metrics:
+        metrics["outside_loss"] += metrics["tampering_loss"]
+    del metrics["tampering_loss"]
     books = _stacked([reading.books for reading in readings])
     with np.errstate(invalid="ignore", divide="ignore"):
-        metrics.update(_welfare(books, plan))
+        metrics.update(_holdings(books, plan))
         if focus.market is not None:
+            listing = plan.listings[focus.market]
             fixed = _stacked([reading.at_fixing for reading in readings if reading.at_fixing])
-            truth = np.zeros_like(fixed.fixing)
-            np.add.at(truth.T, plan.listings[focus.market].band_of, books.law.T)
-            if not VENUES[plan.listings[focus.market].kind].quotes_every_band:
+            truth = _merged(books.law, listing.band_of)
+            if not VENUES[listing.kind].quotes_every_band:
                 truth[:] = math.nan  # Its fixing is no forecast of the outcome, to be scored.
-            metrics.update(_judged(fixed, truth, plan, focus))
+            metrics.update(_judged(fixed, truth, plan, focus, _scorer(common, listing.band_of)))
     return metrics
 
 
@@ -41,71 +47,85 @@ def _stacked(rows: Sequence[Stacked]) -> Stacked:
     return type(rows[0])(*columns)
 
 
-def _welfare(books: Books, plan: Plan) -> Columns:
-    expected = (books.payoff * books.law[:, None]).sum(axis=2)
+def _merged(chances: Matrix, band_of: Indices) -> Matrix:
+    sums = np.zeros((len(chances), band_of.max() + 1))
+    np.add.at(sums.T, band_of, chances.T)
+    return sums
+
+
+def _scorer(common: CommonBands, band_of: Indices) -> Callable[[Matrix], Matrix]:
+    """What turns chances by this market's bands into those that every cell is scored on."""
+    if not common.differ or common.band_of is None:
+        return lambda chances: chances
+    if common.count < 2:
+        return lambda chances: chances * math.nan
+    into = np.empty(band_of.max() + 1, np.int64)
+    into[band_of] = common.band_of
+    return lambda chances: _merged(chances, into)
+
+
+def _holdings(books: Books, plan: Plan) -> Columns:
+    expected = (books.payoff * books.traded_law[:, None]).sum(axis=2)
     for index, group in enumerate(plan.groups):
-        yield f"gain.{group.name}", books.gain[:, index]
         yield f"payoff.{group.name}", expected[:, index]
     honest = np.array([not is_dishonest(group) for group in plan.groups], bool)
-    believers = honest & ~np.isnan(books.gain)
-    hedgers = believers & (books.exposed > 0)
-    yield "honest_gain", books.gain.sum(axis=1, where=believers)
-    yield "hedger_gain", books.gain.sum(axis=1, where=hedgers)
-    yield "informed_gain", books.gain.sum(axis=1, where=believers & ~hedgers)
-    left, exposed = (each.sum(axis=1, where=hedgers) for each in (books.unhedged, books.exposed))
-    yield "unhedged", left / exposed
+    yield "perceived_gain", np.nansum(books.perceived_gain[:, honest], axis=1)
+    yield "unhedged", books.unhedged[:, honest].sum(axis=1) / books.exposed[:, honest].sum(axis=1)
     counts = books.bound_counts[:, honest].sum(axis=1)
     yield "at_limit", counts[:, 1:].sum(axis=1) / counts.sum(axis=1)
-    yield "maker_loss", (books.maker_loss * books.law).sum(axis=1)
+    yield "maker_loss", (books.maker_loss * books.traded_law).sum(axis=1)
     yield "maker_worst_loss", books.maker_loss.max(axis=1)
 
 
-def _accuracy(fixed: AtFixing, truth: Matrix, band: int) -> Columns:
-    error = fixed.fixing[:, band] - truth[:, band]
-    yield "fixing", fixed.fixing[:, band]
-    yield "error", error
-    yield "abs_error", np.abs(error)
-    yield "log_score", expected_log_score(fixed.fixing, truth)
-    yield "brier_score", expected_brier_score(fixed.fixing, truth)
-    yield "truth_divergence", _divergence(truth, fixed.fixing)
-
-
-def _judged(fixed: AtFixing, truth: Matrix, plan: Plan, focus: Focus) -> Columns:
+def _judged(
+    fixed: AtFixing, truth: Matrix, plan: Plan, focus: Focus, scored: Callable[[Matrix], Matrix]
+) -> Columns:
     explained = (fixed.tolerance > 0) & np.isfinite(fixed.tolerance)
     tolerance = np.where(explained, fixed.tolerance, math.nan)[:, None]
-    sums = Sums(*np.swapaxes(fixed.sums, 0, 1))
-    terms = terms_from(sums, tolerance, np.array(fixed.liquidity)[:, None], fixed.opening)
-    band, pool = focus.band, probabilities(terms[0])
-    yield from _accuracy(fixed, truth, band)
-    yield "pool_divergence", _divergence(pool, fixed.fixing)
-    yield "error_pool", pool[:, band] - truth[:, band]
+    sums, liquidity = Sums(*np.swapaxes(fixed.sums, 0, 1)), np.array(fixed.liquidity)[:, None]
+    terms = dict(zip(TERMS, terms_from(sums, tolerance, liquidity, fixed.opening), strict=True))
+    band, pool = focus.band, probabilities(terms["pool"])
+    yield "fixing", fixed.fixing[:, band]
+    yield "error", (error := fixed.fixing[:, band] - truth[:, band])
+    yield "abs_error", np.abs(error)
+    steps = _steps(terms, tolerance / (liquidity + tolerance))
+    prices = probabilities(np.cumsum(list(steps.values()), axis=0))[..., band]
+    # The terms add up to the quote. Ending on it leaves no rounding to be called averaging.
     averaged = plan.scenario.rules.fixing == "average"
-    log_fixing = np.log(np.maximum(fixed.fixing, 1e-300)) if averaged else fixed.log_quote
-    pulls = np.concatenate((terms[1:], [log_fixing - fixed.log_quote]))
-    yield from zip(ERROR_PARTS[1:], in_price(pulls, pool, fixed.fixing, band), strict=True)
+    quote = np.exp(fixed.log_quote[:, band]) if averaged else fixed.fixing[:, band]
+    prices[-1] = quote + 0 * prices[-1]
+    parts = np.diff([truth[:, band], *prices, fixed.fixing[:, band]], axis=0)
+    yield from zip((f"error_{name}" for name in (*steps, "averaging")), parts, strict=True)
+
+    fixing, truth, pool = scored(fixed.fixing), scored(truth), scored(pool)
+    yield "log_score", expected_log_score(fixing, truth)
+    yield "brier_score", expected_brier_score(fixing, truth)
+    yield "truth_divergence", _divergence(truth, fixing)
+    yield "pool_divergence", _divergence(pool, fixing)
     if focus.pools:
-        yield from _beside("linear", sums.belief / np.array(fixed.traders)[:, None], fixed, truth)
-        yield from _beside("geometric", pool, fixed, truth)
+        mean = scored(sums.belief / np.array(fixed.traders)[:, None])
+        yield from _beside("linear", mean, fixing, truth)
+        yield from _beside("geometric", pool, fixing, truth)
 
 
-def _beside(kind: str, pool: Matrix, fixed: AtFixing, truth: Matrix) -> Columns:
+def _steps(terms: dict[str, Matrix], traders_weight: Matrix) -> dict[str, Matrix]:
+    """The terms of the explanation, each as far as it moves the quote, in the order of adding.
+
+    The maker absorbs part of the pull of hedging. Shown apart, the two would be huge and cancel.
+    """
+    steps = {"pool": terms["pool"], "maker": terms["maker"]} | terms
+    for name in ("hedging", "held_elsewhere"):
+        steps[name] = terms[name] * traders_weight
+        steps["maker"] = steps["maker"] + terms[name] - steps[name]
+    return steps
+
+
+def _beside(kind: str, pool: Matrix, fixing: Matrix, truth: Matrix) -> Columns:
     """A pool's scores, and by how much the fixing's are higher."""
     for name, score in (("log", expected_log_score), ("brier", expected_brier_score)):
         yield f"{kind}_pool_{name}", score(pool, truth)
-        yield f"{name}_less_{kind}", score(fixed.fixing, truth) - score(pool, truth)
+        yield f"{name}_less_{kind}", score(fixing, truth) - score(pool, truth)
 
 
 def _divergence(law: Matrix, forecast: Matrix) -> Vector:
     return np.maximum(expected_log_score(forecast, law) - expected_log_score(law, law), 0.0)
-
-
-def in_price(pulls: Matrix, start: Matrix, end: Matrix, band: int) -> Matrix:
-    """Share out one band's change of price among `pulls`, which add up to ln end - ln start.
-
-    With d that sum and k the band, end_k - start_k = Σ_j L(end_k start_j, start_k end_j)(d_k - d_j)
-    exactly, where L is the logarithmic mean. That is linear in d, so no order of pulls is favoured.
-    """
-    apart = pulls[..., band, None] - pulls
-    total = np.maximum(np.abs(apart.sum(axis=0)), 1e-300)
-    larger = np.maximum(end[..., band, None] * start, start[..., band, None] * end)
-    return np.asarray((apart * larger * (-np.expm1(-total) / total)).sum(axis=-1))

@@ -1,6 +1,7 @@
 """`[study.panel]`: each replication is the market on one question of a file of forecasts."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,11 +20,18 @@ class Question(NamedTuple):
     name: str
     settings: dict[str, Any]
     """The overrides that turn the scenario into this question's."""
+    cluster: int
 
 
 class Agenda(NamedTuple):
     questions: list[Question]
     without_result: int
+    clustered_by: Sequence[str] = ()
+
+    @property
+    def clustering(self) -> dict[str, Any] | None:
+        count = len({question.cluster for question in self.questions})
+        return {"by": list(self.clustered_by), "count": count} if self.clustered_by else None
 
 
 def panel_agenda(plan: Plan) -> Agenda:
@@ -36,7 +44,7 @@ def panel_agenda(plan: Plan) -> Agenda:
     _check_roles(spec, where)
     with at_key("study.panel"):
         try:
-            found, without_result = _read(plan, spec.panel, forecasts, where)
+            found, without_result, by = _read(plan, spec.panel, forecasts, where)
         except InputError as error:  # The reader names options, which are keys here.
             raise ValueError(re.sub(r"(?<= )--([a-z]+)", r"`\1`", str(error))) from None
     if "replications" in spec.model_fields_set:
@@ -48,7 +56,7 @@ def panel_agenda(plan: Plan) -> Agenda:
         found = found[: spec.replications]
     fewer = "narrow the forecasts' `where`"
     require_at_most("study.panel", "questions", len(found), MOST_QUESTIONS, fewer)
-    return Agenda(found, without_result)
+    return Agenda(found, without_result, by)
 
 
 def _forecasts(plan: Plan) -> tuple[str, Forecasts]:
@@ -64,6 +72,8 @@ def _forecasts(plan: Plan) -> tuple[str, Forecasts]:
 
 
 def _check_roles(spec: Study, where: str) -> None:
+    if (spec.block or 1) > 1:
+        raise KeyProblem("study.block: each question of a panel runs once: remove the key")
     if spec.attack is not None:
         raise KeyProblem("study.attack: cannot search over a panel: fix the attacker's settings")
     columns = where.removesuffix("where")
@@ -77,6 +87,7 @@ def _read(plan: Plan, panel: Panel, forecasts: Forecasts, where_key: str) -> Age
     from msrlab.records.layout import Layout, Upload, open_sheet
     from msrlab.records.questions import distinct
     from msrlab.records.results import read_questions
+    from msrlab.studies.clusters import clusters_of
     from msrlab.tables.sheet import fold
 
     asked = {fold(column) for column in panel.question}
@@ -95,6 +106,7 @@ def _read(plan: Plan, panel: Panel, forecasts: Forecasts, where_key: str) -> Age
     questions = read_questions(sheet, distinct(sheet, layout.key), plan.outcomes.names, layout)
     settled = np.flatnonzero(questions.results >= 0)
     texts = (sheet.text(c, questions.first_row[settled]).to_pylist() for c in panel.question)
+    by, clusters = clusters_of(sheet, panel, questions.first_row[settled])
     found = [
         Question(
             ", ".join(values),
@@ -102,7 +114,10 @@ def _read(plan: Plan, panel: Panel, forecasts: Forecasts, where_key: str) -> Age
                 where_key: kept | dict(zip(panel.question, values, strict=True)),
                 "event.outcome": plan.outcomes.names[result],
             },
+            cluster,
         )
-        for result, *values in zip(questions.results[settled], *texts, strict=True)
+        for result, cluster, *values in zip(
+            questions.results[settled], clusters, *texts, strict=True
+        )
     ]
-    return Agenda(found, len(questions) - len(found))
+    return Agenda(found, len(questions) - len(found), by)

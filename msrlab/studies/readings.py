@@ -11,24 +11,14 @@ from msrlab.analysis.conduct import surveillance
 from msrlab.analysis.explanation import Sums, explain, is_explained, market_sums
 from msrlab.analysis.summary import fees_collected, maker_payoff
 from msrlab.exchange.arrays import Indices, Matrix, Vector
-from msrlab.exchange.kernel import entry
-from msrlab.exchange.ledger import add_exposure, add_payoff
-from msrlab.exchange.state import Exchange
-from msrlab.exchange.vectors import highest, lowest
 from msrlab.exchange.venues.registry import VENUES
+from msrlab.simulation.clock import Phase, Process
 from msrlab.simulation.simulate import Simulation, simulate
 from msrlab.simulation.world import World
+from msrlab.studies.blocks import last_trade
+from msrlab.studies.cells import Focus
 from msrlab.studies.deals import deal_metrics
-
-
-class Focus(NamedTuple):
-    """What a cell's metrics are about."""
-
-    market: int | None
-    band: int
-    attacker: int | None
-    distortion_above: float
-    pools: bool  # Whether to score the pools beside the fixing.
+from msrlab.studies.spans import sum_spans
 
 
 class AtFixing(NamedTuple):
@@ -42,12 +32,13 @@ class AtFixing(NamedTuple):
 
 
 class Books(NamedTuple):
-    law: Vector  # Of the outcome, given every signal. NaN if the scenario has none.
+    law: Vector  # Of the record, given every signal. NaN if the scenario has none.
+    traded_law: Vector  # The same, given only the signals that could be traded on.
     maker_loss: Vector  # By outcome. The rest are by group.
-    gain: Vector
+    perceived_gain: Vector
     payoff: Matrix
     bound_counts: Indices
-    exposed: Vector  # The gap from best to worst outcome before trading, summed over accounts.
+    exposed: Vector  # The gap from best to worst outcome before trading, summed over hedgers.
     unhedged: Vector  # The same after trading.
 
 
@@ -57,22 +48,38 @@ class Reading(NamedTuple):
     at_fixing: AtFixing | None
 
 
-def play(simulation: Simulation, focus: Focus) -> tuple[World, AtFixing | None]:
-    """Run it, with a look at the market in focus as it fixes."""
+class Played(NamedTuple):
+    world: World
+    at_fixing: AtFixing | None
+    law: Vector | None  # Of the outcome, given the signals that came in time to be traded on.
+
+
+def play(simulation: Simulation, focus: Focus) -> Played:
+    """Run it, with a look at the market in focus as it fixes, and at the news as trading ends."""
     fixed: dict[int | None, AtFixing] = {}
+    laws: list[Vector | None] = []
+    plan = simulation.world.plan
 
     def look(world: World, market: int) -> None:
         if market == focus.market:
             fixed[market] = _at_fixing(world, market)
 
+    def listen(end: float) -> Process:
+        yield simulation.clock.at(end, Phase.FIXING)
+        laws.append(simulation.posterior())
+
+    if plan.signals and (end := last_trade(plan)) < plan.duration:
+        simulation.clock.process(listen(end))
     simulation.world.on_fixing = look
-    return simulation.run(), fixed.get(focus.market)
+    world = simulation.run()
+    return Played(world, fixed.get(focus.market), laws[0] if laws else world.posterior)
 
 
-def read(world: World, at_fixing: AtFixing | None, focus: Focus) -> Reading:
+def read(run: Played, focus: Focus) -> Reading:
     """If the run has attackers, it is made again without them."""
+    world, at_fixing, law = run
     plan, seed = world.plan, world.seed
-    books, volume = _books(world)
+    books, volume = _books(world, law)
     metrics = {
         "volume": volume,
         "trades": world.exchange.trades.size[0],
@@ -87,6 +94,7 @@ def read(world: World, at_fixing: AtFixing | None, focus: Focus) -> Reading:
         metrics |= {"caught": flags["caught"], "false_alarms": flags["false_alarms"]}
     if focus.attacker is not None:
         calm = simulate(plan, seed, without=attack.attackers(plan), population=world.population)
+        calm.posterior = law
         metrics |= _attack(world, calm, focus.attacker, focus.distortion_above)
     return Reading(metrics, books, at_fixing)
 
@@ -110,7 +118,7 @@ def _with_pools_alone(fixed: AtFixing, world: World, market: int) -> AtFixing:
     )
 
 
-def _books(world: World) -> tuple[Books, float]:
+def _books(world: World, traded_law: Vector | None) -> tuple[Books, float]:
     """And the volume."""
     plan, stands = world.plan, standing(world)
     loss, spare = np.zeros(len(plan.outcomes)), np.empty(len(plan.outcomes))
@@ -118,46 +126,28 @@ def _books(world: World) -> tuple[Books, float]:
         loss -= maker_payoff(world, index)[listing.band_of]
     exposed, unhedged = np.zeros(len(plan.groups)), np.zeros(len(plan.groups))
     sizes = np.zeros(len(plan.listings))
-    _sum_spans(world.exchange, spare, exposed, unhedged, sizes)
+    sum_spans(world.exchange, spare, exposed, unhedged, sizes)
     sides = (VENUES[listing.kind].rows_per_fill for listing in plan.listings)
     volume = sum(size / count for size, count in zip(sizes.tolist(), sides, strict=True))
-    known = world.posterior
-    law = np.full(len(loss), math.nan) if known is None else attack.after_tampering(world, known)
+    laws = (
+        np.full(len(loss), math.nan) if law is None else attack.after_tampering(world, law)
+        for law in (world.posterior, traded_law)
+    )
     by_group = stands.group_gain, stands.payoff, stands.bound_counts, exposed, unhedged
-    return Books(law, loss, *by_group), volume
-
-
-@entry
-def _sum_spans(
-    exchange: Exchange, wealth: Vector, exposed: Vector, unhedged: Vector, sizes: Vector
-) -> None:
-    """Add up each group's risk before and after trading, and each market's trades' sizes."""
-    for account in range(len(exchange.ledger.accounts)):
-        group = exchange.ledger.accounts[account].group
-        for k in range(len(wealth)):
-            wealth[k] = 0.0
-        add_exposure(exchange, account, 1.0, wealth)
-        exposed[group] += highest(wealth) - lowest(wealth)
-        add_payoff(exchange, account, 1.0, wealth)
-        unhedged[group] += highest(wealth) - lowest(wealth)
-    trades = exchange.trades
-    for row in range(trades.size[0]):
-        market = exchange.markets.rows[trades.market[row]]
-        most = least = trades.shares[row, 0]
-        for j in range(1, market.last - market.first):
-            most, least = max(most, trades.shares[row, j]), min(least, trades.shares[row, j])
-        sizes[trades.market[row]] += most - least
+    return Books(next(laws), next(laws), loss, *by_group), volume
 
 
 def _attack(world: World, calm: World, attacker: int, large: float) -> dict[str, float]:
     distortion = attack.distortion(world, calm, attacker)
-    gap, books = attack.gap(world, calm, attacker), attack.accounting(world, calm, attacker)
+    gap = attack.gap(world, calm, attacker)
+    books = [attack.accounting(world, calm, each) for each in attack.attackers(world.plan).values()]
+    gain, paid = sum(each.gain for each in books), sum(each.outside_payment for each in books)
     return {
         "distortion": distortion,
         "large_distortion": distortion > large,
         "peak_distortion": gap.peak(),
         "distortion_lasts": gap.lasts(world.plan.duration),
-        "attacker_gain": books.gain,
-        "attacker_cost": books.outside_payment - books.gain,
-        "outside_loss": books.outside_payment,
+        "attacker_gain": gain,
+        "attacker_cost": paid - gain,
+        "outside_loss": paid,
     }

@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msrlab.analysis.strict_json import strict
 from msrlab.exchange.errors import InputError
 from msrlab.runs import Run, plan_run, run_plan
 from msrlab.scenario.overrides import as_setting, plain
@@ -22,11 +23,12 @@ from msrlab.scenario.study import fitted_to
 from msrlab.storage import folders
 from msrlab.storage.checkpoint import CHECKPOINT_FILES, Checkpoint
 from msrlab.storage.scenarios import read_scenario, write_scenario
-from msrlab.studies.design import Design, Settings, combinations, design_study
+from msrlab.studies.attack_forms import staying_out
+from msrlab.studies.cells import Settings, combinations
+from msrlab.studies.design import Design, design_study
 from msrlab.studies.engine import Execution, Progress, fingerprint, pool_for, unseen
 from msrlab.studies.panel import panel_agenda
-from msrlab.studies.summary import Tally
-from msrlab.studies.tactics import staying_out
+from msrlab.studies.summary import Summariser
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,13 +72,21 @@ class Study:
         if row not in range(len(self.runs)):
             raise InputError(f"there is no row {row!r}: give one from 0 to {len(self.runs) - 1}")
         spec, found = StudyTable.model_validate(self.source.data["study"]), self.runs.iloc[row]
-        *_, settings = list(combinations(spec))[found["cell"]]
+        # From the summary, since format 1 may have saved the keys of `vary` in another order.
+        variant, values = (self.summary["cells"][found["cell"]][k] for k in ("variant", "settings"))
+        settings = next(
+            own for _, name, own in combinations(spec) if name == variant and strict(own) == values
+        )
+        if "population_seed" in found:
+            settings["population_seed"] = int(found["population_seed"])
         settings |= {key: fitted_to(key, float(found[key])) for key in spec.uncertain}
         if spec.panel is not None:
             questions = panel_agenda(build_plan(self.source, to_run=False)).questions
             settings |= questions[found["replication"]].settings
-        if spec.attack is not None and found["stays_out"]:
-            settings |= staying_out(spec.attack.agent)
+        if "attack" in found:
+            settings |= json.loads(found["attack"])
+        elif spec.attack is not None and found["stays_out"]:  # Format 1 has only the numbers.
+            settings |= staying_out(spec.attack.agent, has_accounts=True)
         elif spec.attack is not None:
             settings |= {key: fitted_to(key, float(found[key])) for key in spec.attack.bounds}
         return int(found["seed"]), settings
@@ -177,12 +187,10 @@ def run_study(
 def _collect(execution: Execution, runs_file: Path) -> dict[str, Any]:
     from msrlab.studies.tables import write_runs
 
-    tally, cells = Tally(execution.design, execution.tactics), range(len(execution.design.cells))
-    for seeds in execution.blocks():
-        tally.add(seeds, [execution.batch(cell, seeds) for cell in cells])
+    summariser = Summariser(execution)
     with folders.explained(runs_file.parent):
-        write_runs(runs_file, execution, tally.defined())
-    return tally.summary()
+        write_runs(runs_file, execution, summariser.defined)
+    return summariser.summary()
 
 
 def _check_workers(workers: int | None, scheduler: str | None) -> None:

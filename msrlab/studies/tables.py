@@ -1,5 +1,6 @@
 """A study's two tables: one row for each run, and one for each cell."""
 
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,7 @@ import pyarrow.parquet as pq
 
 from msrlab.scenario.overrides import as_text
 from msrlab.studies.batches import shares_drawn
-from msrlab.studies.design import at_quantiles
+from msrlab.studies.cells import at_quantiles
 from msrlab.studies.engine import Execution
 from msrlab.studies.tactics import STAYS_OUT
 
@@ -41,7 +42,7 @@ def _batch_tables(execution: Execution, metrics: dict[str, int]) -> Iterator[Any
         for key, column in setting_columns([cell.settings for cell in design.cells]).items()
     }
     for index, (cell, tactics) in enumerate(zip(design.cells, execution.tactics, strict=True)):
-        for seeds in execution.blocks():
+        for seeds in execution.stretches():
             batch, count = execution.batch(index, seeds), len(seeds)
             columns = {
                 "cell": pa.repeat(index, count),
@@ -50,21 +51,34 @@ def _batch_tables(execution: Execution, metrics: dict[str, int]) -> Iterator[Any
                 "seed": pa.array(seeds),
                 **{key: pa.repeat(column[index], count) for key, column in settings.items()},
             }
+            population = execution.method.population_seeds(seeds)
+            if design.block > 1:
+                columns["population_seed"] = pa.array(population)
             if spec.panel is not None:
                 columns["question"] = pa.array([each.name for each in design.asked(seeds)])
-            drawn = [at_quantiles(spec.uncertain, shares_drawn(spec.uncertain, s)) for s in seeds]
+            drawn = [
+                at_quantiles(spec.uncertain, shares_drawn(spec.uncertain, s)) for s in population
+            ]
             columns |= {key: _numbers([each[key] for each in drawn]) for key in spec.uncertain}
             if spec.attack is not None:
-                made = [{} if at == STAYS_OUT else tactics.attacks[at] for at in batch.attacks]
-                columns |= {key: _numbers([m.get(key) for m in made]) for key in spec.attack.bounds}
-                columns["stays_out"] = pa.array([at == STAYS_OUT for at in batch.attacks])
+                made = list(map(tactics.settings, batch.attacks, drawn))
+                out = [at == STAYS_OUT for at in batch.attacks]
+                for key in design.survey.attack_keys:
+                    columns[key] = _numbers(
+                        [None if o else m.get(key) for o, m in zip(out, made, strict=True)]
+                    )
+                columns["stays_out"], columns["attack"] = (
+                    pa.array(out),
+                    pa.array(map(json.dumps, made)),
+                )
             columns |= {name: pa.array(batch.values[:, at]) for name, at in metrics.items()}
             yield pa.table(columns | {"failure": pa.array(batch.failures, pa.string())})
 
 
 def _numbers(values: Sequence[Any]) -> Any:
-    """A searched or drawn `times` is a list of one number."""
-    return pa.array([v[0] if isinstance(v, list) else v for v in values], pa.float64())
+    """A searched or drawn `times` is a list of one number, and the aim "best" is no number."""
+    numbers = [v[0] if isinstance(v, list) else None if v == "best" else v for v in values]
+    return pa.array(numbers, pa.float64())
 
 
 def setting_columns(settings: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
@@ -93,6 +107,7 @@ def cells_frame(summary: dict[str, Any]) -> "pd.DataFrame":
             "replications": [cell["replications"] for cell in cells],
             "failed": [cell["failed"] for cell in cells],
             "baseline": [index == summary["baseline"] for index in range(len(cells))],
+            "chosen": [index == summary.get("choice") for index in range(len(cells))],
             "dominated": [bool(cell["dominated_by"]) for cell in cells],
         }
     ).join(pd.DataFrame([_estimates(cell) for cell in cells], dtype=float))

@@ -8,8 +8,8 @@ import numpy as np
 
 from msrlab.scenario.draws import Drawn
 from msrlab.scenario.study import quantile
+from msrlab.studies.cells import Settings
 from msrlab.studies.climb import first_highest
-from msrlab.studies.design import Settings
 
 STAYS_OUT = 0  # Its place among the attacks of a search.
 
@@ -24,11 +24,22 @@ class Tactics(NamedTuple):
     flat: list[str]  # The keys for which nearby values gain the same.
     tried: int
     failures: list[dict[str, Any]]
+    # Where a threshold is uncertain, `push_to` moves with it: its key, the threshold's key, the
+    # threshold that `attacks` are written for, and the least and the most that `push_to` may be.
+    follows: tuple[str, str, float, float, float] | None = None
 
     def choose(self, uncertain: Mapping[str, Drawn], shares: Sequence[float]) -> int:
         if not self.gains:
             return self.usual
         return first_highest(np.dot(self.gains, features(uncertain, shares)).tolist())
+
+    def settings(self, attack: int, drawn: Settings) -> Settings:
+        settings = self.attacks[attack]
+        if self.follows is None or not isinstance(settings.get(self.follows[0]), float):
+            return settings
+        aim, threshold, middle, low, high = self.follows
+        moved = drawn.get(threshold, middle) + (settings[aim] - middle)
+        return settings | {aim: min(max(moved, low), high)}
 
 
 AS_WRITTEN = Tactics([{}], 0, [], {}, [], 0, [])
@@ -46,7 +57,3 @@ def features(uncertain: Mapping[str, Drawn], shares: Sequence[float]) -> list[fl
     ]
     pairs = (*combinations_with_replacement(places, 2), *product(values, places))
     return [one * other for one, other in pairs]
-
-
-def staying_out(agent: str) -> Settings:
-    return {f"agents.{agent}.times": [], f"agents.{agent}.accounts": 1}

@@ -1,9 +1,15 @@
 """Small studies for tests."""
 
 import math
+from pathlib import Path
 
+from rich.console import Console
+
+import msrlab
+from msrlab.report.study import render
 from tests.making import scenario
 
+CASES = Path(__file__).parent / "cases"
 HONEST = {"name": "honest", "count": 3, "belief": [0.5, 0.5], "risk_tolerance": 100}
 DRAWN = HONEST | {"count": 5, "belief": {"around": [0.5, 0.5], "concentration": 10}}
 WHALE = {
@@ -39,6 +45,18 @@ def everything():
         attack=PUSH | {"replications": 1},
         uncertain={"agents.whale.stake": [0, 800]},
     )
+
+
+def case(name, **overrides):
+    return msrlab.study(CASES / f"{name}.toml", 1, overrides=overrides)
+
+
+def report(study):
+    """As one line."""
+    console = Console(width=200)
+    with console.capture() as captured:
+        console.print(*render(study.summary), sep="\n")
+    return " ".join(captured.get().split())
 
 
 def means(study, metric):

@@ -35,9 +35,10 @@ def test_intervals_cover_a_known_value_in_95_of_100_studies():
 
 @given(st.lists(st.floats(-1e3, 1e3), min_size=2, max_size=40), st.integers(1, 9), st.booleans())
 def test_blocks_give_the_moments_of_the_whole(values, size, far):
-    values, moments = np.array(values) + 1e9 * far, Moments()
+    values, moments = np.array(values) + 1e9 * far, Moments(1)
     for start in range(0, len(values), size):
-        moments.add(np.append(values[start : start + size], np.nan))
+        part = np.append(values[start : start + size], np.nan)
+        moments.add(part[:, None], np.arange(len(part)))
     margin = stats.t.ppf(0.975, len(values) - 1) * values.std(ddof=1) / math.sqrt(len(values))
     assert moments.count == len(values) and moments.mean == approx(
         values.mean(), rel=1e-14, abs=1e-9
@@ -45,9 +46,24 @@ def test_blocks_give_the_moments_of_the_whole(values, size, far):
     assert moments.margin == approx(margin, rel=1e-4, abs=1e-5)
 
 
+def test_clustered_intervals_cover_where_independent_ones_do_not():
+    random, trials = np.random.default_rng(0), 1000
+    clusters = random.permutation(np.repeat(range(20), random.integers(3, 9, 20)))
+    values = random.normal(size=(20, trials))[clusters] + random.normal(
+        size=(len(clusters), trials)
+    )
+    covered = []
+    for independent in (False, True):
+        (moments := Moments(trials, independent)).add(values, clusters)
+        covered.append((np.abs(moments.mean) < moments.margin).mean())
+    assert covered[0] == approx(0.95, abs=0.02) and covered[1] < 0.8
+
+
 def test_an_infinite_value_makes_an_infinite_mean():
     moments = Moments(3)
-    moments.add(np.array([[1.0, 0.1, np.nan], [np.inf, 0.1, np.nan], [2.0, 0.1, np.nan]]))
+    moments.add(
+        np.array([[1.0, 0.1, np.nan], [np.inf, 0.1, np.nan], [2.0, 0.1, np.nan]]), np.arange(3)
+    )
     assert moments.mean[:2].tolist() == [math.inf, 0.1] and moments.margin[1] == 0
     assert np.isnan([moments.mean[2], *moments.margin[[0, 2]]]).all()
 

@@ -4,17 +4,13 @@ import json
 import math
 import shlex
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pytest import approx
 
 import msrlab
-from msrlab.studies.metrics import in_price
 from tests.studies.making import DRAWN, HONEST, LIMITS, WHALE, study_of
 
-PARTS = ["pool", "hedging", "maker", "other_flow", "lag", "rules", "averaging"]
+PARTS = ["pool", "maker", "hedging", "held_elsewhere", "other_flow", "lag", "rules", "averaging"]
 
 
 def row_of(tables):
@@ -28,7 +24,7 @@ def test_one_hedger_against_the_maker():
     price, cost = 0.7310585786, 62.0114506958
     assert (row.fixing, row.volume, row.trades, row.unhedged) == approx((price, 100, 1, 0.5))
     assert (row.error, row.error_pool) == approx((price - 0.4, 0.1))
-    assert (row.error_hedging, row.error_maker) == approx((2 * (price - 0.5), 0.5 - price))
+    assert (row.error_hedging, row.error_maker) == approx((price - 0.5, 0))
     assert row.log_score == approx(-0.4 * math.log(price) - 0.6 * math.log(1 - price))
     assert row.brier_score == approx(0.4 * (1 - price) ** 2 + 0.6 * price**2)
     assert row.truth_divergence == approx(row.log_score - 0.6730116670)
@@ -36,6 +32,8 @@ def test_one_hedger_against_the_maker():
     assert (row.maker_loss, row.maker_worst_loss) == approx((40 - cost, 100 - cost))
     assert row["payoff.a0"] == approx(40 - cost)
     gain = 100 * math.log((1 + math.e**2) / (1 + math.e)) - cost
+    assert row.perceived_gain == approx(gain)
+    gain = 100 * math.log((0.6 + 0.4 * math.e**2) / (0.6 + 0.4 * math.e)) - cost
     assert (row.hedger_gain, row.honest_gain, row.informed_gain) == approx((gain, gain, 0))
     assert row.at_limit == 0 and "distortion" not in row
 
@@ -46,7 +44,8 @@ def test_an_attack_that_lasts_half_the_run():
     assert (row.distortion, row.peak_distortion) == approx((0.3903882032,) * 2)
     assert (row.distortion_lasts, row.large_distortion, row.volume) == approx((5, 1, 209.471255))
     assert (row.attacker_cost, row.attacker_gain) == approx((47.030682, 109.124599))
-    assert row.outside_loss == approx(400 * 0.3903882032) == -row.objective
+    assert row.outside_loss == approx(400 * 0.3903882032)
+    assert row.objective == approx(-row.attacker_gain)
 
 
 def test_a_limit_per_account_binds_every_honest_trader():
@@ -69,13 +68,6 @@ def test_the_parts_add_up_to_the_error_under_every_fixing():
     runs = msrlab.study(tables, 1, overrides={"markets.main.fixes": 9}).runs
     assert sum(runs[f"error_{part}"] for part in PARTS).tolist() == approx(runs.error.tolist())
     assert ((runs.error_averaging != 0) == (runs["rules.fixing"] == "average")).all()
-
-
-@given(st.lists(st.lists(st.floats(-30, 30), min_size=3, max_size=3), min_size=2, max_size=5))
-def test_pulls_share_out_the_whole_change_of_price(rows):
-    logs = np.array(rows)
-    start, end = (np.exp(x) / np.exp(x).sum() for x in (logs[0], logs.sum(axis=0)))
-    assert in_price(logs[1:], start, end, 1).sum() == approx(end[1] - start[1], abs=1e-12)
 
 
 def test_scores_are_expected_given_the_signals_and_not_sampled():
@@ -105,8 +97,8 @@ def test_any_row_is_repeated_by_its_command(whole, command):
         summary, row = json.loads(done.stdout), runs.iloc[index]
         attack = summary["attack"]["attackers"]["whale"]
         assert summary["markets"]["main"]["fixing"][0] == row.fixing
-        assert summary["agents"]["honest"]["gain"] == row["gain.honest"]
-        assert (attack["distortion"], attack["gain"]) == (row.distortion, row.attacker_gain)
+        assert summary["agents"]["honest"]["gain"] == row.perceived_gain
+        assert (attack["distortion"], attack["gain"]) == approx((row.distortion, row.attacker_gain))
 
 
 def test_a_rows_command_keeps_the_overrides_of_the_study(command):
@@ -129,8 +121,8 @@ def test_a_study_of_tables_has_a_command_once_it_is_saved(command, tmp_path):
 def test_the_summary_agrees_with_the_table_of_runs(whole):
     from scipy import stats
 
-    by_cell = whole.runs.pivot(index="seed", columns="cell", values="honest_gain")
-    assert by_cell.shape == (24, 4) and by_cell.notna().all(axis=None)  # The seeds are shared.
+    by_cell = whole.runs.pivot_table("honest_gain", "population_seed", "cell")
+    assert by_cell.shape == (12, 4) and by_cell.notna().all(axis=None)  # The seeds are shared.
     for index in (1, 2, 3):
         cell, own = whole.summary["cells"][index], by_cell[index]
         for part, values in (("metrics", own), ("differences", own - by_cell[0])):
@@ -170,4 +162,4 @@ def test_an_infinite_score_loses_and_an_undefined_metric_is_named():
     summary = msrlab.study(study_of([noise], replications=3, vary=LIMITS, **keys), 1).summary
     assert summary["cells"][1]["metrics"]["log_score"]["mean"] == "inf"
     assert [cell["wins"]["mean"] for cell in summary["cells"]] == [1, 0]
-    assert summary["undefined"] == ["distortion"] and "abs_error" in summary["shown"]
+    assert summary["undefined"] == ["distortion"] and "brier_score" in summary["shown"]

@@ -1,6 +1,8 @@
 """The attacker finds the best attack that theory knows."""
 
+import json
 import math
+import shlex
 from functools import cache
 
 import numpy as np
@@ -12,9 +14,9 @@ from pytest import approx
 import msrlab
 from msrlab.report.study_sections import attacks
 from msrlab.report.study_words import failure_notes
-from msrlab.studies.climb import climb
+from msrlab.studies.climb import climb, scan
 from msrlab.studies.tactics import AS_WRITTEN
-from tests.studies.making import HONEST, LIMITS, PUSH, WHALE, means, study_of
+from tests.studies.making import HONEST, LIMITS, PUSH, WHALE, case, means, study_of
 
 QUIET = HONEST | {"times": [1]}
 
@@ -31,8 +33,8 @@ def searched(attack, whale=WHALE, **keys):
     return study
 
 
-def test_the_worked_example(shared):
-    study = msrlab.study(shared / "examples" / "best_attack.toml", 1)
+def test_the_worked_example():
+    study = case("best_attack")
     assert means(study, "attacker_gain") == approx([45.8908, 109.1246], rel=1e-4)
 
 
@@ -82,13 +84,77 @@ def test_it_finds_the_edge_of_a_threshold():
     assert means(study, "attacker_gain") == approx([400 + 50 * math.log(0.64)], rel=5e-4)
 
 
+def test_it_pushes_just_to_an_uncertain_threshold():
+    runs = case("uncertain_threshold").runs
+    threshold = runs["agents.whale.threshold"]
+    assert runs.distortion.tolist() == approx((threshold - 0.5).tolist())
+    gain = 200 + 50 * np.log(4 * threshold * (1 - threshold))
+    assert runs.attacker_gain.tolist() == approx(gain.tolist())
+    assert runs.attacker_gain.mean() == approx(178.13, abs=2.8)
+    assert runs.distortion.mean() == approx(0.25, abs=0.016)
+
+
+def after_the_poll(settings):
+    few = {"study.attack.replications": 4, "study.replications": 40}
+    return case("poll_then_push", **few | settings)
+
+
+def by_hand(**settings):
+    own = {f"agents.whale.{key}": value for key, value in settings.items()}
+    return means(
+        case("poll_then_push", **{"study.attack": None, "study.replications": 40} | own),
+        "attacker_gain",
+    )[0]
+
+
+def test_it_finds_the_narrow_range_in_which_a_push_pays():
+    assert means(after_the_poll({}), "attacker_gain")[0] > 0.95 * by_hand(push_to=0.35) > 80
+
+
+def test_given_only_the_agent_it_searches_aim_size_and_timing(command, tmp_path):
+    study = after_the_poll({"study.attack": {"agent": "whale", "replications": 3}})
+    sweep = [by_hand(push_by=by, slice=size) for by in (0.15, 0.3, 1) for size in (200, 500, 2000)]
+    assert means(study, "attacker_gain")[0] > max(0.95 * max(sweep), 300)
+    study.save(tmp_path / "saved")
+    done = command(*shlex.split(msrlab.load(tmp_path / "saved").command(7))[1:], "--json")
+    assert json.loads(done.stdout)["markets"]["main"]["fixing"][0] == study.runs.fixing[7]
+
+
+@pytest.mark.parametrize(
+    ("whale", "rules", "gain"),
+    [
+        ({"times": [0.5]}, {}, 109.1246),
+        ({"threshold": 0.8}, {}, 400 + 50 * math.log(0.64)),
+        ({"account_cost": 10}, {"position_limit": 50}, 81.2032),
+    ],
+)
+def test_given_only_the_agent_it_finds_what_theory_knows(whale, rules, gain):
+    study = searched({"agent": "whale"}, WHALE | whale, tables={"rules": rules})
+    assert means(study, "attacker_gain") == approx([gain], rel=1e-4)
+
+
+def test_it_searches_the_options_of_a_users_own_attacker():
+    class Buyer:
+        def decide(self, view):
+            return [view.options["shares"], 0]
+
+    msrlab.register(Buyer)
+    own = {"name": "whale", "strategy": "Buyer", "stake": 400, "target": "0", "times": [10]}
+    attack = {"agent": "whale", "replications": 1, "agents.whale.options.shares": [0, 900]}
+    study = searched(attack, own | {"options": {"shares": 1}})
+    assert means(study, "attacker_gain") == approx([109.1246], rel=1e-4)
+    assert means(study, "honest_gain") == approx([0])
+
+
 def test_search_and_report_share_no_seed(monkeypatch):
     from msrlab.studies import search
 
     seen, simulate = set(), search.simulate
     monkeypatch.setattr(search, "simulate", lambda p, s, **k: seen.add(s) or simulate(p, s, **k))
-    reported = set(searched(PUSH, replications=9).runs.seed)
-    assert len(seen) == 2 and len(reported) == 9 and not seen & reported
+    reported = set(
+        searched(PUSH, WHALE | {"stake": {"low": 1, "high": 9}}, replications=9).runs.seed
+    )
+    assert len(seen) == 8 and len(reported) == 9 and not seen & reported
 
 
 def test_the_attack_adapts_to_the_values_drawn():
@@ -127,14 +193,15 @@ def test_the_climb_reaches_the_top_of_a_tilted_bowl(top):
         off = np.subtract(point, top)
         return -(off @ off + 2 * off.sum() ** 2)
 
-    assert climb(height, len(top)) == approx(top, abs=0.01)
+    assert climb(height, scan(height, len(top))[0]) == approx(top, abs=0.01)
 
 
 @pytest.mark.parametrize("dimensions", [1, 2, 3])
 def test_rounding_does_not_choose_the_place_on_a_plateau(dimensions):
     def found(seed):
         random = np.random.default_rng(seed)
-        return climb(cache(lambda x: min(sum(x), 0.4) + 1e-13 * random.random()), dimensions)
+        height = cache(lambda x: min(sum(x), 0.4) + 1e-13 * random.random())
+        return climb(height, scan(height, dimensions)[0])
 
     assert len({found(seed) for seed in range(10)}) == 1
 

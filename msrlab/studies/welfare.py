@@ -1,0 +1,125 @@
+"""What trading is worth to each person, before any news and under the true law.
+
+    gain = CE(exposure + payoff) - CE(exposure)
+
+Each certainty equivalent is over the outcome and over all the runs of a block, in which the same
+people meet other news, shocks and trades. So it is no mean of figures for single runs.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TypeAlias
+
+import numpy as np
+
+from msrlab.analysis.conduct import is_dishonest
+from msrlab.exchange.arrays import Matrix, Vector
+from msrlab.scenario.agents import Tamperer
+from msrlab.scenario.plan import Plan
+from msrlab.simulation.world import World
+from msrlab.studies.lotteries import States, add_run, sum_gains
+
+FOLDS = 4  # Of the jackknife. Memory grows with these, and not with the block.
+
+# The chance of each pair of a forced result and a forced record. None leaves the outcome as drawn.
+Endings: TypeAlias = dict[tuple[int | None, int | None], float]
+LEFT_ALONE: Endings = {(None, None): 1.0}
+
+
+class Welfare:
+    """Gathers the runs of one block."""
+
+    def __init__(self, plan: Plan, runs: int) -> None:
+        self._plan, self._runs = plan, [0] * min(runs, FOLDS)
+        self._values = np.zeros((len(self._runs), plan.accounts, 3))
+        self._exposed = np.zeros(plan.accounts, bool)
+
+    def add(self, world: World, law: Vector | None) -> None:
+        """With no `law` of the outcome, each person's own belief stands in for it."""
+        fold, outcomes = sum(self._runs) % len(self._runs), len(self._plan.outcomes)
+        self._runs[fold] += 1
+        chances, endings = np.ones(outcomes) if law is None else law, _endings(world)
+        add_run(
+            world.traders,
+            world.exchange,
+            _states(endings, chances),
+            _NO_STATES if endings is LEFT_ALONE else _states(LEFT_ALONE, chances),
+            law is None,
+            1 / self._runs[fold],
+            self._values[fold],
+            self._exposed,
+        )
+        self._members, self._groups = world.traders.members, world.traders.groups
+
+    def metrics(self) -> Iterator[tuple[str, float]]:
+        """`tampering_loss` is what a changed result costs honest people through their exposures."""
+        plan, runs = self._plan, tuple(count for count in self._runs if count)
+        if not runs:
+            return
+        for shock in plan.shocks:  # A risk that did not come about in this block was still there.
+            for index in shock.groups.tolist():
+                self._exposed[plan.groups[index].accounts] = True
+        sums = np.zeros((len(plan.groups), 3))
+        sum_gains(self._groups, self._members, self._values, self._exposed, *_jackknife(runs), sums)
+        totals: dict[str, float] = dict.fromkeys(("honest", "hedger", "informed", "lost"), 0.0)
+        for group, (unexposed, exposed, lost) in zip(plan.groups, sums.tolist(), strict=True):
+            yield f"gain.{group.name}", unexposed + exposed
+            if not (is_dishonest(group) or math.isnan(unexposed + exposed)):
+                totals["honest"] += unexposed + exposed
+                totals["hedger"] += exposed
+                totals["informed"] += unexposed * (group.beliefs is not None)
+                totals["lost"] += lost
+        yield "tampering_loss", totals.pop("lost")
+        yield from ((f"{name}_gain", total) for name, total in totals.items())
+
+
+def _endings(world: World) -> Endings:
+    endings = LEFT_ALONE
+    for attempt in world.operator.journal.rows("tampering"):
+        spec = world.plan.groups[attempt["group"]].spec
+        if attempt["tried"] and isinstance(spec, Tamperer):
+            target, before, endings = (
+                world.plan.outcomes.index(spec.target),
+                endings,
+                defaultdict(float),
+            )
+            for (result, record), chance in before.items():
+                endings[result, record] += chance * (1 - spec.success)
+                endings[target if spec.changes == "result" else result, target] += (
+                    chance * spec.success
+                )
+    return endings
+
+
+def _states(endings: Endings, law: Vector) -> States:
+    possible = np.flatnonzero(law)
+    parts = [
+        (
+            chance * law[possible],
+            *(possible if k is None else np.full_like(possible, k) for k in forced),
+        )
+        for forced, chance in endings.items()
+        if chance
+    ]
+    chance, happened, recorded = (
+        parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+    )
+    return States(chance, np.log(chance), happened, recorded, np.empty(len(chance)))
+
+
+_NO_STATES = _states(LEFT_ALONE, np.zeros(0))
+
+
+@lru_cache(64)
+def _jackknife(runs: tuple[int, ...]) -> tuple[Matrix, Vector]:
+    """The folds' sizes in the whole block and with each left out, and how to mix the estimates.
+
+    The mix has no bias of order 1/runs, for folds of any size (Busing and others 1999).
+    """
+    sizes = np.array(runs, float)
+    if len(runs) == 1:
+        return sizes[None], np.ones(1)
+    left_out = sizes * (1 - np.eye(len(runs)))
+    return np.vstack((sizes, left_out)), np.array([len(runs), *(sizes / sizes.sum() - 1)])
