@@ -6,6 +6,7 @@ import numpy as np
 
 from msrlab.exchange.arrays import Indices
 from msrlab.exchange.errors import InputError
+from msrlab.records.questions import distinct
 from msrlab.scenario.study import Panel
 from msrlab.tables.sheet import Sheet
 from msrlab.tables.times import read_times
@@ -22,26 +23,20 @@ def clusters_of(sheet: Sheet, panel: Panel, first_rows: Indices) -> tuple[list[s
                     f"`cluster`: {column!r} differs between the rows of one question: "
                     "name a column that describes whole questions"
                 )
-        return panel.cluster, _keys(sheet, panel.cluster)[first_rows].tolist()
+        return panel.cluster, distinct(sheet, panel.cluster)[first_rows].tolist()
     for column in () if panel.cluster is not None else (*panel.question, *sheet.columns):
         if _is_date(sheet.take(first_rows), column) and _is_one_for_each_question(
             sheet, column, panel.question
         ):
-            dates = _keys(sheet, [column])[first_rows].tolist()
+            dates = distinct(sheet, [column])[first_rows].tolist()
             if 1 < len(set(dates)) < len(dates):
                 return [column], dates
     return [], list(range(len(first_rows)))
 
 
-def _keys(sheet: Sheet, columns: Sequence[str]) -> Indices:
-    keys = np.zeros(len(sheet), np.int64)
-    for codes in map(sheet.codes, columns):
-        keys = np.unique(keys * (codes.max() + 1) + codes, return_inverse=True)[1]
-    return keys
-
-
 def _is_one_for_each_question(sheet: Sheet, column: str, question: Sequence[str]) -> bool:
-    return bool(_keys(sheet, [*question, column]).max() == _keys(sheet, question).max())
+    within, alone = (np.unique(distinct(sheet, key)) for key in ([*question, column], question))
+    return len(within) == len(alone)
 
 
 def _is_date(sheet: Sheet, column: str) -> bool:

@@ -34,7 +34,7 @@ RUNS_IN_A_SEARCH = 40  # Roughly, for each seed and key.
 SECONDS_TO_START_WORKERS = 1.5
 RUNNING = "Running"
 BATCHES_CHECKED, ROWS_CHECKED = 8, 4  # On resuming.
-VALUES_AT_ONCE = 200_000
+VALUES_AT_ONCE = 50_000
 
 
 def unseen(stage: str, total: float) -> AbstractContextManager[Callable[[float], None]]:

@@ -12,7 +12,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from msrlab.analysis.strict_json import strict
 from msrlab.exchange.errors import InputError
 from msrlab.runs import Run, plan_run, run_plan
 from msrlab.scenario.overrides import as_setting, plain
@@ -72,11 +71,7 @@ class Study:
         if row not in range(len(self.runs)):
             raise InputError(f"there is no row {row!r}: give one from 0 to {len(self.runs) - 1}")
         spec, found = StudyTable.model_validate(self.source.data["study"]), self.runs.iloc[row]
-        # From the summary, since format 1 may have saved the keys of `vary` in another order.
-        variant, values = (self.summary["cells"][found["cell"]][k] for k in ("variant", "settings"))
-        settings = next(
-            own for _, name, own in combinations(spec) if name == variant and strict(own) == values
-        )
+        *_, settings = list(combinations(spec))[found["cell"]]
         if "population_seed" in found:
             settings["population_seed"] = int(found["population_seed"])
         settings |= {key: fitted_to(key, float(found[key])) for key in spec.uncertain}

@@ -83,7 +83,7 @@ def contests(execution: Execution) -> tuple[list[dict[str, float]], list[Respons
         compared = ~np.isnan(by_run).any(axis=1, keepdims=True)
         with np.errstate(invalid="ignore"):
             objective = cluster_sums(np.where(compared, by_run, 0.0), blocks)
-            objective /= cluster_sums(1.0 * compared, blocks)
+            objective /= cluster_sums(compared.astype(float), blocks)
             wins.add(_winners(objective), execution.clusters(seeds)[::size])
         if (whole := np.isfinite(objective).all(axis=1)).any():
             shares = np.array([shares_drawn(uncertain, seed) for seed in seeds[::size]])

@@ -10,7 +10,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -95,7 +95,7 @@ def _endings(world: World) -> Endings:
 
 def _states(endings: Endings, law: Vector) -> States:
     possible = np.flatnonzero(law)
-    parts = [
+    parts: list[tuple[Any, ...]] = [
         (
             chance * law[possible],
             *(possible if k is None else np.full_like(possible, k) for k in forced),

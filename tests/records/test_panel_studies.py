@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy import stats
 from scipy.special import expit, logit
 
 import msrlab
@@ -143,3 +144,41 @@ def test_the_real_panels_score_as_the_manual_says(shared, example, panel, questi
     pools = msrlab.score(table, result_file=results, floor=0.001, **joined, **columns).summary
     for pool in ("linear_pool", "geometric_pool"):
         assert means(cell)[f"{pool}_brier"] == approx(pools["forecasters"][pool]["brier"])
+
+
+def dated_panel(tmp_path, **panel):
+    """Twelve weeks of five questions, whose forecasts and results are alike within a week."""
+    random = np.random.default_rng(0)
+    rows = [
+        (f"2024-01-{week + 1:02}", f"{week}-{place}", place, "ann", chance, week % 2)
+        for week, chance in enumerate(random.uniform(0.1, 0.9, 12))
+        for place in range(5)
+    ]
+    table = pd.DataFrame(rows, columns=["asked", "q", "place", "who", "p", "y"])
+    table.sample(frac=1, random_state=0).to_csv(tmp_path / "panel.csv", index=False)
+    forecasts = {"file": str(tmp_path / "panel.csv"), "where": {"q": "0-0"}}
+    forecasts |= {"forecaster": "who", "probability": "p"}
+    tables = {
+        "duration": 1,
+        "event": {"outcomes": ["yes", "no"]},
+        "markets": [{"name": "main", "liquidity": 100}],
+        "agents": [{"name": "a", "risk_tolerance": np.inf, "times": [1], "forecasts": forecasts}],
+        "study": {"panel": {"question": "q", "result": "y"} | panel},
+    }
+    return msrlab.study(tables, 1).summary, table.assign(brier=(table.p - table.y) ** 2)
+
+
+@pytest.mark.parametrize(
+    ("panel", "unit"), [({}, "asked"), ({"cluster": "place"}, "place"), ({"cluster": []}, "q")]
+)
+def test_intervals_are_over_clusters_of_questions(tmp_path, panel, unit):
+    summary, table = dated_panel(tmp_path, **panel)
+    by_unit, found = table.groupby(unit).brier.mean(), summary["cells"][0]["metrics"]["brier_score"]
+    margin = stats.t.ppf(0.975, len(by_unit) - 1) * by_unit.sem()
+    assert (found["mean"], found["high"]) == approx((by_unit.mean(), by_unit.mean() + margin))
+    assert summary["clusters"] == (None if unit == "q" else {"by": [unit], "count": len(by_unit)})
+
+
+def test_a_cluster_holds_whole_questions(scenario):
+    with pytest.raises(msrlab.InputError, match="'band' differs between the rows of one question"):
+        msrlab.study(scenario, 1, overrides={"study.panel.cluster": "band"})

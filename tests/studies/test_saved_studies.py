@@ -137,8 +137,8 @@ def test_a_folder_in_use_or_full_of_other_things_is_refused(file, command):
 
 
 def test_memory_does_not_grow_with_replications(monkeypatch):
-    def at_once(cell, tactics, seeds, uncertain, metrics, questions):
-        values = batches.np.ones((len(seeds), len(metrics)))
+    def at_once(cell, tactics, seeds, method, questions):
+        values = batches.np.ones((len(seeds), len(method.metrics)))
         return batches.Batch(values, [0] * len(seeds), [None] * len(seeds)).packed()
 
     def peak(replications):
@@ -181,7 +181,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(whole, whole_file):
     assert "svg" in used and not used & {"script", "img", "link", "iframe", "href", "src"}
     assert not re.search(r"url\(|@import|https?:", text)
     assert html.escape(title) in text and text.count("<svg") >= 5
-    assert "agents.whale.stake is drawn anew for each replication: uniform from 0 to 800" in text
+    assert "agents.whale.stake is drawn anew for each block: uniform from 0 to 800" in text
     assert pd.read_csv(out / "cells.csv").label[2] == "'=mean, position_limit 50"
 
 
