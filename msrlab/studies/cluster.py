@@ -57,7 +57,7 @@ def cluster(address: str, plugins: Collection[type]) -> Iterator[Pool]:
 
 
 def _run_on(client: Any, address: str, tasks: Iterable[Task]) -> Generator[tuple[str, bytes]]:
-    waiting, running, told = iter(tasks), set(), False
+    waiting, running, told = iter(tasks), set[Any](), False
     finished: SimpleQueue[Any] = SimpleQueue()
     while True:
         threads = client.nthreads()

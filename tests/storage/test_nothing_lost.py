@@ -22,17 +22,16 @@ BELIEFS = [{"around": {"0": p, "1": 1 - p}, "concentration": 100 / 3} for p in (
 VARIANTS = {"near": {"agents.a0.belief": BELIEFS[0], "agents.a0.belief.concentration": 500}}
 
 
-@pytest.fixture
-def as_0_1_0(monkeypatch):
+def save_as_0_1_0(monkeypatch):
     """Scenarios are written as that release wrote them."""
     monkeypatch.setattr("msrlab.storage.folders.__version__", "0.1.0")
     monkeypatch.setattr(Source, "to_toml", lambda s: tomli_w.dumps(s.data, multiline_strings=True))
 
 
 @pytest.mark.parametrize("old", [False, True])
-def test_a_scenario_that_was_saved_larger_than_the_limit_opens(tmp_path, command, request, old):
+def test_a_scenario_that_was_saved_larger_than_the_limit_opens(tmp_path, command, monkeypatch, old):
     if old:
-        request.getfixturevalue("as_0_1_0")
+        save_as_0_1_0(monkeypatch)
     agent = sender([1, 0])
     agent["options"]["notes"] = ["x" * 1000] * 2200
     run = msrlab.run(scenario([agent]))
@@ -88,10 +87,14 @@ def test_a_saved_scenario_is_the_same_study(tmp_path, table):
 
 
 @pytest.mark.parametrize("table", STUDIES)
-def test_a_study_that_was_saved_in_another_order_repeats_its_rows(tmp_path, as_0_1_0, table):
+def test_a_study_that_was_saved_in_another_order_repeats_its_rows(tmp_path, table):
     tables = scenario([CROWD], duration=5, study={"replications": 1, **table})
-    msrlab.study(tables, 1, out=tmp_path / "out")
+    with pytest.MonkeyPatch.context() as patch:
+        save_as_0_1_0(patch)
+        msrlab.study(tables, 1, out=tmp_path / "out")
     loaded = msrlab.load(tmp_path / "out")
+    loaded.save(tmp_path / "mended")
+    assert msrlab.study(tmp_path / "mended/scenario.toml", 1).runs.equals(loaded.runs)
     for row, fixing in enumerate(loaded.runs.fixing):
         assert loaded.run(row).summary["markets"]["main"]["fixing"][0] == fixing
 
