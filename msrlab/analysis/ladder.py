@@ -12,7 +12,7 @@ from msrlab.exchange.forecasts.pools import probabilities
 WORDS = {
     "pool": ("pooling", "surer and bolder traders count more", "Geometric pool"),
     "hedging": ("hedging", "traders pay extra to insure a loss", None),
-    "held_elsewhere": ("held elsewhere", "positions in other markets and deals", "State price"),
+    "held_elsewhere": ("held elsewhere", "positions in other markets or deals", "State price"),
     "maker": ("maker", "it pulls towards its opening quote", "Frictionless quote"),
     "other_flow": ("other flow", "noise, attackers and other outsiders", None),
     "lag": ("lag", "trades still to come", None),

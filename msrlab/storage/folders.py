@@ -20,7 +20,7 @@ from msrlab.scenario.source import MANIFEST as MANIFEST
 from msrlab.storage.checkpoint import CHECKPOINT
 from msrlab.storage.surroundings import carry_over, copy_access, is_file_managers
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SET_ASIDE = ".earlier-"
 
 
@@ -111,7 +111,7 @@ def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
     manifest = _manifest(folder)
     if manifest.get("msrlab") != kind:
         raise InputError(f"{folder}: is not a saved {kind}: {_what_instead(folder, manifest)}")
-    if manifest.get("format_version") != FORMAT_VERSION:
+    if manifest.get("format_version") not in range(1, FORMAT_VERSION + 1):
         raise InputError(
             f"{folder}: is in format {manifest.get('format_version')}, from msrlab "
             f"{manifest.get('program_version')}; this is msrlab {__version__}: upgrade it"

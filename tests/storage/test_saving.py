@@ -50,7 +50,7 @@ def test_other_programs_can_read_the_tables(saved):
         == run.quotes["quote_frost"].tolist()
     )
     manifest = json.loads((saved / "manifest.json").read_text())
-    assert (manifest["format_version"], manifest["program_version"]) == (1, msrlab.__version__)
+    assert (manifest["format_version"], manifest["program_version"]) == (2, msrlab.__version__)
 
 
 def test_a_run_replaces_an_earlier_run_and_leaves_nothing_beside_it(saved):
