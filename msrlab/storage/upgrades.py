@@ -29,8 +29,19 @@ def _restore_order(study: dict[str, Any], summary: dict[str, Any]) -> None:
     for role, order in (orders | {"attack": summary["search"]}).items():
         if role in study:
             study[role] = _in_order(study[role], order)
+    for key, values in study.get("vary", {}).items():
+        shown = [cell["settings"][key] for cell in summary["cells"]]
+        values[:] = [_as_shown(value, shown) for value in values]
 
 
 def _in_order(table: dict[str, Any], order: dict[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = dotted(table)
-    return {key: flat[key] for key in order if key in flat} | flat
+    ordered = {key: _as_shown(flat[key], [order[key]]) for key in order if key in flat}
+    return ordered | {key: value for key, value in flat.items() if key not in ordered}
+
+
+def _as_shown(value: Any, shown: list[Any]) -> Any:
+    """A table's own order goes into its cell's label."""
+    if isinstance(value, dict | list) and value in shown:
+        return shown[shown.index(value)]
+    return value
