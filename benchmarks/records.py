@@ -1,4 +1,7 @@
-"""A million forecasts read and scored, against the time that pandas takes only to read them."""
+"""A million forecasts read and scored, against the time that pandas takes only to read them.
+
+Also 100,000 traders from a file, against as many that are drawn.
+"""
 
 import tempfile
 from collections.abc import Iterator
@@ -11,8 +14,10 @@ import pandas as pd
 
 import msrlab
 from benchmarks.measure import Figure, cpu_seconds
+from msrlab.tables.panel import _parsed
 
 FORECASTS = 1_000_000
+MEMBERS = 100_000
 
 
 def wide(forecasters: int) -> pd.DataFrame:
@@ -52,9 +57,52 @@ def cases() -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
     yield "long, 3 outcomes", by_outcome(100, 3), layout | {"outcome": "outcome"}
 
 
+def members(path: Path) -> Figure:
+    """Each visits ten times. The file gives what the drawn group draws."""
+    random = np.random.default_rng(0)
+    ranges = {
+        "risk_tolerance": (50, 500),
+        "cash": (100, 900),
+        "own_limit": (50, 900),
+        "rate": (0.5, 1.5),
+    }
+    table = pd.DataFrame({key: random.uniform(*ends, MEMBERS) for key, ends in ranges.items()})
+    table["loss"], table["p"] = random.uniform(-200, 0, MEMBERS), random.beta(8, 12, MEMBERS)
+    table.round(4).assign(who="utility " + table.index.astype(str)).to_csv(path, index=False)
+    columns = {key: key for key in ranges} | {"exposure": {"hot": "loss"}}
+    filed = {
+        "forecasts": {
+            "file": str(path),
+            "forecaster": "who",
+            "probability": "p",
+            "columns": columns,
+        }
+    }
+    drawn = {key: {"low": low, "high": high} for key, (low, high) in ranges.items()} | {
+        "count": MEMBERS,
+        "belief": {"around": [0.4, 0.6], "concentration": 20},
+        "exposure": {"hot": -1},
+        "exposure_scale": {"low": 0, "high": 200},
+    }
+
+    def run(agent: dict[str, Any]) -> object:
+        event, market = {"outcomes": ["hot", "mild"]}, {"name": "main", "liquidity": 5000}
+        agents = [{"name": "utilities"} | agent]
+        _parsed.cache_clear()  # Reading counts.
+        return msrlab.run(
+            {"duration": 10, "event": event, "markets": [market], "agents": agents}
+        ).summary
+
+    times = np.min(
+        [[cpu_seconds(partial(run, each), 2) for each in (filed, drawn)] for _ in range(3)], 0
+    )
+    return Figure("100,000 members from a file", times[0] / times[1], "x drawn", at_most=2)
+
+
 def figures() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "forecasts.csv"
+        yield members(path)
         for name, table, layout in cases():
             table.to_csv(path, index=False)
             jobs = partial(msrlab.score, path, "result", **layout), partial(pd.read_csv, path)

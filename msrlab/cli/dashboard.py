@@ -11,6 +11,7 @@ import typer
 
 from msrlab.cli.options import PluginOption, load_plugins
 from msrlab.exchange.errors import InputError
+from msrlab.tables import LARGEST_FILE
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORTS = range(8501, 8521)
@@ -52,6 +53,7 @@ def configure(host: str, port: int) -> dict[str, Any]:
         "server.address": host,
         "server.port": port,
         "server.allowedHosts": [LOOPBACK, "localhost"] if host == LOOPBACK else [],
+        "server.maxUploadSize": LARGEST_FILE // 10**6,
         "server.headless": True,
         "server.fileWatcherType": "none",
         "browser.gatherUsageStats": False,

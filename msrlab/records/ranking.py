@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from msrlab.exchange.arrays import Flags, Indices, Vector
-from msrlab.exchange.forecasts.scores import brier_score, log_score
-from msrlab.records.record import Record
 
 # Scores that agree to this many decimals tie, whatever order they were summed in.
 RANKED_DECIMALS = 10
 MOST_STEPS = 2_000
+LINKS_TRIED = 30  # For each person.
 
 
 class Adjusted(NamedTuple):
@@ -25,24 +24,31 @@ class Adjusted(NamedTuple):
     """Each person's, from 0 for the largest."""
 
 
-def adjusted(record: Record, people: int, brier: Vector, log: Vector, counts: Vector) -> Adjusted:
+class Scored(NamedTuple):
+    """Each forecast's scores. The people's come before the pools'."""
+
+    who: Indices
+    question: Indices
+    brier: Vector
+    log: Vector
+
+
+def adjusted(scored: Scored, people: int, brier: Vector, log: Vector, counts: Vector) -> Adjusted:
     """The first `people` forecasters settle the difficulties. The rest are pools."""
-    if counts.min() == np.count_nonzero(record.answers):
-        return Adjusted(brier, log, np.zeros(people, np.int64))
     from scipy.sparse import coo_array
 
-    who, question, briers, logs = _each_forecast(record)
-    own = int(counts[:people].sum())  # Pools come last.
-    cells, shape = (question[:own], who[:own]), (len(record.questions), people)
-    answers = coo_array((np.ones(own), cells), shape).tocsr()
-    league, of_question = _leagues(answers, counts[:people])
+    who, question, briers, logs = scored
+    own = int(counts[:people].sum())
+    cells, shape = (question[:own], who[:own]), (question.max() + 1, people)
+    answers = coo_array((np.ones(own), cells), shape)
+    league, of_question = _leagues(answers)
     asked = of_question >= 0
 
     def fitted(scores: Vector, means: Vector) -> Vector:
         weights, known = answers, scores[:own]
         if not (finite := np.isfinite(known)).all():
             weights, known = (
-                coo_array((finite * 1.0, cells), shape).tocsr(),
+                coo_array((finite * 1.0, cells), shape),
                 np.where(finite, known, 0),
             )
         difficulty = _difficulty(weights, who[:own], question[:own], known)
@@ -54,33 +60,22 @@ def adjusted(record: Record, people: int, brier: Vector, log: Vector, counts: Ve
     return Adjusted(fitted(briers, brier), fitted(logs, log), league)
 
 
-def _each_forecast(record: Record) -> list[Any]:
-    """Who made it, its question, and its two scores."""
-    found = []
-    for batch in record.batches():
-        results = record.questions.results.take(batch.question)
-        scores = brier_score(batch.chances, results), log_score(batch.chances, results)
-        found.append((batch.who, batch.question, *scores))
-    return [np.concatenate(field) for field in zip(*found, strict=True)]
-
-
-def _leagues(answers: Any, counts: Vector) -> tuple[Indices, Indices]:
+def _leagues(answers: Any) -> tuple[Indices, Indices]:
     """The league of each person, and of each question; -1 for one that nobody answered."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    sizes = np.diff(answers.indptr)
-    asked, league = sizes > 0, np.zeros(len(counts), np.int64)
-    first = answers.indices[answers.indptr[:-1][asked]]
-    if counts.max() < len(first):
-        links = coo_array(
-            (answers.data, (np.repeat(first, sizes[asked]), answers.indices)), [len(counts)] * 2
-        )
-        _, linked = connected_components(links, directed=False)
-        league = np.argsort(-np.bincount(linked), kind="stable").argsort()[linked]
-    of_question = np.full(len(sizes), -1)
-    of_question[asked] = league[first]
-    return league, of_question
+    (questions, people), (question, who) = answers.shape, answers.coords
+    somebody = np.full(questions, -1)
+    somebody[question] = who
+    for step in (1 + len(who) // (LINKS_TRIED * people), 1):  # A few links mostly join everybody.
+        links = somebody.take(question[::step]), who[::step]
+        graph = coo_array((np.ones(len(links[0])), links), (people, people))
+        count, linked = connected_components(graph, directed=False)
+        if count == 1 or step == 1:
+            break
+    league = np.argsort(-np.bincount(linked), kind="stable").argsort()[linked]
+    return league, np.where(somebody < 0, -1, league[somebody])
 
 
 def _difficulty(answers: Any, who: Indices, question: Indices, scores: Vector) -> Vector:
@@ -89,7 +84,8 @@ def _difficulty(answers: Any, who: Indices, question: Indices, scores: Vector) -
     from scipy.sparse.linalg import LinearOperator, cg
 
     questions, people = answers.shape
-    by_question, by_person = np.maximum(answers.sum(axis=1), 1), np.maximum(answers.sum(axis=0), 1)
+    by_question = np.maximum(answers @ np.ones(people), 1)
+    by_person = np.maximum(np.ones(questions) @ answers, 1)
     means, across = np.bincount(question, scores, questions) / by_question, answers.T
 
     def normal(effects: Vector) -> Vector:
@@ -99,7 +95,7 @@ def _difficulty(answers: Any, who: Indices, question: Indices, scores: Vector) -
         LinearOperator((people, people), normal, dtype=float),
         np.bincount(who, scores, people) - across @ means,
         rtol=0,
-        atol=1e-12 * np.linalg.norm(by_person),
+        atol=1e-11 * np.linalg.norm(by_person),
         maxiter=MOST_STEPS,
         M=diags_array(1 / by_person),
     )

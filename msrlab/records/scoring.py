@@ -35,6 +35,8 @@ class Totals(NamedTuple):
     came_true: Matrix
     """How many in each bin did not come true, and how many did."""
     misses: list[Forecasts]
+    scored: list[ranking.Scored]
+    """Empty if all answered the same questions."""
 
 
 def confident_below(record: Record) -> float | None:
@@ -77,9 +79,12 @@ def score_forecasters(
             totals.stated,
             totals.came_true[..., 1],
         )
-        adjusted = ranking.adjusted(
-            record, people, totals.brier / questions, log / questions, questions
+        adjusted = ranking.Adjusted(
+            totals.brier / questions, log / questions, np.zeros(people, int)
         )
+        if totals.scored:
+            scored = ranking.Scored(*map(np.concatenate, zip(*totals.scored, strict=True)))
+            adjusted = ranking.adjusted(scored, people, adjusted.brier, adjusted.log, questions)
         league, pools = adjusted.league, [None] * (count - people)
         ranked = (questions[:people] >= least) & (np.bincount(league)[league] >= min(people, 2))
         columns = {
@@ -116,7 +121,9 @@ def _totals(record: Record, rates: Matrix) -> Totals:
     count, sets = len(record.forecasters), record.sets
     questions, brier, log, won = np.zeros((4, count))
     stated, came_true = np.zeros((count, BINS)), np.zeros((count, BINS, 2))
-    totals = Totals(questions, np.zeros((2, count)), brier, log, won, stated, came_true, [])
+    totals = Totals(questions, np.zeros((2, count)), brier, log, won, stated, came_true, [], [])
+    asked = np.count_nonzero(record.answers)
+    has_gaps = sum(len(part.who) for part in record.parts) < asked * count
     of_base_rate = (
         ((rates**2).sum(axis=1, keepdims=True) + 1) / 2 - rates,
         -np.log(np.where(rates, rates, 1)),
@@ -125,7 +132,8 @@ def _totals(record: Record, rates: Matrix) -> Totals:
         happened, add = record.questions.results.take(batch.question), _adder(batch)
         chance, sizes = chance_given(batch.chances, happened), sets.sizes(batch.question)
         add(totals.questions, np.ones(len(chance), bool))
-        add(totals.brier, brier_score(batch.chances, happened))
+        briers = brier_score(batch.chances, happened)
+        add(totals.brier, briers)
         add(totals.favourite_won, _favourite(batch.chances, chance))
         cells = _cells(record, batch.question, happened)
         for total, scores in zip(totals.base, of_base_rate, strict=True):
@@ -136,8 +144,12 @@ def _totals(record: Record, rates: Matrix) -> Totals:
             _calibrate(totals, batch.who[own], batch.chances[own, slot], happened[own] == slot)
         missed = np.flatnonzero(chance < (confident_below(record) or CONFIDENT / sizes))
         totals.misses.append(batch.take(missed))
-        chance[missed] = 1.0
-        add(totals.log_of_hits, -np.log(chance))
+        with np.errstate(divide="ignore"):
+            logs = -np.log(chance)
+        if has_gaps:
+            totals.scored.append(ranking.Scored(batch.who, batch.question, briers, logs.copy()))
+        logs[missed] = 0.0
+        add(totals.log_of_hits, logs)
     return totals
 
 

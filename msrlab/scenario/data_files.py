@@ -21,9 +21,8 @@ Where: TypeAlias = Annotated[
 ]
 
 
-def _form_of_columns(value: Any) -> str | None:
-    forms = {str: "(column)", list: "(list)", dict: "(table)"}
-    return forms.get(type(value))
+def _form_of_columns(value: Any) -> str:
+    return {list: "(list)", dict: "(table)"}.get(type(value), "(column)")
 
 
 OutcomeColumns: TypeAlias = Annotated[
@@ -31,6 +30,12 @@ OutcomeColumns: TypeAlias = Annotated[
     | Annotated[list[str], Tag("(list)")]
     | Annotated[dict[str, str], Tag("(table)")],
     one_of("a column, a list with one for each outcome, or a table by outcome", _form_of_columns),
+]
+
+
+ColumnOrTable: TypeAlias = Annotated[
+    Annotated[str, Tag("(column)")] | Annotated[dict[str, str], Tag("(table)")],
+    one_of("a column's name, or a table of outcome = column", _form_of_columns),
 ]
 
 
@@ -58,6 +63,8 @@ class Forecasts(DataFile):
     """Whether 70 is 70%, as it is under a heading with a percent sign."""
     odds: Switch = False
     """Whether the forecasts are decimal odds."""
+    columns: dict[str, ColumnOrTable] = {}  # noqa: RUF012
+    """KEY = the column of each member's value; for `exposure`, a table of outcome = column."""
 
 
 class Log(DataFile):

@@ -1,12 +1,13 @@
 """Numbers and beliefs that a group draws anew for each member."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from msrlab.agents.streams import stream
-from msrlab.exchange.arrays import Vector
+from msrlab.exchange.arrays import Flags, Vector
 from msrlab.scenario.counts import Law
 from msrlab.scenario.fields import (
     LARGEST_AMOUNT,
@@ -77,6 +78,25 @@ class Lognormal(Table):
 Drawn: TypeAlias = Uniform | Lognormal
 
 
+@dataclass(frozen=True, eq=False)
+class Listed:
+    """Each member's own number, from a file."""
+
+    values: Vector
+    default: float | Drawn
+    """Takes the place of nan."""
+
+    @property
+    def mean(self) -> float:
+        return float(np.where(np.isnan(self.values), mean_of(self.default), self.values).mean())
+
+    def draw(self, random: np.random.Generator, count: int) -> Vector:
+        usual = (
+            self.default.draw(random, count) if isinstance(self.default, Table) else self.default
+        )
+        return np.where(np.isnan(self.values), usual, self.values)
+
+
 def law_of(value: Any) -> str:
     if isinstance(value, Table):
         value = value.model_dump()
@@ -94,8 +114,15 @@ PerMember: TypeAlias = Annotated[
 ]
 
 
-def mean_of(number: float | Drawn) -> float:
-    return number.mean if isinstance(number, Table) else number
+def mean_of(number: float | Drawn | Listed) -> float:
+    return number.mean if isinstance(number, Table | Listed) else number
+
+
+def is_infinite(number: float | Drawn | Listed, count: int) -> Flags:
+    """For each member."""
+    if isinstance(number, Listed):
+        return np.where(np.isnan(number.values), number.default == np.inf, number.values == np.inf)
+    return np.broadcast_to(number == np.inf, count)
 
 
 def extremes(number: float | Drawn) -> tuple[float, float]:
@@ -104,6 +131,10 @@ def extremes(number: float | Drawn) -> tuple[float, float]:
     return (number.median,) * 2 if isinstance(number, Lognormal) else (number, number)
 
 
-def per_member(number: float | Drawn, count: int, seed: int, *names: str) -> float | Vector:
+def per_member(
+    number: float | Drawn | Listed, count: int, seed: int, *names: str
+) -> float | Vector:
     """The number itself, or one draw for each member from a stream of that key's own."""
-    return number.draw(stream(seed, *names), count) if isinstance(number, Table) else number
+    return (
+        number.draw(stream(seed, *names), count) if isinstance(number, Table | Listed) else number
+    )

@@ -10,13 +10,16 @@ from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.forecasts.pools import apply_floor
 from msrlab.exchange.venues.seam import Listing
 from msrlab.scenario.agents import Agent, Attacker, Herder, Manipulator, Replayed, Tamperer
-from msrlab.scenario.draws import Around
+from msrlab.scenario.data_files import Forecasts
+from msrlab.scenario.draws import Around, Listed
 from msrlab.scenario.event import Outcomes, position_of
+from msrlab.scenario.member_columns import columns_named, own_exposures, with_own_values
 from msrlab.scenario.problems import at_key, require_within_run
 from msrlab.scenario.source import Source
 from msrlab.tables.options import options_as_keys
 
 if TYPE_CHECKING:
+    from msrlab.tables.panel import Panel
     from msrlab.tables.trade_log import TradeLog
 
 
@@ -40,6 +43,7 @@ class Group:
     markets: list[int]
     target: int | None  # The band of its first market that an attacker favours.
     log: "TradeLog | None"
+    notes: list[str]  # How its file of forecasts was read, where that was a choice.
 
     @property
     def name(self) -> str:
@@ -74,8 +78,16 @@ def plan_group(
         markets = _markets(spec, listings)
     with at_key(f"{key}.exposure"):
         exposure = outcomes.amounts(spec.exposure)
+    names, notes = None, []
+    if spec.forecasts is not None:
+        panel = _panel(spec, spec.forecasts, outcomes, source)
+        names, notes = panel.names, panel.notes
+        with at_key(f"{key}.forecasts.columns"), options_as_keys():
+            spec = with_own_values(spec, panel)
+            if (own := own_exposures(spec, panel, outcomes, exposure)) is not None:
+                spec, exposure = _as_scales(spec, own, source)
     with at_key(f"{key}.forecasts" if spec.forecasts else f"{key}.belief"):
-        names, beliefs = _beliefs(spec, outcomes, source)
+        beliefs = panel.beliefs if spec.forecasts else _belief(spec, outcomes)
         exempt = may_rule_out and not isinstance(spec.belief, Around)
         if beliefs is not None and not spec.floor and not exempt:
             _require_no_zero(beliefs, names or [spec.name], outcomes)
@@ -95,7 +107,7 @@ def plan_group(
     each = spec.accounts if isinstance(spec, Attacker) else 1
     members = len(names) if names else spec.count
     return Group(
-        spec, first, members, each, names, beliefs, floored, exposure, markets, target, log
+        spec, first, members, each, names, beliefs, floored, exposure, markets, target, log, notes
     )
 
 
@@ -117,20 +129,37 @@ def _markets(spec: Agent, listings: Sequence[Listing]) -> list[int]:
     return markets
 
 
-def _beliefs(
-    spec: Agent, outcomes: Outcomes, source: Source
-) -> tuple[list[str] | None, Matrix | None]:
-    if spec.forecasts is not None:
-        from msrlab.tables.panel import read_panel
+def _panel(spec: Agent, forecasts: Forecasts, outcomes: Outcomes, source: Source) -> "Panel":
+    from msrlab.tables.panel import read_panel
 
-        file, columns = spec.forecasts.file, spec.forecasts.model_dump(exclude={"file"})
-        with options_as_keys():
-            panel = read_panel(source.read(file), file, outcomes=outcomes.names, **columns)
-        return panel.names, panel.beliefs
+    key, options = (
+        f"agents.{spec.name}.forecasts",
+        forecasts.model_dump(exclude={"file", "columns"}),
+    )
+    with at_key(f"{key}.columns"):
+        others = columns_named(spec, outcomes)
+    with at_key(key), options_as_keys():
+        data = source.read(forecasts.file)
+        return read_panel(data, forecasts.file, outcomes=outcomes.names, others=others, **options)
+
+
+def _as_scales(spec: Agent, exposures: Matrix, source: Source) -> tuple[Agent, Vector]:
+    """The ledger keeps one exposure for a group, and a scale for each member."""
+    exposed = exposures.any(axis=0)
+    if exposed.sum() > 1 or spec.exposure_scale != 1 or source.data.get("shocks"):
+        raise ValueError(
+            "members' own exposures must all be to one outcome, with no `exposure_scale` and no "
+            "shocks: write these members as agents of their own"
+        )
+    scales = Listed(exposures.sum(axis=1), 0.0)
+    return spec.model_copy(update={"exposure_scale": scales}), exposed.astype(float)
+
+
+def _belief(spec: Agent, outcomes: Outcomes) -> Matrix | None:
     if spec.belief is None:
-        return None, None
+        return None
     given = spec.belief.around if isinstance(spec.belief, Around) else spec.belief
-    return None, outcomes.probabilities(given)[None]
+    return outcomes.probabilities(given)[None]
 
 
 def _require_no_zero(beliefs: Matrix, names: Sequence[str], outcomes: Outcomes) -> None:

@@ -1,11 +1,11 @@
 """Meetings and sharing, resolved against the event and the agents."""
 
-import math
 from typing import NamedTuple
 
 from msrlab.exchange.contracts.observation import Observation
 from msrlab.scenario.agents import UtilityTrader
 from msrlab.scenario.contracts import Meetings, Sharing
+from msrlab.scenario.draws import is_infinite
 from msrlab.scenario.event import require_distinct
 from msrlab.scenario.groups import Group
 from msrlab.scenario.parties import Setting, group_named, party_named
@@ -33,8 +33,8 @@ class MeetingsPlan(NamedTuple):
         return sum(group.members for group in self.groups)
 
 
-def _is_risk_neutral(group: Group) -> bool:
-    return group.spec.risk_tolerance == math.inf
+def _risk_neutral_members(group: Group) -> int:
+    return int(is_infinite(group.spec.risk_tolerance, group.members).sum())
 
 
 def plan_sharing(spec: Sharing, source: int, setting: Setting) -> SharingPlan:
@@ -43,7 +43,7 @@ def plan_sharing(spec: Sharing, source: int, setting: Setting) -> SharingPlan:
     first, second = (party_named(f"{key}.between", name, spec.at, setting) for name in spec.between)
     with at_key(f"{key}.between"):
         require_distinct(spec.between)
-        for group in filter(_is_risk_neutral, (first, second)):
+        for group in filter(_risk_neutral_members, (first, second)):
             raise ValueError(f"{group.name!r} is risk-neutral: give it a finite `risk_tolerance`")
     with at_key(f"{key}.bands"):
         return SharingPlan(spec, source, (first, second), observe(spec.bands, setting.outcomes))
@@ -73,7 +73,7 @@ def _invited(spec: Meetings, setting: Setting) -> list[Group]:
     invited = [able[name] for name in spec.between or able]
     if sum(group.members for group in invited) < 2:
         raise ValueError("a meeting takes two members who trade on utility: add some")
-    if sum(group.members for group in filter(_is_risk_neutral, invited)) > 1:
+    if sum(map(_risk_neutral_members, invited)) > 1:
         raise ValueError(
             "two risk-neutral members would write an infinite claim: "
             "give all but one a finite `risk_tolerance`"

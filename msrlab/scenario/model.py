@@ -2,13 +2,14 @@
 
 from typing import Annotated, TypeAlias
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from msrlab.scenario.agents import AnyAgent
 from msrlab.scenario.contracts import Amendment, Contract, Meetings, Sharing
 from msrlab.scenario.event import Event
 from msrlab.scenario.fields import Positive, Table
 from msrlab.scenario.markets import Market
+from msrlab.scenario.member_columns import with_unread_columns
 from msrlab.scenario.news import JointLaw, Shock, Signal
 from msrlab.scenario.renewals import Renewals, with_setting
 from msrlab.scenario.rules import Rules
@@ -31,7 +32,9 @@ class Scenario(Table):
     """How long the run lasts, in any one unit of time. A replay may leave it to its log."""
     event: Event
     markets: list[Market] = Field(default_factory=list)
-    agents: list[AnyAgent] = Field(default_factory=list)
+    agents: list[Annotated[AnyAgent, BeforeValidator(with_unread_columns)]] = Field(
+        default_factory=list
+    )
     rules: Rules = Field(default_factory=Rules)
     signals: list[Signal] = Field(default_factory=list)
     joint_laws: list[JointLaw] = Field(default_factory=list)

@@ -1,5 +1,6 @@
 """A scenario as written, with the data files that it may read."""
 
+import hashlib
 import math
 import os
 import tomllib
@@ -34,7 +35,8 @@ class Source:
     def open(cls, scenario: Given) -> "Source":
         """From a path, the name of a shipped scenario, or the tables of one."""
         if isinstance(scenario, Mapping):
-            return cls(FROM_TABLES, plain(scenario), Path.cwd())
+            files: dict[str, bytes] = {}
+            return cls(FROM_TABLES, _filed(plain(scenario), files), Path.cwd(), files)
         path = Path(scenario)
         if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on overlong names)
             shipped = shipped_scenarios()
@@ -63,8 +65,12 @@ class Source:
             raise InputError(f"{name}: is not valid TOML: {error}{_toml_hint(content)}") from None
 
     def changed(self, overrides: Mapping[str, Any] | None) -> "Source":
+        if not overrides:
+            return self
+        given: dict[str, bytes] = {}
         with in_file(self.name):
-            return replace(self, data=with_overrides(self.data, overrides)) if overrides else self
+            data = with_overrides(self.data, _filed(overrides, given))
+        return replace(self, data=data, files=self.files | given if given else self.files)
 
     def read(self, file: str) -> bytes:
         if file not in self.files:
@@ -79,6 +85,22 @@ class Source:
     def to_toml(self) -> str:
         with in_file(self.name):
             return to_toml(self.data)
+
+
+def _filed(value: Any, files: dict[str, bytes]) -> Any:
+    """`value` with a file's name in place of each DataFrame, so that it can be saved and sent."""
+    if isinstance(value, Mapping):
+        return {key: _filed(item, files) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_filed(item, files) for item in value]
+    if not hasattr(value, "columns"):
+        return value
+    from msrlab.tables.frames import frame_as_csv
+
+    content = frame_as_csv(value)
+    name = f"DataFrame-{hashlib.sha256(content).hexdigest()[:12]}.csv"
+    files[name] = content
+    return name
 
 
 def read_file(path: Path, largest: float) -> bytes:

@@ -3,9 +3,12 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.exchange.venues.seam import Listing
 from msrlab.scenario.agents import Bayesian, Herder, KellyTrader, Replayed, UtilityTrader
+from msrlab.scenario.draws import is_infinite
 from msrlab.scenario.groups import Group, count_accounts
 from msrlab.scenario.limits import MOST_VISITS, require_at_most
 from msrlab.scenario.model import Scenario
@@ -96,7 +99,7 @@ def _check_book(rules: Rules, listing: Listing, groups: Sequence[Group]) -> None
             for rule in ("position_limit", "loss_limit", "max_order")
         ]
         limits += [spec.risk_tolerance, spec.cash, spec.own_limit]
-        unbounded = all(each == math.inf for each in limits)
+        unbounded = np.all([is_infinite(each, group.members) for each in limits], axis=0).any()
         if isinstance(spec, UtilityTrader) and unbounded:
             raise KeyProblem(
                 f"agents.{group.name}: a risk-neutral trader would bid without end in "

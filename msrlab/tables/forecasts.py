@@ -8,13 +8,14 @@ import numpy as np
 from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
 from msrlab.exchange.errors import InputError, suggest
 from msrlab.tables.labels import places_of
-from msrlab.tables.sheet import NOT_A_PROBABILITY, Sheet
+from msrlab.tables.sheet import Sheet
 
 # Rounding to whole percents moves each entry by up to this much.
 ROUNDING = 0.005
 LARGEST_ROUNDING = 0.05
 # What the inverses of all of a question's odds may sum to. The best of many books falls below 1.
 LEAST_BOOK, LARGEST_BOOK = 0.8, 2.0
+NOT_A_PROBABILITY = "is not a probability. Write a number from 0 to 1, or 0% to 100%."
 OTHER_UNITS = "For a column of percentages add --percent, and for decimal odds --odds."
 NOT_ODDS = "is not decimal odds, which are 1 or more."
 

@@ -1,10 +1,12 @@
 """A DataFrame as a `Sheet`, so that it meets the same checks as a file."""
 
+import io
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.csv
 
 from msrlab.exchange.errors import InputError
 from msrlab.tables.sheet import Sheet
@@ -27,3 +29,10 @@ def _cells(column: "pd.Series[Any]") -> Any:
     if column.dtype.kind in "iuf":
         return pa.array(column, from_pandas=True)
     return pa.array(column.astype("str"), from_pandas=True).cast(pa.string())
+
+
+def frame_as_csv(frame: Any) -> bytes:
+    """A file that reads as `frame` does, to the last digit."""
+    sheet, file = read_frame(frame, "the DataFrame"), io.BytesIO()
+    pyarrow.csv.write_csv(pa.table(sheet.cells, names=sheet.columns), file)
+    return file.getvalue()

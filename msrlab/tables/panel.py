@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from msrlab.exchange.arrays import Flags, Indices, Matrix
+from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
 from msrlab.exchange.errors import InputError, suggest
 from msrlab.tables.forecasts import (
     Entries,
@@ -41,6 +41,19 @@ class Panel(NamedTuple):
     member: Indices
     """Whose each of those rows is."""
     notes: list[str]
+
+    def numbers(self, column: str) -> Vector:
+        """Each forecaster's number in a column; nan where its rows are all empty."""
+        values, other = self.sheet.numbers(column, percent=self.sheet.in_percent(column))
+        self.sheet.refuse(other, column, "is not a number.")
+        own = np.full(len(self.names), np.nan)
+        np.fmax.at(own, self.member, values)
+        problem = "differs from another row's of the same forecaster. Give each one value."
+        self.sheet.refuse(values < own[self.member], column, problem)
+        return own
+
+    def error(self, member: int, column: str, problem: str) -> InputError:
+        return self.sheet.error(int(np.argmax(self.member == member)), column, problem)
 
 
 def probability_columns(probability: Probability, outcomes: Sequence[str]) -> list[str]:

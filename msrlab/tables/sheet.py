@@ -12,17 +12,14 @@ import pyarrow.compute as pc
 
 from msrlab.exchange.arrays import Flags, Indices, Vector
 from msrlab.exchange.errors import InputError, suggest
-from msrlab.tables.labels import Labels as Labels
-from msrlab.tables.labels import canonical, first_rows, numbered, places_of
+from msrlab.tables.labels import Labels, canonical, first_rows, numbered, places_of
 from msrlab.tables.labels import fold as fold
-from msrlab.tables.numbers import BLANKS as BLANKS
 from msrlab.tables.numbers import as_numbers, parse_numbers
 
 # As programs write them. Nan and Na are people.
 NO_NAMES = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "-", "–", "—")
 # "Chance (%)" gives a unit. "Above 3%" names an outcome.
 IN_PERCENT = re.compile(r"(?<!\d)(?<!\d\s)%")
-NOT_A_PROBABILITY = "is not a probability. Write a number from 0 to 1, or 0% to 100%."
 
 
 @dataclass(frozen=True)
@@ -98,7 +95,10 @@ class Sheet:
 
     def text(self, column: str, rows: Indices | None = None) -> Any:
         """The column, or some rows of it, as one Arrow array of labels."""
-        cells = self.cells[self.find(column)]
+        if (place := self.find(column)) in self._encodings:
+            codes, texts = self._encodings[place]
+            return texts.take(codes if rows is None else codes[rows])
+        cells = self.cells[place]
         cells = (cells if rows is None else cells.take(rows)).cast(pa.string()).fill_null("")
         return canonical(cells.combine_chunks())
 
@@ -118,8 +118,6 @@ class Sheet:
     def labels(self, column: str) -> Labels:
         codes, texts = self.encoded(column)
         return Labels(codes, texts.to_pylist())
-
-    spellings = labels
 
     def holds(self, column: str, labels: Sequence[str]) -> Flags:
         """Which rows hold one of these labels, exactly."""
@@ -174,9 +172,3 @@ class Sheet:
             signed = pc.match_substring(cells.cast(pa.string()), "%").fill_null(False)
             values = np.where(np.asarray(signed, dtype=bool), values, values / 100)
         return values, other
-
-    def probabilities(self, column: str) -> Vector:
-        """The column as probabilities, nan where none is given."""
-        values, other = self.numbers(column, percent=self.in_percent(column), small=True)
-        self.refuse(other | (values < 0) | (values > 1), column, NOT_A_PROBABILITY)
-        return values
