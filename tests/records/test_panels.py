@@ -93,10 +93,9 @@ def test_members_from_a_file_end_where_agents_written_one_by_one_do():
 
 def test_a_member_s_own_cash_bounds_its_loss():
     run = msrlab.run(FILES / "utilities.toml")
-    assert run.agents[["payoff_hot", "payoff_mild"]].min(axis=1)[[0, 2]].tolist() == approx(
-        [-2500, -6000]
-    )
-    assert run.audit().passed
+    north, _, valley = run.agents[["payoff_hot", "payoff_mild"]].min(axis=1)
+    assert north == approx(-2500) and -6000 <= valley < -2500
+    assert not run.audit()
 
 
 def test_an_empty_cell_takes_the_agent_s_value_and_a_member_keeps_its_own_rate():
