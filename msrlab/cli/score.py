@@ -1,7 +1,7 @@
 """`msrlab score`."""
 
 import csv
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -43,6 +43,9 @@ def score(
     odds: Annotated[bool, typer.Option("--odds", help="Forecasts are decimal odds.")] = False,
     decimal: Annotated[
         str | None, _option("MARK", "'.' or ',', where a number such as 1,500 is in doubt.")
+    ] = None,
+    day_first: Annotated[
+        Literal["true", "false"] | None, _option("true|false", "Whether 1/2/2030 is in February.")
     ] = None,
     common: Annotated[
         bool, typer.Option("--common", help="Keep questions that all answered.")
@@ -115,6 +118,7 @@ def score(
         percent=percent,
         odds=odds,
         decimal=decimal,
+        day_first=None if day_first is None else day_first == "true",
         last=last,
         common=common,
         by=by,

@@ -49,6 +49,7 @@ class Layout:
     percent: bool = False
     odds: bool = False
     decimal: str | None = None
+    day_first: bool | None = None
 
     def __post_init__(self) -> None:
         scored = set(map(fold, self.probability or self.forecasters))
@@ -134,17 +135,16 @@ class Layout:
         single = filter(None, [self.outcome, self.by, self.time, self.resolved])
         return [*self.question, *self.on, *self.where, *self.result_columns, *single]
 
+    def open(self, source: TableSource, needs: Sequence[str], frame_name: str) -> Sheet:
+        if isinstance(source, str | os.PathLike):
+            source = Upload(str(source), read_bytes(_located(str(source))))
+        if isinstance(source, Upload):
+            sheet = read_csv(source.data, source.name, needs)
+        else:
+            from msrlab.tables.frames import read_frame
 
-def open_sheet(
-    source: TableSource, needs: Sequence[str], frame_name: str, decimal: str | None = None
-) -> Sheet:
-    if isinstance(source, str | os.PathLike):
-        source = Upload(str(source), read_bytes(_located(str(source))))
-    if isinstance(source, Upload):
-        return read_csv(source.data, source.name, needs, decimal)
-    from msrlab.tables.frames import read_frame
-
-    return replace(read_frame(source, frame_name), decimal=decimal)
+            sheet = read_frame(source, frame_name)
+        return replace(sheet, decimal=self.decimal, day_first=self.day_first)
 
 
 def _located(name: str) -> Path:

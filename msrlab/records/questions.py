@@ -8,13 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from msrlab.exchange.arrays import Flags, Indices, Vector
-from msrlab.exchange.errors import InputError
 from msrlab.records.layout import Layout
 from msrlab.tables.labels import combined, first_rows
-from msrlab.tables.numbers import BLANKS
-from msrlab.tables.revisions import date_columns, is_by_row
+from msrlab.tables.revisions import after_result, date_columns, is_by_row, times_in, when_known
 from msrlab.tables.sheet import Sheet
-from msrlab.tables.times import Times, read_times
+from msrlab.tables.times import Times
 
 
 def distinct(sheet: Sheet, columns: Sequence[str]) -> Indices:
@@ -75,45 +73,20 @@ class Questions:
         settled = np.unique(self.of_row[rows])
         return self.result_sheet.take(self.result_row[settled]), settled
 
-    def late(self) -> Flags:
+    def late(self, resolved: str) -> Flags:
         """The rows that count and are dated after their result."""
-        time, rows = self.layout.time, np.flatnonzero((self.results[self.of_row] >= 0) & self.used)
-        dates = [] if is_by_row(self.sheet, time) else [time] if time else self._date_columns
-        found = [self._after_result(rows, column) for column in dates]
-        found = [late for late in found if not late.all()] or found  # Such as a day of payment.
-        if not found or any((other != found[0]).any() for other in found):
-            choice = f", {' or '.join(map(repr, dates[:8]))}," if dates else ""
-            raise InputError(
-                f"{self.sheet.name}: --resolved needs the dates of the forecasts. Name their "
-                f"column{choice} with --time."
-            )
-        late = np.zeros(len(self.sheet), bool)
-        late[rows] = found[0]
+        rows, late = (
+            np.flatnonzero((self.results[self.of_row] >= 0) & self.used),
+            np.zeros(len(self.sheet), bool),
+        )
+        known = self._known(resolved)
+        deadlines = known._replace(values=known.values[self.of_row[rows]])
+        late[rows] = after_result(self.sheet.take(rows), deadlines, self.layout.time, resolved)
         return late
 
-    def _after_result(self, rows: Indices, column: str) -> Flags:
-        made, known = read_times(self.sheet.take(rows), column), self._known
-        if made.dated != known.dated:
-            raise InputError(
-                f"{self.sheet.name}: of {column!r} and {self.layout.resolved!r}, one holds dates "
-                "and the other numbers. Write both in one way."
-            )
-        deadline = known.values[self.of_row[rows]]
-        # A result that is dated by its day alone may have come at the end of that day.
-        by_day = made.dated & (deadline == np.floor(deadline))
-        return np.asarray(np.where(by_day, np.floor(made.values), made.values) > deadline)
-
-    @cached_property
-    def _known(self) -> Times:
-        """When each question's result became known; nan where that is not said."""
-        column = str(self.layout.resolved)
-        sheet, questions = self.holding(column)
-        said = np.flatnonzero(~sheet.labels(column).among(BLANKS))
-        if not len(said):
-            raise InputError(f"{sheet.name}: column {column!r} is empty. Leave out --resolved.")
-        times, known = read_times(sheet.take(said), column), np.full(len(self), np.nan)
-        np.fmin.at(known, questions[said], times.values)
-        return times._replace(values=known)
+    def _known(self, resolved: str) -> Times:
+        sheet, questions = self.holding(resolved)
+        return when_known(sheet, resolved, questions, len(self))
 
     @cached_property
     def timeline(self) -> Timeline | None:
@@ -122,11 +95,11 @@ class Questions:
             return None
         opens, closes = np.full(len(self), np.inf), np.full(len(self), -np.inf)
         sheet, questions = self.holding(column)
-        times = read_times(sheet, column).values
+        times = times_in(sheet, column).values
         np.minimum.at(opens, questions, times)
         np.maximum.at(closes, questions, times)
         if self.layout.resolved:
-            closes = np.fmax(closes, self._known.values)
+            closes = np.fmax(closes, self._known(self.layout.resolved).values)
         return Timeline(column, opens, closes)
 
     def in_order(self, questions: Indices) -> Indices:
@@ -139,8 +112,5 @@ class Questions:
     def _dates(self) -> str | None:
         if is_by_row(self.sheet, self.layout.time):
             return None
-        return self.layout.time or self.time or next(iter(self._date_columns), None)
-
-    @cached_property
-    def _date_columns(self) -> list[str]:
-        return date_columns(self.sheet, filter(None, [self.layout.resolved]))
+        dates = date_columns(self.sheet, filter(None, [self.layout.resolved]))
+        return self.layout.time or self.time or next(iter(dates), None)

@@ -9,7 +9,7 @@ from msrlab.exchange.arrays import Flags, Indices
 from msrlab.exchange.errors import InputError
 from msrlab.records.assembly import Part, named_outcomes, pick, yes_or_no
 from msrlab.records.columns import read_columns
-from msrlab.records.layout import Layout, TableSource, open_sheet
+from msrlab.records.layout import Layout, TableSource
 from msrlab.records.record import Dropped, Record
 from msrlab.records.results import marks_of_no_forecast, read_questions, result_table
 from msrlab.records.rows import Rows
@@ -24,7 +24,7 @@ REPEATED = (
 
 
 def read_record(source: TableSource, layout: Layout) -> Record:
-    whole = open_sheet(source, layout.needs, "the DataFrame", layout.decimal)
+    whole = layout.open(source, layout.needs, "the DataFrame")
     table, rows = result_table(whole, layout), Rows(layout, whole.where(layout.where))
     missing = marks_of_no_forecast(table, layout)
     columns, left_out = read_columns(rows.sheet, layout, missing)
@@ -44,7 +44,8 @@ def read_record(source: TableSource, layout: Layout) -> Record:
         unsettled, used = np.unique(rows.question[used & is_open]), used & ~is_open
     questions, late = replace(questions, used=used), 0
     if layout.resolved:
-        after = questions.late()
+        _require_forecasts(rows, used)
+        after = questions.late(layout.resolved)
         late, used = _count(rows, groups, after), used & ~after
         questions = replace(questions, used=used)
     _require_forecasts(rows, used)

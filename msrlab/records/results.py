@@ -8,7 +8,7 @@ import numpy as np
 from msrlab.exchange.arrays import Flags, Indices
 from msrlab.exchange.errors import InputError
 from msrlab.records.joining import Join, join
-from msrlab.records.layout import Layout, open_sheet
+from msrlab.records.layout import Layout
 from msrlab.records.questions import Questions
 from msrlab.tables.forecasts import match_outcomes
 from msrlab.tables.labels import fold, places_of
@@ -25,7 +25,7 @@ def result_table(sheet: Sheet, layout: Layout) -> Sheet:
     if layout.result_file is None:
         return sheet
     needs = [*layout.result_columns, *layout.join]
-    return open_sheet(layout.result_file, needs, "the result DataFrame", layout.decimal)
+    return layout.open(layout.result_file, needs, "the result DataFrame")
 
 
 def marks_of_no_forecast(table: Sheet, layout: Layout) -> list[str]:

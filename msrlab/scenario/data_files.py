@@ -46,6 +46,8 @@ class DataFile(Table):
     """Keep only rows with this text in these columns."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where a number such as 1,500 is in doubt."""
+    day_first: Switch | None = None
+    """Whether 1/2/2030 is in February."""
 
 
 class Forecasts(DataFile):
@@ -59,6 +61,8 @@ class Forecasts(DataFile):
     """The column that names each row's outcome; without it, the first of two outcomes."""
     time: str | None = None
     """The column that orders a forecaster's revisions, of which the last counts; or "row"."""
+    resolved: str | None = None
+    """The column that says when the result became known. Later forecasts are left out."""
     percent: Switch = False
     """Whether 70 is 70%, as it is under a heading with a percent sign."""
     odds: Switch = False
@@ -84,7 +88,5 @@ class Log(DataFile):
     """The texts in `side` for the first outcome and the other; by default their names."""
     order: Literal["oldest_first", "newest_first"] | None = None
     """Sorts the rows by time, and says how those with the same time are listed."""
-    day_first: Switch | None = None
-    """Whether 1/2/2030 is in February."""
     dates: Switch | None = None
     """Whether Unix times and 20300201 are dates; by default yes, if `duration` is below 1e7."""

@@ -95,8 +95,12 @@ class Panel(Table):
 
     question: Annotated[Texts, Field(min_length=1)]
     """The columns that tell questions apart."""
-    result: Name
-    """The column that says what happened: 1 for the first of two outcomes, or an outcome's name."""
+    result: Annotated[Texts, Field(min_length=1)]
+    """What happened: 1 for the first of two outcomes, a name, or a column for each outcome."""
+    result_codes: Texts = Field(default_factory=list)
+    """How `result` writes each column of `probability`, or the first outcome and the second."""
+    threshold: Texts = Field(default_factory=list)
+    """When an amount in `result` means the first outcome, such as "<=0.2"."""
     file: str | None = None
     """A second CSV file that holds `result`."""
     on: Texts = Field(default_factory=list)

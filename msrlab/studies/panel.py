@@ -1,17 +1,16 @@
 """`[study.panel]`: each replication is the market on one question of a file of forecasts."""
 
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from msrlab.exchange.errors import InputError
 from msrlab.scenario.data_files import Forecasts
 from msrlab.scenario.limits import require_at_most
 from msrlab.scenario.plan import Plan
 from msrlab.scenario.problems import KeyProblem, at_key
 from msrlab.scenario.study import Panel, Study
+from msrlab.tables.options import options_as_keys
 
 MOST_QUESTIONS = 10_000
 
@@ -42,11 +41,8 @@ def panel_agenda(plan: Plan) -> Agenda:
     agent, forecasts = _forecasts(plan)
     where = f"agents.{agent}.forecasts.where"
     _check_roles(spec, where)
-    with at_key("study.panel"):
-        try:
-            found, without_result, by = _read(plan, spec.panel, forecasts, where)
-        except InputError as error:  # The reader names options, which are keys here.
-            raise ValueError(re.sub(r"(?<= )--([a-z]+)", r"`\1`", str(error))) from None
+    with at_key("study.panel"), options_as_keys(no_result="missing"):
+        found, without_result, by = _read(plan, spec.panel, forecasts, where)
     if "replications" in spec.model_fields_set:
         if spec.replications > len(found):
             raise KeyProblem(
@@ -84,14 +80,21 @@ def _check_roles(spec: Study, where: str) -> None:
 
 
 def _read(plan: Plan, panel: Panel, forecasts: Forecasts, where_key: str) -> Agenda:
-    from msrlab.records.layout import Layout, Upload, open_sheet
+    from msrlab.records.layout import Layout, Upload
     from msrlab.records.questions import distinct
     from msrlab.records.results import read_questions
     from msrlab.studies.clusters import clusters_of
-    from msrlab.tables.sheet import fold
+    from msrlab.tables.forecasts import read_column
+    from msrlab.tables.labels import fold
+    from msrlab.tables.panel import late_rows, probability_columns
 
     asked = {fold(column) for column in panel.question}
     kept = {column: text for column, text in forecasts.where.items() if fold(column) not in asked}
+    names, given = plan.outcomes.names, forecasts.probability
+    columns = probability_columns(given, names)
+    if len(columns) > 1:  # Result columns, codes and thresholds follow `probability` as written.
+        written = list(given.values() if isinstance(given, dict) else given)
+        names, columns = [names[columns.index(column)] for column in written], written
     layout = Layout(
         result=panel.result,
         question=panel.question,
@@ -99,12 +102,22 @@ def _read(plan: Plan, panel: Panel, forecasts: Forecasts, where_key: str) -> Age
         result_file=Upload(panel.file, plan.source.read(panel.file)) if panel.file else None,
         on=panel.on,
         where=kept,
-        missing=panel.missing,
+        probability=columns,
+        no_result=panel.missing,
+        result_codes=panel.result_codes,
+        threshold=panel.threshold,
+        decimal=forecasts.decimal,
+        day_first=forecasts.day_first,
     )
     upload = Upload(forecasts.file, plan.source.read(forecasts.file))
-    sheet = open_sheet(upload, layout.needs, forecasts.file).where(kept)
-    questions = read_questions(sheet, distinct(sheet, layout.key), plan.outcomes.names, layout)
-    settled = np.flatnonzero(questions.results >= 0)
+    sheet = layout.open(upload, layout.needs, forecasts.file).where(kept)
+    of_row = distinct(sheet, layout.key)
+    used = np.logical_or.reduce([read_column(sheet, column).stated for column in columns])
+    if forecasts.resolved:
+        used &= ~late_rows(sheet, used, of_row, forecasts.time, forecasts.resolved)
+    questions = read_questions(sheet, of_row, names, layout, used=used)
+    answered = np.unique(of_row[used])
+    settled = answered[questions.results[answered] >= 0]
     texts = (sheet.text(c, questions.first_row[settled]).to_pylist() for c in panel.question)
     by, clusters = clusters_of(sheet, panel, questions.first_row[settled])
     found = [
@@ -112,7 +125,7 @@ def _read(plan: Plan, panel: Panel, forecasts: Forecasts, where_key: str) -> Age
             ", ".join(values),
             {
                 where_key: kept | dict(zip(panel.question, values, strict=True)),
-                "event.outcome": plan.outcomes.names[result],
+                "event.outcome": names[result],
             },
             cluster,
         )
@@ -120,4 +133,4 @@ def _read(plan: Plan, panel: Panel, forecasts: Forecasts, where_key: str) -> Age
             questions.results[settled], clusters, *texts, strict=True
         )
     ]
-    return Agenda(found, len(questions) - len(found), by)
+    return Agenda(found, len(answered) - len(found), by)

@@ -17,10 +17,17 @@ def rename_options(message: str, rename: Callable[[str], str]) -> str:
 
 
 @contextmanager
-def options_as_keys() -> Iterator[None]:
-    """Words a reader's refusal for the author of a scenario, in which options are keys."""
+def options_as_keys(**otherwise: str) -> Iterator[None]:
+    """Words a reader's refusal for the author of a scenario, in which options are keys.
+
+    A key has its option's name, unless it is given `otherwise`.
+    """
+
+    def as_key(option: str) -> str:
+        name = option.replace("-", "_")
+        return f"`{otherwise.get(name, name)}`"
+
     try:
         yield
     except InputError as error:
-        worded = rename_options(str(error), lambda option: f"`{option.replace('-', '_')}`")
-        raise InputError(worded) from None
+        raise InputError(rename_options(str(error), as_key)) from None

@@ -1,6 +1,7 @@
 """A panel: many forecasters' answers to one question."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple, TypeAlias
 
@@ -20,7 +21,13 @@ from msrlab.tables.forecasts import (
 )
 from msrlab.tables.labels import first_rows, numbered, places_of
 from msrlab.tables.reader import read_csv
-from msrlab.tables.revisions import changing_columns, date_columns, order_revisions
+from msrlab.tables.revisions import (
+    after_result,
+    changing_columns,
+    date_columns,
+    order_revisions,
+    when_known,
+)
 from msrlab.tables.sheet import Sheet
 
 Probability: TypeAlias = str | Sequence[str] | Mapping[str, str]
@@ -88,6 +95,8 @@ def read_panel(
     outcomes: Sequence[str],
     outcome: str | None = None,
     time: str | None = None,
+    resolved: str | None = None,
+    day_first: bool | None = None,
     percent: bool = False,
     odds: bool = False,
     decimal: str | None = None,
@@ -108,15 +117,23 @@ def read_panel(
         raise InputError(
             "outcomes are in rows (--outcome) or in columns (--probability): give one."
         )
-    needs = (forecaster, *wanted, *where, *filter(None, [outcome]), *others)
+    needs = (forecaster, *wanted, *where, *filter(None, [outcome, resolved]), *others)
     read = _parsed if len(data) <= LARGEST_KEPT else read_csv
-    sheet = read(data, name, needs, decimal).where(where)
+    sheet = replace(read(data, name, needs, decimal), day_first=day_first).where(where)
     columns = [
         read_column(sheet, c, percent=percent, odds=odds) for c in distinct_columns(sheet, wanted)
     ]
     stated = np.logical_or.reduce([column.stated for column in columns])
     if not stated.any():
         raise InputError(f"{name}: column {wanted[0]!r} is empty in every row chosen.")
+    notes = []
+    if (
+        resolved
+        and (late := late_rows(sheet, stated, np.zeros(len(sheet), np.int64), time, resolved)).any()
+    ):
+        notes.append(f"rows dated after the result are left out ({late.sum():,})")
+        if not (stated := stated & ~late).any():
+            raise InputError(f"{name}: every forecast is dated after {resolved!r}.")
     people = sheet.people(forecaster)
 
     def describe(row: int) -> str:
@@ -127,7 +144,8 @@ def read_panel(
         sheet.refuse_unnamed(forecaster, stated)
         places = match_outcomes(sheet, outcome, outcomes, stated)
         cell = cell * len(outcomes) + places
-    rows, notes = _latest(sheet, stated, people.codes, cell, time, needs, describe)
+    rows, order = _latest(sheet, stated, people.codes, cell, time, needs, describe)
+    notes += order
     member = numbered(people.codes[rows])
     firsts = rows[first_rows(member)]
     scaled = partial(assemble, sheet, outcomes_of=lambda _: outcomes, describe=describe, odds=odds)
@@ -142,11 +160,24 @@ def read_panel(
     everybody = len(rows) == len(sheet)
     names = people.names if everybody else [people.names[code] for code in people.codes[firsts]]
     if silent := len(people.names) - len(names):
-        notes.append(f"forecasters who give no probability are left out ({silent:,})")
+        notes.append(f"forecasters with no forecast are left out ({silent:,})")
     return Panel(names, np.ascontiguousarray(beliefs), sheet.take(rows), member, notes)
 
 
 _parsed = lru_cache(maxsize=1)(read_csv)
+
+
+def late_rows(
+    sheet: Sheet, stated: Flags, question: Indices, time: str | None, resolved: str
+) -> Flags:
+    """Which of the `stated` rows are dated after their question's result."""
+    known, rows = when_known(sheet, resolved, question, question.max() + 1), np.flatnonzero(stated)
+    late, deadlines = (
+        np.zeros(len(sheet), bool),
+        known._replace(values=known.values[question[rows]]),
+    )
+    late[rows] = after_result(sheet.take(rows), deadlines, time, resolved)
+    return late
 
 
 def _latest(

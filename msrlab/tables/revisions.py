@@ -13,7 +13,7 @@ from msrlab.exchange.errors import InputError
 from msrlab.tables.labels import first_rows, fold, numbered
 from msrlab.tables.numbers import BLANKS, as_numbers
 from msrlab.tables.sheet import Sheet
-from msrlab.tables.times import read_times
+from msrlab.tables.times import Times, read_times
 
 BY_ROW = "row"  # In place of a column of times.
 SAMPLED_CELLS = 20
@@ -71,6 +71,45 @@ class Revisions(NamedTuple):
             return "the lowest row of each forecast is taken as its last revision"
         ties = f" (where times tie, as in {tied:,} of them, the {side} row)" if tied else ""
         return f"each forecast's last revision by {self.column!r} is used{ties}"
+
+
+def times_in(sheet: Sheet, column: str) -> Times:
+    fix = "Say which with --day-first true or --day-first false."
+    return read_times(sheet, column, day_first=sheet.day_first, fix=fix)
+
+
+def when_known(sheet: Sheet, column: str, question: Indices, count: int) -> Times:
+    """When each of `count` questions' results became known; nan where no row of it says."""
+    said, known = np.flatnonzero(~sheet.labels(column).among(BLANKS)), np.full(count, np.nan)
+    if not len(said):
+        return Times(known, dated=True)
+    times = times_in(sheet.take(said), column)
+    np.fmin.at(known, question[said], times.values)
+    return Times(known, times.dated)
+
+
+def after_result(sheet: Sheet, known: Times, time: str | None, resolved: str) -> Flags:
+    """Which rows are dated after their time in `known`, by `time` or by dates that all agree."""
+    dates = [] if is_by_row(sheet, time) else [time] if time else date_columns(sheet, [resolved])
+    found = []
+    for column in dates:
+        made = times_in(sheet, column)
+        if made.dated != known.dated and not np.isnan(known.values).all():
+            raise InputError(
+                f"{sheet.name}: of {column!r} and {resolved!r}, one holds dates and the other "
+                "numbers. Write both in one way."
+            )
+        # A result that is dated by its day alone may have come at the end of that day.
+        by_day = made.dated & (known.values == np.floor(known.values))
+        found.append(np.where(by_day, np.floor(made.values), made.values) > known.values)
+    found = [late for late in found if not late.all()] or found  # Such as a day of payment.
+    if not found or any((other != found[0]).any() for other in found):
+        choice = f", {' or '.join(map(repr, dates[:8]))}," if dates else ""
+        raise InputError(
+            f"{sheet.name}: --resolved needs the dates of the forecasts. Name their "
+            f"column{choice} with --time."
+        )
+    return np.asarray(found[0])
 
 
 def is_by_row(sheet: Sheet, time: str | None) -> bool:
@@ -152,7 +191,7 @@ def _holds_numbers(cells: Any) -> bool:
 
 
 def _ordered(by_row: Revisions, rows: Indices, revised: Sheet, column: str) -> Revisions:
-    own = read_times(revised, column).values
+    own = times_in(revised, column).values
     times, forecast = np.zeros(len(by_row.times)), numbered(by_row.forecast[rows])
     times[rows] = own
     since_first = own - own[first_rows(forecast)][forecast]

@@ -33,6 +33,8 @@ class Sheet:
     decimal: str | None = None
     """The decimal mark, if the user has said which it is."""
     semicolons: bool = False
+    day_first: bool | None = None
+    """Whether 1/2/2030 is in February, if the user has said."""
 
     def __len__(self) -> int:
         return len(self.rows)

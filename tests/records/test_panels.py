@@ -164,3 +164,30 @@ def test_a_log_in_a_dataframe():
     )
     assert run.trades.time.tolist() == [0, 1.5]
     assert run.summary["markets"]["main"]["quote"][0] == approx(0.7)
+
+
+def test_a_panel_leaves_out_forecasts_made_after_the_result():
+    text = "who,made,known,p / a,1/2/30,3/2/30,.6 / a,4/2/30,3/2/30,.99 / b,5/2/30,,.99"
+    with pytest.raises(InputError, match="`day_first` true"):
+        beliefs(text, resolved="known")
+    assert beliefs(text, resolved="known", day_first=True) == approx(np.array([[0.6, 0.4]]))
+
+
+@pytest.mark.parametrize(
+    "results",
+    [
+        {"result": "name"},
+        {"result": ["w_won", "u_won", "v_won"]},
+        {"result": "code", "result_codes": ["W", "U", "V"]},
+        {"result": "mm", "threshold": [">5", "<=0"]},
+    ],
+)
+def test_a_study_of_a_panel_with_revisions_and_a_column_for_each_outcome(results):
+    text = (
+        "q,who,day,u,v,w,name,code,mm,u_won,v_won,w_won / "
+        "1,a,2030-01-02,.5,.3,.2,u,U,0,1,0,0 / 1,a,2030-01-01,.1,.1,.8,u,U,0,1,0,0 / "
+        "2,a,2030-01-01,.1,.3,.6,w,W,9,0,0,1 / 3,a,2030-01-01,,,,void,void,void,,,"
+    )
+    tables = scenario(text, "uvw", probability=["w", "u", "v"], where={"q": 1})
+    runs = msrlab.study(tables | {"study": {"panel": {"question": "q"} | results}}, 1).runs
+    assert runs.linear_pool_log.tolist() == approx(-np.log([0.5, 0.6]))
