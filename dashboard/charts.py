@@ -1,4 +1,4 @@
-"""A figure on the page, under its title and its downloads."""
+"""A figure on the page, with its title and its downloads."""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,12 +16,9 @@ def draw(figure: Figure | None, on_pick: Callable[[int], None] | None = None) ->
     """`on_pick` is called, before the page runs again, with the number of the mark clicked."""
     if figure is None:
         return
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
-        with st.container(gap=None):
-            heading(figure.title)
-            caption(figure.subtitle)
-        _offer(figure, "svg")
-        _offer(figure, "png")
+    with st.container(gap=None):
+        heading(figure.title)
+        caption(figure.subtitle)
     # In the browser, a chart's memory grows with each swap of data. A new spec starts it afresh.
     renewal = st.session_state.get("frames", 0) // FRAMES_A_CHART
     spec = figure.spec() | {"usermeta": {"renewal": renewal}}
@@ -31,6 +28,10 @@ def draw(figure: Figure | None, on_pick: Callable[[int], None] | None = None) ->
         key = f"pick {figure.stem}"
         st.vega_lite_chart(spec=spec, key=key, on_select=partial(_picked, key, on_pick))
     caption(figure.note)
+    # Above the chart, its own toolbar would cover them.
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        _offer(figure, "svg")
+        _offer(figure, "png")
 
 
 def _picked(key: str, on_pick: Callable[[int], None]) -> None:

@@ -24,7 +24,7 @@ from msrlab.simulation.world import World
 if TYPE_CHECKING:
     import pandas as pd
 
-    from msrlab.figures.figure import Chart
+    from msrlab.figures.files import Plot
 
 
 class Run:
@@ -109,7 +109,7 @@ class Run:
         outcome: str | None = None,
         agent: str | None = None,
         contract: str | None = None,
-    ) -> "Chart":
+    ) -> "Plot":
         """The figure of this name, or the main one, as an Altair chart."""
         from msrlab.figures.gallery import of_run, plot
 

@@ -39,10 +39,11 @@ class Layout:
     """
 
     def __init__(self, chart: Chart, height: int, headroom: int = 0, width: int = WIDTH) -> None:
-        self.spec: Spec = chart.properties(height=height).to_dict(validate=False)
+        layers = chart if isinstance(chart, alt.LayerChart) else alt.LayerChart(layer=[chart])
+        self.spec: Spec = layers.properties(height=height).to_dict(validate=False)
         self.spec["config"], self.width = config(self.spec, headroom), width
-        if "layer" in self.spec:  # Each of `legends.named` has a scale of its own.
-            self.spec["resolve"] = {"scale": {"opacity": "independent"}}
+        # Each of `legends.named` has a scale of its own.
+        self.spec["resolve"] = {"scale": {"opacity": "independent"}}
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,13 +92,6 @@ class Figure:
             },
         }
         return cast(Spec, _inked(spec, ink))
-
-    def chart(self) -> Chart:
-        spec = self.standalone()
-        tables, kind = spec.pop("datasets"), alt.LayerChart if "layer" in spec else alt.Chart
-        chart = cast(Chart, kind.from_dict(spec, validate=False))
-        chart.datasets = tables
-        return chart
 
     def _spec(self, room: Spec) -> Spec:
         spec = self.layout.spec

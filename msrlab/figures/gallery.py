@@ -8,7 +8,8 @@ from msrlab.analysis.history import History, reading
 from msrlab.analysis.portrait import Portrait, portrait
 from msrlab.exchange.errors import InputError
 from msrlab.figures import bilateral, forecasts, series, studies
-from msrlab.figures.figure import Chart, Figure
+from msrlab.figures.figure import Figure
+from msrlab.figures.files import Plot, as_plot
 from msrlab.figures.ladder import Ladder
 from msrlab.figures.positions import largest_positions
 from msrlab.figures.quotes import Quotes
@@ -33,10 +34,10 @@ def every_figure(gallery: Gallery) -> Iterator[Figure]:
     return (figure for make in gallery.values() for figure in make() if figure)
 
 
-def plot(gallery: Gallery, name: str | None) -> Chart:
+def plot(gallery: Gallery, name: str | None) -> Plot:
     asked = {kind: make for kind, make in gallery.items() if name in (None, kind)}
     if figure := next(every_figure(asked), None):
-        return figure.chart()
+        return as_plot(figure)
     if there := [kind for kind, make in gallery.items() if any(make())]:
         raise InputError(f"there is no figure {name!r} here: choose from {', '.join(there)}")
     raise InputError("there is nothing here to draw")

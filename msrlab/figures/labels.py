@@ -4,7 +4,7 @@ import math
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 from operator import eq
 
 from msrlab.report.text import printable
@@ -28,6 +28,7 @@ def at_time(time: float) -> str:
 def shortened(names: Sequence[str], most: int) -> list[str]:
     """Each in about `most` letters. What is cut is never what tells it from the others."""
     names = [" ".join(printable(name).split()) for name in names]
+    names = _without_common_words(names, most)
     ranked = sorted(set(names))
     shared = dict.fromkeys(ranked, 0)
     for pair in pairwise(ranked):
@@ -39,12 +40,31 @@ def shortened(names: Sequence[str], most: int) -> list[str]:
     return [f"{each} ({n})" if counts[each] > 1 else each for n, each in enumerate(cut, 1)]
 
 
+def _without_common_words(names: list[str], most: int) -> list[str]:
+    """Each run of words that all names have is cut to its start, by no more than is needed."""
+    if len(names) < 2 or max(map(len, names)) <= most:
+        return names
+    common = set(names[0].split()).intersection(*(name.split() for name in names))
+    runs = [
+        [(shared, " ".join(words)) for shared, words in groupby(name.split(), common.__contains__)]
+        for name in names
+    ]
+    for kept in range(most, 2, -1):
+        names = [
+            " ".join(_around(text, 0, kept + 1) if shared else text for shared, text in parts)
+            for parts in runs
+        ]
+        if max(map(len, names)) <= most:
+            break
+    return names
+
+
 def _around(name: str, place: int, most: int) -> str:
     """Its start, and the part about `place`."""
     half = most // 2
     if len(name) <= most:
         return name
-    if place < most - 4:
+    if place <= max(0, most - 5):
         return f"{name[: most - 1]}…"
     start = min(max(name.rfind(" ", 0, place) + 1, place - half + 3), len(name) - half)
     start = name.find(" ", start - 1, place) + 1 or start  # At a word, if one starts in time.

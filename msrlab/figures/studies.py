@@ -102,8 +102,8 @@ def _labels(points: pd.DataFrame, x: alt.X, y: alt.Y) -> Iterator[alt.Chart]:
         )
         .encode(x.field("across"), y.field("upward"), text="label:N")
     )
-    below = alt.ExprRef(f"height + 62 + {LINE + 2} * datum.row")
-    key = fitting.transform_filter("datum.key").mark_text(align="left", x=0, y=below, **words)
+    below = alt.ExprRef(f"height + 72 + {LINE + 2} * datum.row")
+    key = fitting.transform_filter("datum.key").mark_text(align="left", x=-40, y=below, **words)
     yield key.encode(text="key:N")
 
 
@@ -121,6 +121,7 @@ def _placed(points: pd.DataFrame, width: int) -> pd.DataFrame:
     found = offsets(spots, labels, (width, HEIGHT), reach=1)
     if not all(found):
         letters = [ascii_uppercase[row] for row in rows]
+        labels = shortened(list(shown["cell"]), width // 6)
         keys = [f"{letter}: {label}" for letter, label in zip(letters, labels, strict=True)]
         labels, found = letters, offsets(spots, letters, (width, HEIGHT), reach=3)
     dx, dy = zip(*(each or (math.nan, math.nan) for each in found), strict=True)

@@ -8,7 +8,7 @@ from msrlab.figures.labels import LETTER
 from msrlab.figures.ranges import Spec, encodings
 
 ROOM = "room"  # A parameter of every figure: the pixels that there are for its plot and legends.
-SYMBOL = 26  # Pixels, with the gaps beside it.
+SYMBOL = 36  # Pixels, with the gaps beside it.
 KEYED = ("color", "fill", "shape", "strokeDash", "opacity")
 
 
@@ -46,7 +46,8 @@ def _side(width: float, offset: int) -> str:
     """Legends stand side by side where they fit, and otherwise one above another."""
     direction = f"{ROOM} >= {width:.0f} ? 'horizontal' : 'vertical'"
     margin = f"{ROOM} >= {width:.0f} ? 14 : 2"
-    return f"{{direction: {direction}, margin: {margin}, offset: {offset}}}"
+    anchor = f"width + 40 < min({ROOM}, {width:.0f}) ? 'end' : 'start'"  # Beside long labels.
+    return f"{{direction: {direction}, margin: {margin}, anchor: {anchor}, offset: {offset}}}"
 
 
 def _entry_widths(spec: Spec, side: str) -> Iterator[float]:

@@ -104,7 +104,7 @@ def _belief_chart(base: alt.Chart, few: bool, lines: list[str]) -> alt.LayerChar
     y = percent_axis("value", "Probability").scale(zero=True)
     shape = alt.Shape("line:N", title="").scale(domain=lines, range=[SHAPES[k] for k in lines])
     shape = shape.legend(symbolFillColor=GREY, symbolStrokeWidth=0)
-    apart = alt.XOffset("line:N").scale(domain=lines, paddingOuter=2)
+    apart = alt.XOffset("line:N").scale(domain=lines, paddingOuter=1)
     tooltip = _tooltip(TIP)
     middle = base.properties(data=alt.NamedData("middle")).mark_rule(strokeWidth=3, opacity=0.5)
     prices = base.properties(data=alt.NamedData("prices"))

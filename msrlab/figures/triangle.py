@@ -110,7 +110,8 @@ def _chart(colours: list[str], kinds: list[str]) -> Layout:
         .mark_point(size=130, strokeWidth=0, opacity=0.9)
         .encode(X, Y, shape, fill, tooltip=tooltip),
     ]
-    return Layout(alt.LayerChart(layer=layers), PLOT[1], width=PLOT[0])
+    height = alt.param("height", expr=f"width * {PLOT[1] / PLOT[0]:.4f}")  # On a page of any width.
+    return Layout(alt.LayerChart(layer=layers).add_params(height), PLOT[1], width=PLOT[0])
 
 
 def _scale(band: int, colour: str) -> list[alt.Chart]:

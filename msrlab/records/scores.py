@@ -21,6 +21,8 @@ from msrlab.records.settings import Settings, checked
 if TYPE_CHECKING:
     import pandas as pd
 
+    from msrlab.figures.files import Plot
+
 Names: TypeAlias = str | Sequence[str]
 
 MOST_COMPARED = 30
@@ -53,6 +55,18 @@ class Scores:
     def __repr__(self) -> str:
         counts = f"{len(self._plain.forecasters):,} forecasters, {self.summary['questions']:,}"
         return f"<Scores of {self._record.name}: {counts} questions>"
+
+    def _repr_html_(self) -> str:
+        from msrlab.report.notebook import LISTED, as_cell
+        from msrlab.report.scores import render
+
+        return as_cell(render(self.summary, LISTED))
+
+    def plot(self, name: str | None = None, *, forecasters: Names = ()) -> "Plot":
+        """The figure of this name, or the main one, as an Altair chart."""
+        from msrlab.figures.gallery import of_scores, plot
+
+        return plot(of_scores(self, forecasters), name)
 
     @cached_property
     def forecasters(self) -> "pd.DataFrame":

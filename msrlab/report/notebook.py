@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from rich.console import Console, RenderableType
 
 WIDTH = 100
+LISTED = 25  # Forecasters.
 FRAME = '<pre style="line-height: 1.3; white-space: pre; overflow-x: auto">{code}</pre>'
 
 

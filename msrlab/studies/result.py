@@ -32,6 +32,8 @@ from msrlab.studies.summary import Summariser
 if TYPE_CHECKING:
     import pandas as pd
 
+    from msrlab.figures.files import Plot
+
 STUDY = "study"
 SUMMARY, RUNS, CELLS, REPORT = "summary.json", "runs.parquet", "cells.csv", "report.html"
 MOST_WORKERS = 1024
@@ -51,6 +53,20 @@ class Study:
     def __repr__(self) -> str:
         cells, each = len(self.summary["cells"]), self.summary["replications"]
         return f"<Study of {self.source.name}: {cells:,} cells of {each:,} runs>"
+
+    def _repr_html_(self) -> str:
+        from msrlab.report.notebook import as_cell
+        from msrlab.report.study import render
+
+        return as_cell(render(self.summary))
+
+    def plot(
+        self, name: str | None = None, *, metric: str | None = None, key: str | None = None
+    ) -> "Plot":
+        """The figure of this name, or the main one, as an Altair chart."""
+        from msrlab.figures.gallery import of_study, plot
+
+        return plot(of_study(self.summary, metric, key), name)
 
     @cached_property
     def runs(self) -> "pd.DataFrame":
