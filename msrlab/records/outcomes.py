@@ -7,6 +7,7 @@ take two slots, and no race counts the others' names as stated zeros.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -70,7 +71,7 @@ def outcome_sets(
     """The sets that `named_pairs` make, and the new place of each of `names`."""
     question, label = np.divmod(pairs, len(names))
     named = np.bincount(label, minlength=len(names)) > 0
-    places, kept = np.cumsum(named) - 1, [names[place] for place in np.flatnonzero(named)]
+    places, kept = np.cumsum(named) - 1, list(compress(names, named))
     sizes = np.bincount(question, minlength=questions)
     if forecasts * sizes.max() > MOST_CHANCES:
         raise InputError(

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import BeforeValidator, Field, Tag
 
-from msrlab.scenario.fields import Name, Switch, Table, one_of
+from msrlab.scenario.fields import Name, Switch, Table, form_of, one_of
 
 
 def _where_as_text(where: Any) -> Any:
@@ -22,7 +22,7 @@ Where: TypeAlias = Annotated[
 
 
 def _form_of_columns(value: Any) -> str:
-    return {list: "(list)", dict: "(table)"}.get(type(value), "(column)")
+    return "(column)" if isinstance(value, str) else form_of(value)
 
 
 OutcomeColumns: TypeAlias = Annotated[

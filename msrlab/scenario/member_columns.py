@@ -1,6 +1,7 @@
 """`[agents.forecasts.columns]`: each member's own values, from the file of its forecasts."""
 
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from functools import cache
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
@@ -35,6 +36,7 @@ def with_unread_columns(entry: Any) -> Any:
     return {key: Unread() for key in keys} | entry
 
 
+@cache
 def _per_member_keys(model: type[Agent]) -> list[str]:
     def can_be_drawn(annotation: Any) -> bool:
         return annotation is Uniform or any(map(can_be_drawn, get_args(annotation)))
@@ -44,7 +46,7 @@ def _per_member_keys(model: type[Agent]) -> list[str]:
 
 def columns_named(spec: Agent, outcomes: Outcomes) -> list[str]:
     """The columns that the file must have, once each key is known to take one."""
-    known, names = [*_per_member_keys(type(spec)), EXPOSURE], []
+    known, names = [*_per_member_keys(type(spec)), EXPOSURE], list[str]()
     for key, given in (spec.forecasts.columns if spec.forecasts else {}).items():
         if key not in known:
             raise ValueError(f"a column cannot give this strategy's {key!r}. {suggest(key, known)}")
@@ -70,7 +72,7 @@ def with_own_values(spec: Agent, panel: "Panel") -> Agent:
                 f"gives no `{key}`, which has no default. Fill it in, or set it for the agent."
             )
             raise panel.error(int(empty.argmax()), column, problem)
-        allowed: TypeAdapter[Any] = TypeAdapter(Annotated[field.annotation, *field.metadata, key])
+        allowed = _checker(type(spec), key)
         for member in _extremes(values):
             try:
                 allowed.validate_python(float(values[member]))
@@ -79,6 +81,11 @@ def with_own_values(spec: Agent, panel: "Panel") -> Agent:
                 raise panel.error(member, column, f"is no `{key}`: it {reason}.") from None
         own[key] = Listed(values, default if empty.any() else 0.0)
     return spec.model_copy(update=own)
+
+
+@cache
+def _checker(model: type[Agent], key: str) -> TypeAdapter[Any]:
+    return TypeAdapter(model.model_fields[key].rebuild_annotation())
 
 
 def _extremes(values: Vector) -> set[int]:

@@ -90,7 +90,7 @@ def _read(plan: Plan, panel: Panel, forecasts: Forecasts, where_key: str) -> Age
 
     asked = {fold(column) for column in panel.question}
     kept = {column: text for column, text in forecasts.where.items() if fold(column) not in asked}
-    names, given = plan.outcomes.names, forecasts.probability
+    names, given = list(plan.outcomes.names), forecasts.probability
     columns = probability_columns(given, names)
     if len(columns) > 1:  # Result columns, codes and thresholds follow `probability` as written.
         written = list(given.values() if isinstance(given, dict) else given)

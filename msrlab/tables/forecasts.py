@@ -148,4 +148,4 @@ def assemble(
             f"{sheet.name}, row {sheet.rows[row]}: {describe(row)} {sums} to "
             f"{totals[first]:.6g}, not {'about ' if odds else ''}1. {fix}"
         )
-    return (table / totals).T
+    return np.asarray(table / totals).T

@@ -44,7 +44,7 @@ def places_of(wanted: Sequence[str], names: Sequence[str]) -> Indices:
         near: dict[str, int] = {}
         for place, key in enumerate(map(loose, names)):
             near[key] = -1 if key in near else place
-        for index in np.flatnonzero(places < 0):
+        for index in np.flatnonzero(places < 0).tolist():
             places[index] = near.get(loose(wanted[index]), -1)
     return places
 
