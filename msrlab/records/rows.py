@@ -101,7 +101,7 @@ class Rows:
                     and pair[1] not in self.outcomes.names
                 )
                 notes.append(
-                    f"In {column!r}, labels that differ only in case or spacing are "
+                    f"In {column!r}, labels that differ only in case, spacing or the like are "
                     f"{'taken as one' if merged else 'kept apart'}: {pair[0]!r} and {pair[1]!r}."
                 )
         return notes

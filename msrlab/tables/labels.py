@@ -28,12 +28,16 @@ def loose(text: str) -> str:
 def canonical(texts: Any) -> Any:
     """An Arrow array of labels, trimmed, with each accent encoded one way and 1.0 as 1."""
     texts = pc.utf8_trim_whitespace(texts)
-    if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+    if not _is_ascii(texts):
         composed = [unicodedata.normalize("NFC", text) for text in texts.to_pylist()]
         texts = pa.array(composed, pa.string())
     if pc.any(pc.match_substring(texts, ".0")).as_py():
         texts = pc.replace_substring_regex(texts, WHOLE, r"\1")
     return texts
+
+
+def _is_ascii(texts: Any) -> bool:
+    return bool(pc.all(pc.string_is_ascii(texts), min_count=0).as_py())
 
 
 def places_of(wanted: Sequence[str], names: Sequence[str]) -> Indices:
@@ -50,10 +54,12 @@ def places_of(wanted: Sequence[str], names: Sequence[str]) -> Indices:
 
 
 def twins(texts: Any) -> tuple[str, str] | None:
-    """The first two in an Arrow array of distinct labels that differ only in case or spacing."""
-    folded = pc.utf8_lower(texts)
-    if pc.any(pc.or_(pc.match_substring(texts, "  "), pc.match_substring(texts, "\xa0"))).as_py():
-        folded = pc.replace_substring_regex(folded, r"[\s\p{Z}]+", " ")
+    """The first two in an Arrow array of distinct labels that a reader would take for one."""
+    folded = pc.utf8_rtrim(pc.utf8_lower(texts), ".")
+    if not _is_ascii(texts):
+        folded = pc.utf8_normalize(folded, "NFKD")
+    if pc.any(pc.match_substring(folded, "  ")).as_py():
+        folded = pc.replace_substring_regex(folded, " +", " ")
     if folded == texts:
         return None
     codes = folded.dictionary_encode().indices.to_numpy()
