@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from msrlab.studies.result import Study as Study
     from msrlab.studies.result import study as study
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each is imported on first use, so that `msrlab --help` does not wait for numba.
 _HOMES = {

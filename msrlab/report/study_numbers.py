@@ -63,6 +63,12 @@ def mean(cell: dict[str, Any], name: str) -> float | None:
     return value if isinstance(value, float | int) and math.isfinite(value) else None
 
 
+def cells_named(summary: Summary, cells: Sequence[int], most: int = 3) -> str:
+    """With semicolons, since labels hold commas."""
+    labels = "; ".join(summary["cells"][cell]["label"] for cell in cells[:most])
+    return labels + (f" and {len(cells) - most:,} more" if len(cells) > most else "")
+
+
 def setting(value: Any) -> str:
     if isinstance(value, list):
         value = value[0]

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from msrlab.report.study_numbers import Summary, column, mean, setting
-from msrlab.report.text import listed
+from msrlab.report.study_numbers import Summary, cells_named, column, mean, setting
 
 BRIER_STEP = 0.01
 
@@ -20,13 +19,11 @@ def verdict(summary: Summary) -> Iterator[str]:
     elif found["runner_up"] is None:
         yield f"The choice is {chosen}, the only cell with an objective."
     else:
-        ties = f", tied with {listed([labels[at] for at in found['tied']], most=3)}" * bool(
-            found["tied"]
-        )
+        ties = f", tied with {cells_named(summary, found['tied'])}" if found["tied"] else ""
         (lead,) = column("objective", [found["lead"]])
         yield f"The choice is {chosen}{ties}. It leads {labels[found['runner_up']]} by {lead}."
-    if close := [labels[at] for at in found["within_chance"]]:
-        yield f"Its lead over {listed(close, most=3)} may be chance: run more replications to tell."
+    if close := cells_named(summary, found["within_chance"]):
+        yield f"Its lead over {close} may be chance: run more replications to tell."
     yield from _accuracy(summary, found["accuracy"], labels)
 
 

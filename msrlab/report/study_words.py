@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from msrlab.report.study_numbers import Summary, setting
-from msrlab.report.text import counted, listed
+from msrlab.report.study_numbers import Summary, cells_named, setting
+from msrlab.report.text import counted
 from msrlab.scenario.overrides import as_text
 
 FAILURES_SHOWN = 10
@@ -61,14 +61,15 @@ def scores(summary: Summary) -> Iterator[str]:
 
 
 def rules_that_did_nothing(summary: Summary) -> Iterator[str]:
-    labels = [cell["label"] for cell in summary["cells"]]
     for found in summary.get("rule_notes", ()):
-        some = listed([labels[cell] for cell in found["cells"]], most=3)
-        yield found["note"] if len(found["cells"]) == len(labels) else f"In {some}: {found['note']}"
+        everywhere = len(found["cells"]) == len(summary["cells"])
+        yield found["note"] + (
+            "" if everywhere else f" (In {cells_named(summary, found['cells'])}.)"
+        )
     for key in (idle := summary.get("idle_keys", ())):
         yield f"Varying {key} changed no run."
     for alike in () if idle else summary.get("alike", ()):
-        yield f"Every run came out the same in {listed([labels[cell] for cell in alike], most=4)}."
+        yield f"Every run came out the same in {cells_named(summary, alike, most=4)}."
 
 
 def flips(summary: Summary) -> Iterator[str]:

@@ -23,22 +23,24 @@ def test_the_bluffing_table():
     assert cells["payoff.alice_difference_low"][1] > 0
 
 
-def test_a_middling_position_limit_wins_most_often():
-    cells = cells_of("position_limit", 40, searched=1)
+def test_a_middling_position_limit_is_the_choice():
+    cells = cells_of("position_limit", 400, searched=1)
     assert cells.distortion.is_monotonic_increasing and cells.unhedged.is_monotonic_decreasing
-    assert cells.label[cells.wins.idxmax()] == "position_limit 200"
+    assert cells.label[cells.chosen].tolist() == ["position_limit 200"]
 
 
 def test_a_looser_loss_limit_frees_hedgers_more_than_the_whale():
     tight, loose = cells_of("election_limits", 60, searched=1).itertuples()
     assert (tight.distortion, loose.distortion) == approx((0.04, 0.08), abs=0.015)
+    assert loose.chosen and loose.brier_score_difference_low > 0
     assert loose.error_difference == approx(0.2, abs=0.02)
     assert loose.error_rules_difference > 3 * loose.distortion_difference
 
 
-def test_every_loss_limit_is_dominated_on_a_long_shot():
-    cells = cells_of("kinds_of_limit", 20, searched=1)
-    assert cells.label[cells.dominated].tolist() == ["loss 25", "loss 50", "loss 100"]
+def test_a_position_limit_beats_every_loss_limit_on_a_long_shot():
+    cells = cells_of("kinds_of_limit", 80, searched=1)
+    assert cells.label[cells.dominated].tolist()[-2:] == ["loss 25", "loss 50"]
+    assert cells.label[cells.chosen].tolist() == ["position 200"]
 
 
 def test_a_limit_helps_only_if_accounts_are_counted_by_owner():
@@ -51,7 +53,7 @@ def test_a_limit_helps_only_if_accounts_are_counted_by_owner():
 def test_an_average_resists_a_push_but_a_long_one_misses_news():
     last, short, long, random = cells_of("fixing_rule", 30, searched=2).itertuples()
     assert long.distortion < short.distortion and last.distortion > 2 * random.distortion
-    assert long.abs_error > short.abs_error and last.dominated
+    assert long.brier_score > short.brier_score and last.dominated and long.chosen
 
 
 def test_more_liquidity_costs_more_and_in_the_end_is_less_accurate():

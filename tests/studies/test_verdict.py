@@ -78,7 +78,7 @@ def test_a_key_that_changes_no_run_is_named():
 def test_cells_that_differ_in_nothing_that_binds_are_named():
     vary = {"rules.position_limit": [1, 1000, math.inf]}
     study = msrlab.study(study_of([DRAWN], replications=4, vary=vary), 1)
-    assert "came out the same in position_limit 1000, position_limit inf" in report(study)
+    assert "came out the same in position_limit 1000; position_limit inf" in report(study)
 
 
 def test_the_parts_of_the_error_are_moves_of_a_price():
