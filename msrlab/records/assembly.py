@@ -50,7 +50,7 @@ def named_outcomes(
     stated, count = [_entries(rows, part) for part in parts], len(names)
     asked = [rows.question[entries.rows] for entries in stated]
     about = [questions[entries.forecast] for questions, entries in zip(asked, stated, strict=True)]
-    pairs = named_pairs(np.concatenate(about), np.concatenate([e.outcome for e in stated]), count)
+    pairs = named_pairs(about, [entries.outcome for entries in stated], count)
     sizes = np.bincount(pairs // count, minlength=len(results))
     answered = np.flatnonzero(sizes)
     happened = answered * count + results[answered]

@@ -60,9 +60,10 @@ class OutcomeSets:
         return np.where(known[found] == wanted + places, slots[found], -1)
 
 
-def named_pairs(questions: Indices, labels: Indices, count: int) -> Indices:
+def named_pairs(questions: Sequence[Indices], labels: Sequence[Indices], count: int) -> Indices:
     """question x `count` + label, once for each pair, in order."""
-    return np.sort(pa.array(questions * count + labels).unique().to_numpy())
+    parts = [own * count + named for own, named in zip(questions, labels, strict=True)]
+    return np.sort(pa.chunked_array(parts, pa.int64()).unique().to_numpy())
 
 
 def outcome_sets(

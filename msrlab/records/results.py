@@ -138,7 +138,8 @@ def _flags(table: Sheet, column: str, layout: Layout) -> Indices:
         places = places_of(texts, layout.result_codes)
         return np.select([places >= 0, is_open], [places, OPEN], UNREADABLE).take(codes)
     by_word = [WORDS.get(fold(text), UNREADABLE) for text in texts]
-    return np.select([is_open, values == 1, values == 0], [OPEN, YES, NO], by_word).take(codes)
+    flags = np.select([is_open, values == 1, values == 0], [OPEN, YES, NO], by_word)
+    return flags.astype(np.int8).take(codes)  # Small, since each is gone through several times.
 
 
 def _ticked_column(table: Sheet, layout: Layout) -> Indices:
@@ -172,10 +173,10 @@ def _by_threshold(table: Sheet, column: str, layout: Layout) -> Indices:
 
 def _agreed_rows(table: Sheet, keys: Indices, said: Indices, count: int, layout: Layout) -> Indices:
     """For each key, a row that gives its result, or -1. Rows of one key must not disagree."""
-    rows = np.flatnonzero(said != OPEN)
-    chosen = np.full(count, -1)
-    chosen[keys if len(rows) == len(keys) else keys[rows]] = rows
-    if layout.key and (faulty := (said.take(chosen).take(keys) != said) & (said != OPEN)).any():
+    given, chosen = said != OPEN, np.full(count, -1)
+    rows = np.flatnonzero(given)
+    chosen[keys if given.all() else keys[rows]] = rows
+    if layout.key and (faulty := (said.take(chosen).take(keys) != said) & given).any():
         row = faulty.argmax()
         option = "--question" if layout.result_file is None else "--on"
         ticks = "" if layout.outcome else " If each row is of one outcome, add --outcome."

@@ -72,7 +72,7 @@ def match_outcomes(
 ) -> Indices:
     """The place in `outcomes` of the label in each of `rows`, and -1 in the other rows."""
     codes, names = sheet.labels(column)
-    found = places_of(names, outcomes).take(codes)
+    found = places_of(names, outcomes).astype(np.int32).take(codes)
     if (unknown := (found < 0) & rows).any():
         row = int(unknown.argmax())
         problem = f"is not one of the outcomes. {suggest(names[codes[row]], outcomes)} {fix}"

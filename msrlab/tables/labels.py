@@ -26,10 +26,12 @@ def loose(text: str) -> str:
 
 
 def canonical(texts: Any) -> Any:
-    """An Arrow array of labels, trimmed, with each accent encoded one way and 1.0 as 1."""
+    """An Arrow array of labels, trimmed, with accents and spaces encoded one way and 1.0 as 1."""
     texts = pc.utf8_trim_whitespace(texts)
     if not _is_ascii(texts):
-        composed = [unicodedata.normalize("NFC", text) for text in texts.to_pylist()]
+        composed = [
+            unicodedata.normalize("NFC", text).replace("\xa0", " ") for text in texts.to_pylist()
+        ]
         texts = pa.array(composed, pa.string())
     if pc.any(pc.match_substring(texts, ".0")).as_py():
         texts = pc.replace_substring_regex(texts, WHOLE, r"\1")

@@ -19,7 +19,7 @@ from msrlab.tables.forecasts import (
     refuse_repeats,
     repeated_rows,
 )
-from msrlab.tables.labels import first_rows, numbered, places_of
+from msrlab.tables.labels import first_rows, fold, numbered, places_of
 from msrlab.tables.reader import read_csv
 from msrlab.tables.revisions import (
     after_result,
@@ -36,6 +36,7 @@ REPEATED = (
     "Use `where` to pick the rows of one question. If they are revisions, name the column that "
     "orders them with --time, or give --time 'row' if lower rows are later."
 )
+TOTALS = ("total", "totals", "grand total")
 LARGEST_KEPT = 20_000_000  # Bytes of a file that stays parsed, for a study of all its questions.
 
 
@@ -159,6 +160,10 @@ def read_panel(
         beliefs = np.column_stack([chances, 1 - chances])
     everybody = len(rows) == len(sheet)
     names = people.names if everybody else [people.names[code] for code in people.codes[firsts]]
+    if len(names) > 1 and fold(names[-1]) in TOTALS:
+        raise sheet.error(
+            firsts[-1], forecaster, "looks like a sum of the rows above. Delete the row."
+        )
     if silent := len(people.names) - len(names):
         notes.append(f"forecasters with no forecast are left out ({silent:,})")
     return Panel(names, np.ascontiguousarray(beliefs), sheet.take(rows), member, notes)

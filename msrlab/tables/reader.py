@@ -57,9 +57,10 @@ def read_csv(data: bytes, name: str, needs: Sequence[str], decimal: str | None =
             "Use a long table, with one row for each forecast."
         )
     table, skipped = _parse(data, name, header)
-    rows = np.arange(1, table.num_rows + len(skipped) + 1) + header.row
+    rows = np.arange(header.row + 1, header.row + 1 + table.num_rows + len(skipped))
+    rows = np.delete(rows, skipped) if skipped else rows
     semicolons = header.delimiter == ";"
-    sheet = Sheet(name, header.names, table.columns, np.delete(rows, skipped), decimal, semicolons)
+    sheet = Sheet(name, header.names, table.columns, rows, decimal, semicolons)
     if blank := _blank_rows(table):
         sheet = sheet.take(np.delete(np.arange(len(sheet)), blank))
     if not len(sheet):

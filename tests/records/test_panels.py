@@ -118,6 +118,7 @@ def test_an_empty_cell_takes_the_agent_s_value_and_a_member_keeps_its_own_rate()
             "row 3.*an empty cell gives no `risk_tolerance`",
         ),
         ("5 / b,.5,-1", None, {"cash": "x"}, "row 3.*'-1' is no `cash`: it must be from 0"),
+        ("5 / Total,.5,5", None, {"cash": "x"}, "row 3.*'Total' looks like a sum"),
         ("lots", None, {"cash": "x"}, "row 2.*'lots' is not a number"),
         ("5", None, {"cahs": "x"}, "Did you mean 'cash'"),
         ("5", None, {"trust": "x"}, "cannot give this strategy's 'trust'"),
