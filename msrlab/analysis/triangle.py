@@ -52,5 +52,9 @@ def beliefs(world: World, market: int) -> pd.DataFrame:
     samples = [first_accounts(group)[spread_out(group.members, each)] for group in groups]
     by_outcome, _ = beliefs_and_marginal_prices(world, np.concatenate([np.zeros(0, int), *samples]))
     by_band = by_outcome @ np.eye(3)[world.plan.listings[market].band_of]
-    names = [group.name for group, sample in zip(groups, samples, strict=True) for _ in sample]
+    names = [
+        group.member_names[member] if group.member_names else group.name
+        for group in groups
+        for member in spread_out(group.members, each)
+    ]
     return placed(by_band).assign(name=names)

@@ -14,7 +14,7 @@ PERCENT = ".7~p"  # Enough digits to tell apart the ticks of any range that is n
 
 
 def time_axis(duration: float, field: str = "time") -> alt.X:
-    scale = alt.Scale(domain=[0, duration], nice=False, padding=8)
+    scale = alt.Scale(domain=[0, duration or 1], nice=False, padding=8)
     return alt.X(f"{field}:Q", title=TIME_TITLE, scale=scale, axis=alt.Axis(tickCount=10))
 
 
@@ -51,7 +51,8 @@ def name_axis(side: str, lines: list[list[str]], **more: Any) -> alt.Axis:
     label = f"{json.dumps(lines, ensure_ascii=False)}[indexof(domain('{side}'), datum.value)]"
     if side == "y":  # Vega centres only the first line.
         more["labelOffset"] = -LINE / 2 * (max(map(len, lines), default=1) - 1)
-    return alt.Axis(**{"labelOverlap": False} | more, labelExpr=label, labelLineHeight=LINE)
+    more.setdefault("labelOverlap", False)
+    return alt.Axis(**more, labelExpr=label, labelLineHeight=LINE)
 
 
 def outcome_axis(names: Sequence[str]) -> alt.X:

@@ -84,5 +84,5 @@ def wait(renewals: dict[str, Any]) -> Figure:
         ],
     )
     line = named(line, "Chance of too little evidence", stroke(PALETTE[0]))
-    about = f"if {buyer} is right", f"for {renewals['threshold']:,g} against {seller}"
+    about = f"if {buyer} is right", f"for evidence of {renewals['threshold']:,g} against {seller}"
     return figure_of("wait", "The wait for evidence", about, line, 190)

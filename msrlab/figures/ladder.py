@@ -19,9 +19,9 @@ from msrlab.figures.timeline import SOLID, cursor_at, cursor_rule, in_steps, lin
 from msrlab.simulation.world import World
 
 # From Paul Tol's muted scheme, so that no step looks like an outcome. Dashes set them apart too.
-SHADES = ("#8172D5", "#CC6677", "#44AA99", "#999933", "#8A8F98", "#AA4499", "#B8860B")
+SHADES = ("#8172D5", "#CC6677", "#A0623C", "#44AA99", "#999933", "#8A8F98", "#AA4499")
 COLOURS = dict(zip(STEPS, cycle(SHADES)))
-DASHES = (SOLID, [10, 3], [5, 3], [2, 2], SOLID, [10, 3, 2, 3], [14, 3, 5, 3])
+DASHES = (SOLID, [10, 3], [14, 3, 5, 3], [5, 3], [2, 2], SOLID, [10, 3, 2, 3])
 ROOMY = 560  # Pixels. With fewer, a step's reason is left to its tooltip.
 
 

@@ -46,7 +46,9 @@ def _chart(limited: bool) -> Layout:
         return alt.X(f"{field}:Q", title="Position (shares)", axis=alt.Axis(tickCount=6))
 
     def marked(what: str) -> alt.Chart:
-        colour = colour_by("what", "", {POSITION: GREY} | ({LIMIT: INK} if limited else {}))
+        colour = colour_by(
+            "what", "", {POSITION: GREY} | ({LIMIT: INK} if limited else {}), symbolType="square"
+        )
         rows: alt.Chart = held.transform_calculate(what=repr(what))
         return rows.encode(color=colour)
 

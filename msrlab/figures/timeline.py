@@ -98,5 +98,6 @@ def event_lanes(duration: float) -> list[alt.Chart]:
 def events_in_lanes(events: pd.DataFrame) -> dict[str, pd.DataFrame]:
     kinds = list(dict.fromkeys(events["kind"]))
     lanes = pd.DataFrame({"kind": kinds, "lane": [LANE * n for n in range(-len(kinds), 0)]})
+    events, lanes = events.astype({"kind": str}), lanes.astype({"kind": str})  # Even if empty.
     rare = events.groupby("kind")["kind"].transform("size") <= MOST_RULES
     return {"lanes": lanes, "events": events.merge(lanes), "few events": events[rare][["time"]]}

@@ -146,6 +146,8 @@ def _tooltip(form: str) -> list[alt.Tooltip]:
 def _gain_chart() -> alt.Chart:
     bars: alt.Chart = slot("gains").mark_bar(color=GREY)
     x = alt.X("low:Q", title="A member's gain (money)", bin="binned").axis(tickCount=8)
-    y = alt.Y("members:Q", title="Members (count)").axis(tickCount=5, tickMinStep=1)
+    y = alt.Y("members:Q", title="Members (count)").axis(
+        tickCount=5, labelExpr="datum.value % 1 ? '' : format(datum.value, ',d')"
+    )
     bars = bars.encode(x, y, x2="high:Q", tooltip=[alt.Tooltip("members:Q", title="Members")])
     return named(bars, "Members with such a gain", patch())

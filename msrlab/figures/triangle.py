@@ -69,10 +69,12 @@ class Triangle:
         held = beliefs(world, self._market).assign(line=BELIEF)
         held["left"] = held["x"] < held["x"].mean()
         trail = pd.concat([self._trail[self._trail["time"] <= world.time], marks.head(1)])
-        named_beliefs = held if len(held) <= MOST_NAMED else held.head(0)
+        labelled = held if len(held) <= MOST_NAMED else held.head(0)
+        names = list(labelled["name"].unique())
+        labels = dict(zip(names, shortened(names, 20), strict=True))
         data = self._data | {
             "beliefs": held,
-            "named": named_beliefs.assign(name=shortened(list(named_beliefs["name"]), 20)),
+            "named": labelled.assign(name=[labels[name] for name in labelled["name"]]),
             "prices": marks.iloc[::-1],
             "trail": trail[["x", "y"]].assign(order=range(len(trail))),
         }

@@ -29,6 +29,12 @@ def test_a_plot_is_a_valid_altair_chart(scenario, name, title):
     assert isinstance(chart, alt.LayerChart) and chart.to_dict()["title"]["text"] == [title]
 
 
+@pytest.mark.parametrize("time", [0, 3])
+def test_a_run_cut_before_any_event_has_its_figures(time):
+    for name in ("quotes", "ladder", "steps", "positions"):
+        assert f"time {time}" in msrlab.run(pair()).at(time).plot(name).title.subtitle[0]
+
+
 def test_a_plot_says_what_it_is_of():
     chart = msrlab.run(pair()).at(3).plot("beliefs", agent="bob")
     assert chart.to_dict()["title"]["subtitle"] == ["Market main, agent bob, time 3"]
