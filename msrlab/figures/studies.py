@@ -67,8 +67,8 @@ def frontier(summary: Summary) -> Figure:
         ring = base.transform_filter("datum.chosen").mark_point(size=330, color=PALETTE[5])
         layers.append(named(ring.encode(x, y), CHOSEN, alt.Legend(symbolStrokeColor=PALETTE[5])))
     dots = base.mark_circle(size=110, opacity=1).encode(x, y, colour, tooltip=tooltip)
-    layers.append(dots.add_params(alt.selection_point(PICK, fields=["number"], toggle=False)))
-    chart = alt.LayerChart(layer=[*layers, *_labels(points, x, y)])
+    dots = dots.add_params(alt.selection_point(PICK, fields=["number"], toggle=False))
+    chart = alt.LayerChart(layer=[*layers, *_labels(points, x, y), dots])
     return figure_of("frontier", "The frontier", _about(summary), chart, HEIGHT, FRONTIER_NOTE)
 
 
@@ -92,16 +92,14 @@ def _labels(points: pd.DataFrame, x: alt.X, y: alt.Y) -> Iterator[alt.Chart]:
     rows = pd.concat(_placed(ranked, w).assign(least=a, most=b) for w, a, b in bounds)
     fitting = alt.Chart(rows).transform_filter(f"datum.least <= {ROOM} && {ROOM} < datum.most")
     words: dict[str, Any] = {"color": INK, "fontSize": 13, "baseline": "middle"}
-    yield (
-        fitting.transform_filter("isValid(datum.dx)")
-        .mark_text(
-            align=alt.ExprRef("datum.dx > 0 ? 'left' : 'right'"),
-            dx=alt.ExprRef("datum.dx"),
-            dy=alt.ExprRef("datum.dy"),
-            **words,
-        )
-        .encode(x.field("across"), y.field("upward"), text="label:N")
-    )
+    placed = fitting.transform_filter("isValid(datum.dx)")
+    placed = placed.encode(x.field("across"), y.field("upward"))
+    dx, dy = alt.ExprRef("datum.dx"), alt.ExprRef("datum.dy")
+    leaders = placed.mark_rule(color=INK, opacity=0.6, x2Offset=dx, y2Offset=dy)
+    yield leaders.encode(x2="across:Q", y2="upward:Q")
+    outwards = alt.ExprRef("datum.dx > 0 ? 'left' : 'right'")
+    beyond = alt.ExprRef("datum.dx * 1.25")
+    yield placed.mark_text(align=outwards, dx=beyond, dy=dy, **words).encode(text="label:N")
     below = alt.ExprRef(f"height + 72 + {LINE + 2} * datum.row")
     key = fitting.transform_filter("datum.key").mark_text(align="left", x=-40, y=below, **words)
     yield key.encode(text="key:N")
