@@ -64,7 +64,7 @@ def _move(page: Page) -> float:
 
 
 def _growth(page: Page, server: psutil.Process, seconds: float) -> Iterator[Figure]:
-    tools, play = page.context.new_cdp_session(page), page.locator(".st-key-play button")
+    tools, play = page.context.new_cdp_session(page), page.locator(".player .play")
 
     def after_playing(span: float) -> tuple[float, float]:
         end = time.monotonic() + span

@@ -1,108 +1,84 @@
-"""The changes made in What if, as `--set` keys, and the controls that make them."""
+"""The changes made in What if, as `--set` keys."""
 
-import math
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-import streamlit as st
-import tomli_w
-
-from msrlab.dashboard.view import own
-from msrlab.scenario.fields import Table
-from msrlab.scenario.overrides import parse_setting, value_at
-from msrlab.scenario.schema import help_texts
+from msrlab.exchange.errors import InputError
+from msrlab.scenario.overrides import value_at
+from msrlab.scenario.plan import Plan, build_plan
 from msrlab.scenario.source import Source
+
+ADDED = "agents"  # In the settings, this key holds only the agent that was added.
+GROUP_TERMS = "rules.groups."
 
 
 @dataclass
 class Changes:
     original: Source
-    settings: dict[str, Any] = field(default_factory=dict)  # None removes a key.
+    # None removes a key. It is replaced and never altered, so a copy of this object may share it.
+    settings: dict[str, Any] = field(default_factory=dict)
+    dropped: tuple[str, ...] = ()  # Those that did not fit when the original changed.
     resets: int = 0  # In the controls' keys, so that a reset makes them anew.
 
     @property
-    def data(self) -> dict[str, Any]:
-        """The changed tables, which need not be valid."""
-        return self.original.changed(self.settings).data
+    def source(self) -> Source:
+        """The changed scenario, which need not be valid."""
+        return self._source(self.settings)
 
     def set(self, key: str, value: Any) -> None:
         """A whole table takes the place of earlier changes inside it."""
         kept = {k: v for k, v in self.settings.items() if not f"{k}.".startswith(f"{key}.")}
-        unchanged = value == value_at(self.original.changed(kept).data, key)
+        unchanged = value == value_at(self._source(kept).data, key)
         self.settings = kept if unchanged else kept | {key: value}
 
-    def set_agents(self, agents: list[dict[str, Any]] | None, going: str | None = None) -> None:
-        """Another list of agents, or the original one less the changes to the agent `going`."""
-        gone = (f"agents.{going}.",) if going else ()
-        kept = {k: v for k, v in self.settings.items() if k != "agents" and not k.startswith(gone)}
-        self.settings = kept if agents is None else {"agents": agents} | kept
+    def add_agent(self, agent: dict[str, Any]) -> None:
+        self.settings = {ADDED: agent} | self.settings
+
+    def remove_agent(self) -> None:
+        if added := self.settings.get(ADDED):
+            gone = (f"agents.{added['name']}.", f"{GROUP_TERMS}{added['name']}.")
+            kept = self.settings.items()
+            self.settings = {k: v for k, v in kept if k != ADDED and not k.startswith(gone)}
 
     def reset(self) -> None:
-        self.settings, self.resets = {}, self.resets + 1
+        self.settings, self.dropped, self.resets = {}, (), self.resets + 1
 
-    def wired(self, key: str, to_value: Callable[[Any], Any], part: object = "") -> dict[str, Any]:
-        """The arguments that make a control set `key`."""
-        name = own(f"set {key} {part} {self.resets}")
-        return {"key": name, "on_change": lambda: self.set(key, to_value(st.session_state[name]))}
+    def fitting(self) -> tuple[dict[str, Any], Plan]:
+        """As many of the settings as are valid together, and their plan."""
+        if plan := self._plan(self.settings):
+            return self.settings, plan
+        valid: dict[str, Any] = {}
+        plan = build_plan(self.original)
+        for key, value in [*self.settings.items()] * 2:  # One may need a later one.
+            if key not in valid and (tried := self._plan(valid | {key: value})):
+                valid[key], plan = value, tried
+        return valid, plan
 
+    def applied_to(self, original: Source) -> "Changes":
+        """Those of these changes that fit another scenario, or another version of this one."""
+        moved = replace(self, original=original, resets=self.resets + 1)
+        if self.settings and original.data != self.original.data:
+            moved.settings, _ = moved.fitting()
+            moved.dropped = tuple(key for key in self.settings if key not in moved.settings)
+        return moved
 
-@dataclass
-class Form:
-    """Controls for the keys of one table."""
+    def take_from(self, other: "Changes") -> None:
+        moved = other.applied_to(self.original)
+        self.settings, self.dropped, self.resets = moved.settings, moved.dropped, self.resets + 1
 
-    changes: Changes
-    path: str
-    model: type[Table]
+    def _source(self, settings: dict[str, Any]) -> Source:
+        if ADDED in settings:
+            settings = settings | {ADDED: [*self.original.data.get(ADDED, []), settings[ADDED]]}
+        # A dot in a group's name reads as part of it only once the group has a table.
+        paths = (key.rpartition(".")[0] for key in settings if key.startswith(GROUP_TERMS))
+        groups: dict[str, Any] = {path.removeprefix(GROUP_TERMS): {} for path in paths}
+        if groups:
+            groups |= value_at(self.original.data, "rules.groups") or {}
+            settings = {"rules.groups": groups} | settings
+        return self.original.changed(settings)
 
-    def __post_init__(self) -> None:
-        self._table = value_at(self.changes.data, self.path) or {}
-
-    def values(self, **labels: str) -> None:
-        """Boxes, two to a row, that take what a scenario file would."""
-        keys = [key for key in labels if key in self.model.model_fields]
-        for first in range(0, len(keys), 2):
-            for key, column in zip(keys[first : first + 2], st.columns(2), strict=False):
-                default = self.model.model_fields[key].default
-                column.text_input(
-                    labels[key],
-                    as_typed(self._table.get(key)),
-                    placeholder="none" if default == math.inf else _hint(default),
-                    **self._wired(key, _parsed),
-                )
-
-    def switch(self, key: str, label: str) -> None:
-        if key in self.model.model_fields:
-            wired = self._wired(key, lambda on: on or None)
-            st.checkbox(label, self._table.get(key) is True, **wired)
-
-    def choice(self, key: str, label: str, options: Sequence[str]) -> None:
-        default = self.model.model_fields[key].default
-        now = self._table.get(key, default)
-        options = list(dict.fromkeys([*options, now]))
-        wired = self._wired(key, lambda chosen: None if chosen == default else chosen)
-        st.selectbox(label, options, options.index(now), **wired)
-
-    def _wired(self, key: str, to_value: Callable[[Any], Any]) -> dict[str, Any]:
-        described = help_texts(self.model).get(key)
-        return self.changes.wired(f"{self.path}.{key}", to_value) | {"help": described}
-
-
-def as_typed(value: Any) -> str:
-    """A value on one line, as in a scenario file."""
-    if value is None:
-        return ""
-    if isinstance(value, dict):
-        return f"{{ {', '.join(f'{key} = {as_typed(item)}' for key, item in value.items())} }}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(as_typed, value))}]"
-    return re.sub(r"^v = |\.0$", "", tomli_w.dumps({"v": value}).strip())
-
-
-def _parsed(text: str) -> Any:
-    return parse_setting(f"value={text}")[1] if text.strip() else None
-
-
-def _hint(default: Any) -> str:
-    return as_typed(default) if isinstance(default, int | float) else ""
+    def _plan(self, settings: dict[str, Any]) -> Plan | None:
+        try:
+            return build_plan(self._source(settings))
+        except InputError:
+            return None

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-import streamlit as st
 
 from msrlab.analysis.history import History
 from msrlab.analysis.thinning import largest
-from msrlab.dashboard.view import own
+from msrlab.dashboard.controls import select, select_many
 from msrlab.report.palette import PALETTE
 from msrlab.subjects import Subject
 
@@ -18,14 +17,13 @@ def choose(label: str, names: Sequence[str], key: str, first: int = 0) -> int:
     """The place of the name chosen. With one name there is nothing to ask."""
     if len(names) == 1:
         return 0
-    return names.index(
-        st.selectbox(label, names, first, key=own(key), width=200, persist_state="session")
-    )
+    return names.index(select(label, names, key, first, width=200))
 
 
 def choose_market(subject: Subject) -> History:
     names = [listing.name for listing in subject.run.plan.listings]
-    return subject.history(choose("Market", names, "market"))
+    attacked = (group.markets[0] for group in subject.run.plan.groups if group.target is not None)
+    return subject.history(choose("Market", names, "market", next(attacked, 0)))
 
 
 def choose_band(subject: Subject, history: History) -> int:
@@ -39,14 +37,13 @@ def choose_bands(subject: Subject, history: History) -> list[int]:
     if len(history.quoted) == 1:
         return history.quoted
     names = history.listing.bands
-    chosen = st.multiselect(
+    chosen = select_many(
         "Outcomes",
         names,
+        f"bands {history.market}",
         [names[band] for band in _of_interest(subject, history)],
-        key=own(f"bands {history.market}"),
         max_selections=len(PALETTE),
         width=360,
-        persist_state="session",
     )
     return [names.index(name) for name in chosen]
 

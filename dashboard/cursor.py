@@ -1,134 +1,82 @@
-"""The cursor, which the views of a run share, and the controls that move it."""
+"""The cursor, which the views of a run share. `static/player.js` asks for its moves."""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from time import monotonic
+from typing import Any
 
 import streamlit as st
 
 from msrlab.analysis.history import History
-from msrlab.dashboard.view import own
+from msrlab.analysis.stepping import Moment, among_trades, next_event, next_trade, within, world_at
+from msrlab.dashboard.address import cursor_in_address
+from msrlab.dashboard.assets import component
+from msrlab.dashboard.tab import Cursor, own, this_tab
 from msrlab.dashboard.words import refusals
+from msrlab.report.text import instant
 from msrlab.runs import Run
 
-SECONDS_A_FRAME = 0.2
-SECONDS_A_RUN = 30  # At a speed of 1.
-SPEEDS = (0.01, 0.1, 0.25, 1.0, 4.0)
-SECONDS_OF_ECHO = 5
 FEWEST_STOPS = 1000  # Of the slider.
+STEPS = {"trade": next_trade, "event": next_event}
+
+_player = component("player")
 
 
-@dataclass
-class Cursor:
-    time: float
-    duration: float
-    playing: bool = False
-    moved: float = 0.0  # When playback last advanced it, by the wall clock.
-    shown: float = 0.0  # What the slider was last set to.
-    # A busy browser reports values that playback has since replaced. They are no scrub.
-    echoes: dict[float, float] = field(default_factory=dict)  # When each was replaced.
-
-    def go(self, time: float) -> None:
-        self.time, self.playing = time, False
-
-    def step(self, neighbour: Callable[[float, int], float], direction: int) -> None:
-        self.go(neighbour(self.time, direction))
-
-    def scrub(self) -> None:
-        reported = st.session_state["time"]
-        if monotonic() > self.echoes.get(reported, -math.inf) + SECONDS_OF_ECHO:
-            self.go(min(reported, self.duration))
-
-    def play_or_pause(self) -> None:
-        self.playing, self.moved = not self.playing, monotonic()
-        if self.playing and self.time == self.duration:
-            self.time = 0.0
-
-    def advance(self, speed: float) -> None:
-        # The cap keeps its place while another view is open.
-        elapsed, self.moved = min(monotonic() - self.moved, 1.0), monotonic()
-        self.time = min(self.duration, self.time + elapsed * speed * self.duration / SECONDS_A_RUN)
-        self.playing = self.time < self.duration
-        recent = {v: then for v, then in self.echoes.items() if then + SECONDS_OF_ECHO > self.moved}
-        self.echoes = recent | {self.shown: self.moved}
-
-    def cut(self, run: Run) -> Run:
-        return run if self.time == run.time else run.at(self.time)
-
-
-def follow_cursor(run: Run, history: History | None, frame: Callable[[Run], None]) -> Cursor:
+def follow_cursor(run: Run, history: History | None, frame: Callable[[Run], None]) -> None:
     """Draw the controls, and `frame` of the run at the cursor. Only they redraw as it moves."""
-    cursor: Cursor = st.session_state.setdefault(own("cursor"), Cursor(run.time, run.time))
-    ticking = cursor.playing
+    cursor, key = this_tab().work.cursor, own("player")
 
-    @st.fragment(run_every=SECONDS_A_FRAME if ticking else None)
+    @st.fragment
     def redrawn() -> None:
         st.session_state["frames"] = st.session_state.get("frames", 0) + 1
-        if cursor.playing:
-            cursor.advance(st.session_state.get("speed", 1.0))
-        if cursor.playing != ticking:  # Only a run of the whole page starts or stops the timer.
-            st.rerun()
-        with st.container(horizontal=True, vertical_alignment="center", key="controls"):
-            _buttons(cursor, history)
-            _slider(cursor)
+        request = (st.session_state.get(key) or {}).get("request")
+        if request and request["id"] != cursor.answered:
+            cursor.moment, cursor.answered = _moved(run, history, cursor, request), request["id"]
+            cursor.playing, cursor.speed = request["playing"], request["speed"]
+        controls = st.container()
         with refusals():
-            frame(cursor.cut(run))
+            world = world_at(run.world, run.paths, _moment(run, cursor))
+            frame(run if world is run.world else Run.of(world))
+        with controls:  # Last, since the browser then takes the frame for drawn.
+            _player(key=key, data=_state(run, history, cursor), on_request_change=lambda: None)
 
     redrawn()
-    return cursor
 
 
-def _buttons(cursor: Cursor, history: History | None) -> None:
-    def step(label: str, icon: str, direction: int) -> None:
-        if history is not None:
-            st.button(
-                label,
-                key=f"{'next' if direction > 0 else 'previous'}-{label.lower()}",
-                icon=f":material/{icon}:",
-                icon_position="right" if direction > 0 else "left",
-                on_click=cursor.step,
-                args=(history.next_event if label == "Event" else history.next_trade, direction),
-            )
-
-    step("Event", "skip_previous", -1)
-    step("Trade", "chevron_left", -1)
-    label, icon = ("Pause", "pause") if cursor.playing else ("Play", "play_arrow")
-    st.button(
-        label,
-        key="play",
-        icon=f":material/{icon}:",
-        type="primary",
-        width=100,
-        on_click=cursor.play_or_pause,
-    )
-    step("Trade", "chevron_right", 1)
-    step("Event", "skip_next", 1)
-    st.selectbox(
-        "Speed",
-        SPEEDS,
-        SPEEDS.index(1.0),
-        "Speed {:g}×".format,
-        key="speed",
-        label_visibility="collapsed",
-        width=140,
-        persist_state="session",
-    )
+def _moment(run: Run, cursor: Cursor) -> Moment:
+    return within(run.world, cursor.moment or Moment(run.time))
 
 
-def _slider(cursor: Cursor) -> None:
-    """The cursor itself may stand between the slider's stops, on a trade."""
-    digits = -math.floor(math.log10(cursor.duration / FEWEST_STOPS))
-    last = round(math.ceil(round(cursor.duration * 10**digits, 6)) / 10**digits, digits)
-    shown = last if cursor.time == cursor.duration else round(cursor.time, digits)
-    st.session_state["time"] = cursor.shown = shown
-    st.slider(
-        "Time",
-        0.0,
-        last,
-        step=10.0**-digits,
-        format=f"time %.{max(0, digits)}f",
-        key="time",
-        on_change=cursor.scrub,
-        label_visibility="collapsed",
-    )
+def _moved(run: Run, history: History | None, cursor: Cursor, request: dict[str, Any]) -> Moment:
+    now = _moment(run, cursor)
+    if "time" in request:  # Finer than the slider, for slow playback.
+        time = min(run.time, request["time"])
+        return Moment(time if time == run.time else round(time, _digits(run.time) + 2))
+    if "step" in request and history is not None:
+        return STEPS[request["step"]](history, now, request["direction"])
+    return Moment(0.0) if "rewind" in request and now == Moment(run.time) else now
+
+
+def _digits(duration: float) -> int:
+    return -math.floor(math.log10(duration / FEWEST_STOPS))
+
+
+def _state(run: Run, history: History | None, cursor: Cursor) -> dict[str, Any]:
+    moment, digits = _moment(run, cursor), _digits(run.time)
+    times = run.tape.trades.time
+    later = times[times.searchsorted(moment.time, "right") :]
+    label = f"time {instant(moment.time, before=later[0] if len(later) else math.inf)}"
+    made, count = among_trades(history, moment) if history else (0, 0)
+    if count > 1 or made < count:
+        label += f", after {made:,} of {count:,} trades then"
+    return {
+        "time": moment.time,
+        "label": label,
+        "address": cursor_in_address(moment),
+        "duration": run.time,
+        "stop": round(10.0**-digits, digits),
+        "last": round(math.ceil(round(run.time * 10**digits, 6)) / 10**digits, digits),
+        "steps": history is not None,
+        "playing": cursor.playing,
+        "speed": cursor.speed,
+        "answered": cursor.answered,
+    }

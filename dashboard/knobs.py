@@ -5,13 +5,14 @@ from typing import get_args
 
 import streamlit as st
 
-from msrlab.dashboard.changes import Changes, Form
+from msrlab.dashboard.changes import ADDED, GROUP_TERMS, Changes
 from msrlab.dashboard.choices import choose
-from msrlab.dashboard.view import own
-from msrlab.dashboard.words import caption
+from msrlab.dashboard.controls import select
+from msrlab.dashboard.form import Form, wired
+from msrlab.dashboard.words import caption, say
 from msrlab.scenario.agents import Attacker, KellyTrader, Tamperer
 from msrlab.scenario.edits import (
-    agents_with_attacker,
+    an_attacker,
     belief_with,
     exposure_with,
     some_surveillance,
@@ -20,13 +21,13 @@ from msrlab.scenario.groups import Group
 from msrlab.scenario.markets import Market
 from msrlab.scenario.overrides import value_at
 from msrlab.scenario.plan import Plan
-from msrlab.scenario.rules import Rules, Surveillance
+from msrlab.scenario.rules import Rules, Surveillance, Terms
 
 EXPOSURE_HELP = "What each member gains in this outcome outside the exchange. A loss is negative."
 BELIEF_HELP = "The other outcomes keep their proportions. A group draws its beliefs around this."
 
 
-def show_knobs(changes: Changes, original: Plan, plan: Plan, market: int | None) -> None:
+def show_knobs(changes: Changes, plan: Plan, market: int | None, band: int) -> None:
     """`plan` is the latest valid one with these agents."""
     rules, agent, attacker, defences = st.tabs(["Rules", "Agent", "Attacker", "Defences"])
     with rules:
@@ -34,7 +35,7 @@ def show_knobs(changes: Changes, original: Plan, plan: Plan, market: int | None)
     with agent:
         _agent(changes, plan)
     with attacker:
-        _attacker(changes, original, plan)
+        _attacker(changes, plan, market, band)
     with defences:
         _defences(changes, plan)
 
@@ -44,7 +45,11 @@ def _rules(changes: Changes, plan: Plan, market: int | None) -> None:
         Form(changes, f"markets.{plan.listings[market].name}", Market).values(
             liquidity="Liquidity", fixes="Time of the fixing"
         )
-    Form(changes, "rules", Rules).values(
+    rules = terms = Form(changes, "rules", Rules)
+    names: list[str | None] = [None, *(group.name for group in plan.groups)]
+    if whose := select("Terms for", names, "terms for", format_func=lambda n: n or "Everybody"):
+        terms = Form(changes, f"{GROUP_TERMS}{whose}", Terms, inherits="rules")
+    terms.values(
         position_limit="Position limit",
         loss_limit="Loss limit",
         max_order="Largest order",
@@ -52,6 +57,8 @@ def _rules(changes: Changes, plan: Plan, market: int | None) -> None:
         fee="Fee for a trade",
         size_fee="Fee for a share",
     )
+    if plan.bilateral.sources:
+        rules.switch("count_deals", "Deals use up the limits")
     caption("Type a value and press Enter. The scenario runs again on the same seed.")
 
 
@@ -62,7 +69,7 @@ def _agent(changes: Changes, plan: Plan) -> None:
     left, right = st.columns(2)
     with left:
         names = [group.name for group in plan.groups]
-        group = plan.groups[names.index(st.selectbox("Agent", names, key=own("changed agent")))]
+        group = plan.groups[names.index(select("Agent", names, "changed agent"))]
     with right:
         outcome = choose("In outcome", plan.outcomes.names, "changed outcome")
     _belief_and_exposure(changes, group, outcome)
@@ -80,39 +87,41 @@ def _belief_and_exposure(changes: Changes, group: Group, outcome: int) -> None:
     key, (left, right) = f"agents.{group.name}", st.columns(2)
     if group.spec.belief is not None and group.beliefs is not None:
         now = float(f"{100 * group.beliefs[0, outcome]:.10g}")
-        wired = changes.wired(
-            f"{key}.belief", lambda p: belief_with(group, outcome, p / 100), (outcome, now)
+        arguments = wired(
+            changes, f"{key}.belief", lambda p: belief_with(group, outcome, p / 100), (outcome, now)
         )
-        left.number_input("Belief (%)", 0.0, 100.0, now, 1.0, "%g", help=BELIEF_HELP, **wired)
+        left.number_input("Belief (%)", 0.0, 100.0, now, 1.0, "%g", help=BELIEF_HELP, **arguments)
     else:
         left.caption(
             "Its beliefs come from a file." if group.spec.forecasts else "It has no belief."
         )
-    wired = changes.wired(f"{key}.exposure", partial(exposure_with, group, outcome), outcome)
+    arguments = wired(changes, f"{key}.exposure", partial(exposure_with, group, outcome), outcome)
     amount = float(group.exposure[outcome])
-    right.number_input("Exposure", None, None, amount, 100.0, "%g", help=EXPOSURE_HELP, **wired)
+    right.number_input("Exposure", None, None, amount, 100.0, "%g", help=EXPOSURE_HELP, **arguments)
 
 
-def _attacker(changes: Changes, original: Plan, plan: Plan) -> None:
-    if not plan.listings:
+def _attacker(changes: Changes, plan: Plan, market: int | None, band: int) -> None:
+    if market is None:
         caption("An attacker needs a market, and this scenario has none.")
         return
-    found = [group for group in plan.groups if isinstance(group.spec, Attacker)]
-    if "agents" in changes.settings:
-        added = changes.settings["agents"][-1]["name"]
-        st.button("Remove the added attacker", on_click=changes.set_agents, args=(None, added))
+    listing = plan.listings[market]
+    found = [g for g in plan.groups if isinstance(g.spec, Attacker) and g.markets[0] == market]
+    if not found:
+        caption(f"Nobody attacks the market {listing.name} yet.")
+    if ADDED in changes.settings:
+        st.button("Remove the added attacker", on_click=changes.remove_agent)
     elif not found:
-        caption("Nobody attacks this market yet.")
-        agents = agents_with_attacker(original)
-        st.button("Add an attacker", on_click=changes.set_agents, args=(agents,))
+        added = an_attacker(plan, market, band)
+        st.button("Add an attacker", on_click=changes.add_agent, args=(added,))
     if not found:
         return
     group = found[choose("Attacker", [group.name for group in found], "changed attacker")]
     form = Form(changes, f"agents.{group.name}", type(group.spec))
     tampers = isinstance(group.spec, Tamperer)
-    form.choice(
-        "target", "Buys", plan.outcomes.names if tampers else plan.listings[group.markets[0]].bands
-    )
+    form.choice("target", "Buys", plan.outcomes.names if tampers else listing.bands)
+    start = value_at(changes.source.data, f"{form.path}.start")
+    if not tampers and isinstance(start, int | float) and start > listing.fixes:
+        say(f"It starts too late to move the fixing, which is at time {listing.fixes:g}.")
     form.values(
         push_to="Pushes the quote to",
         stake="Outside stake",
@@ -138,7 +147,7 @@ def _defences(changes: Changes, plan: Plan) -> None:
         price_band="Price band",
     )
     form.switch("aggregate_accounts", "Count an owner's accounts as one")
-    data = changes.data
+    data = changes.source.data
     if value_at(data, "rules.aggregate_accounts"):
         form.values(link_chance="Chance of tracing")
     watching = value_at(data, "rules.surveillance") is not None
@@ -146,7 +155,7 @@ def _defences(changes: Changes, plan: Plan) -> None:
     st.checkbox(
         "Surveillance",
         watching,
-        **changes.wired("rules.surveillance", lambda on: usual if on else None),
+        **wired(changes, "rules.surveillance", lambda on: usual if on else None),
     )
     if watching:
         Form(changes, "rules.surveillance", Surveillance).values(

@@ -1,22 +1,28 @@
 """Tables on the page, and downloads."""
 
+import re
 from collections.abc import Callable
 
 import pandas as pd
 import streamlit as st
 
+from msrlab.dashboard.options import with_controls
 from msrlab.dashboard.words import caption
 from msrlab.report.text import Tabulated, as_html
 from msrlab.tables.export import to_csv
 
 
-def small_table(frame: pd.DataFrame, *, words: tuple[int, ...] = (0,)) -> None:
-    """A few rows, already formatted. Columns are set to the right, except those in `words`."""
+def small_table(frame: pd.DataFrame, *, words: tuple[int, ...] = (0,), marked: str = "") -> None:
+    """A few rows, already formatted. Columns are set to the right, except those in `words`.
+
+    The row that starts with `marked` stands out.
+    """
 
     def row(tag: str, cells: list[object]) -> str:
         sides = ("words" if place in words else "number" for place in range(len(cells)))
         pairs = zip(sides, cells, strict=True)
-        return f"<tr>{''.join(f'<{tag} class={s}>{as_html(c)}</{tag}>' for s, c in pairs)}</tr>"
+        inside = "".join(f"<{tag} class={side}>{as_html(cell)}</{tag}>" for side, cell in pairs)
+        return f"<tr{' class=marked' if marked and cells[0] == marked else ''}>{inside}</tr>"
 
     body = "".join(row("td", cells) for cells in frame.to_numpy(object).tolist())
     st.html(f'<div class="msr-table"><table>{row("th", list(frame.columns))}{body}</table></div>')
@@ -24,7 +30,7 @@ def small_table(frame: pd.DataFrame, *, words: tuple[int, ...] = (0,)) -> None:
 
 def show_tabulated(tabulated: Tabulated) -> None:
     small_table(pd.DataFrame(tabulated.rows, columns=tabulated.columns), words=tabulated.words)
-    caption(tabulated.note)
+    caption(with_controls(tabulated.note))
 
 
 def table(frame: pd.DataFrame, name: str) -> None:
@@ -33,18 +39,28 @@ def table(frame: pd.DataFrame, name: str) -> None:
     download_csv(name, lambda: frame)
 
 
-def download_csv(name: str, frame: Callable[[], pd.DataFrame]) -> None:
-    """`name` is ours, not a user's. The table is built only on a click."""
-    download(f"{name}.csv", lambda: to_csv(frame()), "text/csv")
+def download_csv(name: str, frame: Callable[[], pd.DataFrame], **about: str) -> None:
+    """`name` is ours, not a user's. The table is built only on a click.
+
+    `about` goes in the file's name, and in columns that the table lacks.
+    """
+
+    def content() -> str:
+        rows = frame()
+        added = {column: value for column, value in about.items() if column not in rows}
+        return to_csv(rows.assign(**added)[[*added, *rows.columns]])
+
+    parts = (re.sub(r"[^\w.]+", "-", f"{kind} {value}")[:24] for kind, value in about.items())
+    download(f"{name}.csv", content, "text/csv", f"{'_'.join([name, *parts])}.csv")
 
 
-def download(file: str, content: Callable[[], str], mime: str) -> None:
+def download(label: str, content: Callable[[], str | bytes], mime: str, file: str = "") -> None:
     st.download_button(
-        file,
+        label,
         content,
-        file,
+        file or label,
         mime,
-        key=f"download {file}",
+        key=f"download {label}",
         on_click="ignore",
         type="tertiary",
         icon=":material/download:",

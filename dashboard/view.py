@@ -12,18 +12,9 @@ from msrlab.subjects import Subject
 class View(NamedTuple):
     title: str
     show: Callable[[Subject], None]
-    # What would fill it, in Markdown with no user's text; None if this subject does.
-    lacks: Callable[[Subject], str | None]
-    # Whether such a subject opens on it, and not on the first view that it fills.
+    offered: Callable[[Subject], bool]  # Whether it has something to show for such a subject.
+    # Whether such a subject opens on it, and not on the first view that is offered.
     leads: Callable[[Subject], bool] = lambda _: False
-
-
-def own(key: str) -> str:
-    """A session key that lasts only while this subject is open.
-
-    A browser remembers a control's value under its key, and would show it for the next subject.
-    """
-    return f"{st.session_state['openings']}: {key}"
 
 
 def toolbar() -> DeltaGenerator:
@@ -32,13 +23,9 @@ def toolbar() -> DeltaGenerator:
     return place
 
 
-def lacks_agents(subject: Subject) -> str | None:
-    if subject.plan is None or not subject.plan.groups:
-        return "Open a scenario or a saved run with `[[agents]]` to fill this view."
-    return None
+def has_agents(subject: Subject) -> bool:
+    return subject.plan is not None and bool(subject.plan.groups)
 
 
-def lacks_market(subject: Subject) -> str | None:
-    if subject.plan is None or not subject.plan.listings:
-        return "Open a scenario or a saved run with a `[[markets]]` table to fill this view."
-    return None
+def has_market(subject: Subject) -> bool:
+    return subject.plan is not None and bool(subject.plan.listings)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
+from msrlab.dashboard.options import with_controls
 from msrlab.exchange.errors import OUT_OF_MEMORY, InputError
 from msrlab.report.text import as_html
 
@@ -39,14 +40,14 @@ def figures(values: Mapping[str, str]) -> None:
 
 @contextmanager
 def refusals() -> Iterator[None]:
-    """Show bad input as the command line words it."""
+    """Show bad input as the command line words it, but for the names of controls."""
     try:
         yield
     except InputError as error:
-        _refuse(str(error))
+        refuse(str(error))
     except MemoryError:
-        _refuse(OUT_OF_MEMORY)
+        refuse(OUT_OF_MEMORY)
 
 
-def _refuse(message: str) -> None:
-    st.html(f'<p class="msr-refusal" role="alert">Error: {as_html(message)}</p>')
+def refuse(message: str) -> None:
+    st.html(f'<p class="msr-refusal" role="alert">Error: {as_html(with_controls(message))}</p>')

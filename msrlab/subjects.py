@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import RLock
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from msrlab.analysis.history import History
-from msrlab.runs import Run, load_run, run_plan
+from msrlab.runs import Run, load_run, plan_run, run_plan
 from msrlab.scenario.plan import Plan, build_plan
 from msrlab.scenario.shipped import shipped_scenarios, shipped_tables
 from msrlab.scenario.source import LARGEST_DATA_FILE, Source, read_file
@@ -17,6 +17,7 @@ from msrlab.storage.folders import MANIFEST, kind_of
 from msrlab.studies.result import STUDY, Study, load_study
 
 Kept = TypeVar("Kept")
+Stamp: TypeAlias = tuple[Path, int | None]  # A file and when it last changed, if it is there.
 
 MOST_OPEN = 3
 MOST_KEPT = 24
@@ -24,10 +25,13 @@ MOST_KEPT = 24
 
 @dataclass(eq=False)
 class Subject:
+    """Tabs may share one, so it holds only what follows from its file."""
+
     name: str
     plan: Plan | None = None  # Of a scenario or a saved run.
-    study: Study | None = None  # A saved one, or the scenario's once it has been run.
+    study: Study | None = None  # A saved one.
     table: bytes | None = None  # A CSV file.
+    stamp: Stamp | None = None
     _kept: dict[Hashable, Any] = field(default_factory=dict, repr=False)
     _lock: RLock = field(default_factory=RLock, repr=False)
 
@@ -64,10 +68,19 @@ class Subject:
 
 def open_subject(name: str) -> Subject:
     """From a path or a shipped name. It is read again only once it has changed on disk."""
+    return _open(name, stamp(name))
+
+
+def stamp(name: str) -> Stamp:
     path = _place(name)
     watched = path / MANIFEST if os.path.isdir(path) else path  # noqa: PTH112
     exists = os.path.exists(watched)  # noqa: PTH110 (Path.exists raises on overlong names)
-    return _open(name, path.absolute(), watched.stat().st_mtime_ns if exists else None)
+    return path.absolute(), watched.stat().st_mtime_ns if exists else None
+
+
+def typed_path(text: str) -> str:
+    """As a shell would read it. File managers copy a path with quotes around it."""
+    return os.path.expanduser(text.strip().strip("\"'").strip())  # noqa: PTH111 (never raises)
 
 
 @lru_cache(MOST_OPEN)
@@ -76,6 +89,16 @@ def uploaded_subject(name: str, content: bytes) -> Subject:
     if name.lower().endswith(".csv"):
         return Subject(name, table=content)
     return Subject(name, build_plan(Source.from_bytes(content, name)))
+
+
+def replayed(study: Study, row: int) -> Subject:
+    """One row of a study's runs."""
+    seed, settings = study.settings_of(row)
+    cell, replication = study.runs.iloc[row][["cell", "replication"]]
+    title = f"{study.summary['cells'][cell]['label']}: replication {replication}"
+    description = f"Row {row} of the study's runs, with the seed {seed}."
+    about = {"study": None, "title": title, "description": description}
+    return Subject(title, plan_run(study.source, seed, settings | about))
 
 
 def shipped_names() -> list[str]:
@@ -88,18 +111,19 @@ def _place(name: str) -> Path:
 
 
 @lru_cache(MOST_OPEN)
-def _open(name: str, path: Path, _changed: int | None) -> Subject:
+def _open(name: str, read: Stamp) -> Subject:
+    path, _ = read
     if os.path.isdir(path):  # noqa: PTH112
-        return _saved(name, Path(name))
+        return _saved(name, read)
     if path.suffix.lower() == ".csv":
-        return Subject(name, table=read_file(path, LARGEST_DATA_FILE))
-    return Subject(name, build_plan(Source.open(name)))
+        return Subject(name, table=read_file(path, LARGEST_DATA_FILE), stamp=read)
+    return Subject(name, build_plan(Source.open(name)), stamp=read)
 
 
-def _saved(name: str, folder: Path) -> Subject:
-    if kind_of(folder) == STUDY:
-        return Subject(name, study=load_study(folder))
+def _saved(name: str, read: Stamp) -> Subject:
+    if kind_of(folder := Path(name)) == STUDY:
+        return Subject(name, study=load_study(folder), stamp=read)
     run = load_run(folder)
-    subject = Subject(name, run.plan)
+    subject = Subject(name, run.plan, stamp=read)
     subject.run = run
     return subject

@@ -3,9 +3,10 @@
 import streamlit as st
 
 from msrlab.dashboard.charts import draw
+from msrlab.dashboard.controls import select
 from msrlab.dashboard.tables import download_csv, show_tabulated
-from msrlab.dashboard.view import View, own, toolbar
-from msrlab.dashboard.words import figures, heading, say
+from msrlab.dashboard.view import View, toolbar
+from msrlab.dashboard.words import caption, figures, heading, say
 from msrlab.figures import bilateral
 from msrlab.report.bilateral import (
     business_in_words,
@@ -26,7 +27,8 @@ def show(subject: Subject) -> None:
         run, summary = subject.run, subject.run.summary
     name, *others = names = run.plan.bilateral.sources
     if others:
-        name = toolbar().selectbox("Contract", names, key=own("contract"), width=260)
+        with toolbar():
+            name = select("Contract", names, "contract", width=260)
     if name in summary["contracts"]:
         _contract(subject, name)
     elif name in summary["sharing"]:
@@ -34,6 +36,7 @@ def show(subject: Subject) -> None:
         say(" ".join(sharing_in_words(summary["sharing"][name])))
     else:
         _meetings(subject, name)
+    draw(bilateral.payments(run.world, summary, name))
     if summary["markets"] and summary["business"]["bilateral_share"] is not None:
         say(business_in_words(summary["business"]))
     with st.container(horizontal=True):
@@ -55,6 +58,7 @@ def _contract(subject: Subject, name: str) -> None:
         heading("Payments")
         say(" ".join(terms_in_words(contract)))
         show_tabulated(payment_table(contract))
+        caption(f"Payments are before the fee, which {contract['buyer']} pays in every outcome.")
         for sentences in reading(contract):
             say(" ".join(sentences))
         for tabulated in reading_tables(contract):
@@ -74,17 +78,12 @@ def _meetings(subject: Subject, name: str) -> None:
     show_tabulated(meetings_table(meetings, run.summary))
 
 
-def _lacks(subject: Subject) -> str | None:
-    if subject.plan is None or not subject.plan.bilateral.sources:
-        return (
-            "Open a scenario or a saved run with `[[contracts]]`, `[[meetings]]` or `[[sharing]]`, "
-            "such as the example `haggling`, to fill this view."
-        )
-    return None
+def _has_deals(subject: Subject) -> bool:
+    return subject.plan is not None and bool(subject.plan.bilateral.sources)
 
 
 def _leads(subject: Subject) -> bool:
     return subject.plan is not None and not subject.plan.listings
 
 
-VIEW = View("Contracts", show, _lacks, _leads)
+VIEW = View("Contracts", show, _has_deals, _leads)

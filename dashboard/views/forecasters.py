@@ -7,7 +7,9 @@ import pandas as pd
 import streamlit as st
 
 from msrlab.dashboard.charts import draw
+from msrlab.dashboard.controls import select, select_many, switch
 from msrlab.dashboard.forecasts.columns import choose_layout
+from msrlab.dashboard.options import with_controls
 from msrlab.dashboard.tables import download_csv, show_tabulated, small_table, table
 from msrlab.dashboard.view import View
 from msrlab.dashboard.words import caption, figures, heading, refusals, say
@@ -31,8 +33,10 @@ def show(subject: Subject) -> None:
         _renewals(subject.run.summary["renewals"])
         return
     upload = Upload(subject.name, subject.table)
-    layout = choose_layout(upload)
-    scores = subject.keep(("scores", *layout.items()), lambda: score(upload, **layout))
+    if (layout := choose_layout(subject, upload)) is None:
+        return
+    key = "scores", layout["result_file"], repr(layout | {"result_file": None})
+    scores = subject.keep(key, lambda: score(upload, **layout))
     shown = leaders(scores.summary, LISTED)
     left, right = st.columns(2, gap="large")
     with left:
@@ -52,7 +56,7 @@ def _scores(scores: Scores, shown: dict[str, Any]) -> None:
     best = f", the best {LISTED} of {count:,}" if count > len(shown) else ""
     heading(f"Scores on {counted(scores.summary['questions'], 'question')}{best}")
     small_table(pd.DataFrame([score_cells(*entry) for entry in shown.items()], columns=COLUMNS))
-    caption(" ".join(remarks(scores.summary)))
+    caption(with_controls(" ".join(remarks(scores.summary))))
     download_csv("scores", lambda: scores.forecasters)
 
 
@@ -64,7 +68,7 @@ def _people_first(scores: Scores) -> list[str]:
 def _calibration(scores: Scores, shown: list[str]) -> None:
     names = _people_first(scores)
     usual = [name for name in names if name in shown][:4]
-    chosen = st.multiselect("Forecasters", names, usual, max_selections=len(PALETTE))
+    chosen = select_many("Forecasters", names, "calibrated", usual, max_selections=len(PALETTE))
     draw(forecasts.calibration(scores.calibration, chosen))
 
 
@@ -73,10 +77,10 @@ def _account(scores: Scores) -> None:
     names = _people_first(scores)
     left, right = st.columns(2, gap="large")
     with left:
-        one, other, switch = st.columns(3, vertical_alignment="bottom")
-        first = one.selectbox("First", names)
-        second = other.selectbox("Second", [name for name in names if name != first])
-        chosen_after = switch.checkbox("Correct for all pairs", True, help=ALL_PAIRS)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            first = select("First", names, "first")
+            second = select("Second", [name for name in names if name != first], "second")
+            chosen_after = switch("Correct for all pairs", "all pairs", on=True, help=ALL_PAIRS)
         found = scores.compare(first, second, pairs=math.comb(len(names), 2) if chosen_after else 1)
         (pair,) = found["pairs"]
         against = pair["against"][second]
@@ -90,8 +94,8 @@ def _account(scores: Scores) -> None:
                 else "never",
             }
         )
-        say(" ".join(evidence.verdict(found, pair)))
-        download_csv("account", lambda: scores.account(first, second))
+        say(with_controls(" ".join(evidence.verdict(found, pair))))
+        download_csv("account", lambda: scores.account(first, second), first=first, second=second)
     with right:
         draw(forecasts.account(pair, found["threshold"]))
 
@@ -118,13 +122,8 @@ def _has_renewals(subject: Subject) -> bool:
     return subject.plan is not None and subject.plan.scenario.renewals is not None
 
 
-def _lacks(subject: Subject) -> str | None:
-    if subject.table is not None or _has_renewals(subject):
-        return None
-    return (
-        "Open a CSV file of forecasts, such as the example `rain`, or a scenario with "
-        "`[renewals]`, such as `how_long`, to fill this view."
-    )
+def _has_forecasts(subject: Subject) -> bool:
+    return subject.table is not None or _has_renewals(subject)
 
 
-VIEW = View("Forecasters", show, _lacks)
+VIEW = View("Forecasters", show, _has_forecasts)

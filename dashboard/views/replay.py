@@ -11,22 +11,22 @@ from msrlab.analysis.history import (
     History,
     reading,
 )
-from msrlab.analysis.ladder import why_no_ladder
+from msrlab.analysis.ladder import ladder, why_no_ladder
 from msrlab.analysis.moment import positions
 from msrlab.dashboard.activity import show_activity
 from msrlab.dashboard.charts import draw
 from msrlab.dashboard.choices import choose_bands, choose_market
+from msrlab.dashboard.controls import switch
 from msrlab.dashboard.cursor import follow_cursor
+from msrlab.dashboard.prices import price_in_words, quoted_thing
 from msrlab.dashboard.tables import download_csv
-from msrlab.dashboard.view import View, lacks_market, own, toolbar
+from msrlab.dashboard.view import View, has_market, toolbar
 from msrlab.dashboard.words import caption, figures
 from msrlab.figures.quotes import CALM, Quotes
 from msrlab.report.palette import PALETTE
-from msrlab.report.text import amount, percent, points
+from msrlab.report.text import amount, instant, listed, points
 from msrlab.runs import Run
 from msrlab.subjects import Subject
-
-OF_THE_MEAN = " This quote is that mean, from 0% at the lowest outcome to 100% at the highest."
 
 
 class Scene(NamedTuple):
@@ -40,7 +40,7 @@ class Scene(NamedTuple):
 def show(subject: Subject) -> None:
     run = subject.run
     with toolbar():
-        overlay = bool(accused(run.plan)) and st.toggle(CALM, key=own("calm"))
+        overlay = bool(accused(run.plan)) and switch(CALM, "calm")
         history = choose_market(subject)
         bands = choose_bands(subject, history)
     if not bands:
@@ -48,24 +48,21 @@ def show(subject: Subject) -> None:
         return
     key = ("replay", history.market, *bands, overlay)
     scene = subject.keep(key, lambda: _scene(run, history, bands, overlay))
-    if overlay:
-        _say_what_attacks_did(run)
-    cursor = follow_cursor(run, history, partial(_frame, scene))
-    with st.container(horizontal=True):
-        download_csv("trades", lambda: run.trades)
-        download_csv("quotes", lambda: run.quotes)
-        download_csv("events", lambda: history.events)
-        download_csv("positions", lambda: positions(cursor.cut(run).world, history.market))
+    with st.container():
+        if overlay:
+            _say_what_attacks_did(run, history.listing.name)
+    follow_cursor(run, history, partial(_frame, scene, run))
 
 
-def _frame(scene: Scene, run: Run) -> None:
+def _frame(scene: Scene, whole: Run, run: Run) -> None:
     history, band = scene.history, scene.bands[0]
     now = reading(run.world, history.market)
     prices, fixing = history.prices(now), run.world.operator.fixings.get(history.market)
-    shown = {f"{QUOTE} for {history.listing.bands[band]}": prices[QUOTE]}
-    shown |= {name: price for name, price in prices.items() if name != QUOTE}
+    shown = {f"{QUOTE} for {quoted_thing(history, band)}": prices[QUOTE]}
+    if history.venue.quotes_every_band:
+        shown |= {name: price for name, price in prices.items() if name != QUOTE}
     shown |= {} if fixing is None else {"Fixing": fixing}
-    figures({name: percent(price[band]) for name, price in shown.items()})
+    figures({name: price_in_words(history, price[band]) for name, price in shown.items()})
     profile = scene.quotes.across(run.world, prices)
     over_time, beside = st.columns([5, 3]) if profile else (st.container(), None)
     with over_time, st.container(key="cursor-chart"):
@@ -74,9 +71,15 @@ def _frame(scene: Scene, run: Run) -> None:
         with beside:
             draw(profile)
     caption(_left_out(scene))
-    if now["geometric_pool"] is None:
-        caption(why_no_ladder(now) + ("" if history.venue.quotes_every_band else OF_THE_MEAN))
+    if not ladder(now):
+        caption(why_no_ladder(now))
     show_activity(run.world, history)
+    market, held = history.listing.name, partial(positions, run.world, history.market)
+    with st.container(horizontal=True):
+        download_csv("trades", lambda: whole.trades)
+        download_csv("quotes", lambda: whole.quotes)
+        download_csv("events", lambda: history.events, market=market)
+        download_csv("positions", held, market=market, time=instant(run.time))
 
 
 def _left_out(scene: Scene) -> str:
@@ -91,17 +94,26 @@ def _left_out(scene: Scene) -> str:
 
 def _scene(run: Run, history: History, bands: list[int], overlay: bool) -> Scene:
     calm = run.without_attackers if overlay else None
-    return Scene(history, bands, Quotes(history, bands, calm and History(calm, history.market)))
+    without = None if calm is None else History(calm, history.market)
+    return Scene(history, bands, Quotes(history, bands, without))
 
 
-def _say_what_attacks_did(run: Run) -> None:
-    for name, attack in (run.attack or {})["attackers"].items():
+def _say_what_attacks_did(run: Run, market: str) -> None:
+    """The run without the attack lacks every attacker, so the quote's move is their joint work."""
+    attacks = (run.attack or {})["attackers"]
+    here = {name: attack for name, attack in attacks.items() if attack["market"] == market}
+    if not here:
+        attacked = listed(sorted({attack["market"] for attack in attacks.values()}))
+        caption(f"Nobody attacks the market {market}. The attack is in {attacked}.")
+    who = listed([*attacks]) + (" together" if len(attacks) > 1 else "")
+    for target, attack in {attack["target"]: attack for attack in here.values()}.items():
         caption(
-            f"Against the same run without its attack, {name} moved the quote for "
-            f"{attack['target']} by {points(attack['peak_distortion'])} points at most, and the "
-            f"fixing by {points(attack['distortion'])}. It expects to net "
-            f"{amount(attack['gain'], signed=True)}."
+            f"Against the same run without the attack, {who} moved the quote for {target} in "
+            f"{market} by {points(attack['peak_distortion'])} points at most, and the fixing by "
+            f"{points(attack['distortion'])}."
         )
+    for name, attack in here.items():
+        caption(f"From the attack, {name} expects to net {amount(attack['gain'], signed=True)}.")
 
 
-VIEW = View("Replay", show, lacks_market)
+VIEW = View("Replay", show, has_market)

@@ -23,10 +23,4 @@ def _has_series(subject: Subject) -> bool:
     return subject.plan is not None and subject.plan.scenario.series is not None
 
 
-def lacks(subject: Subject) -> str | None:
-    if _has_series(subject):
-        return None
-    return "Open a scenario with a `[series]` table, such as `kelly_series`, to fill this view."
-
-
-VIEW = View("Series", show, lacks, _has_series)
+VIEW = View("Series", show, _has_series, _has_series)

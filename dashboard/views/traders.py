@@ -11,13 +11,14 @@ from msrlab.analysis.portrait import Portrait, by_outcome, portrait
 from msrlab.analysis.thinning import largest
 from msrlab.dashboard.charts import draw
 from msrlab.dashboard.choices import choose, choose_market
+from msrlab.dashboard.controls import number_or_none, select_or_none
 from msrlab.dashboard.cursor import follow_cursor
 from msrlab.dashboard.tables import download_csv, small_table
-from msrlab.dashboard.view import View, lacks_agents, own, toolbar
+from msrlab.dashboard.view import View, has_agents, toolbar
 from msrlab.dashboard.words import caption, figures, heading
 from msrlab.figures.traders import Traders
 from msrlab.report.palette import PALETTE
-from msrlab.report.text import amount, percent
+from msrlab.report.text import amount, instant, percent
 from msrlab.runs import Run
 from msrlab.scenario.agents import KellyTrader
 from msrlab.scenario.groups import Group
@@ -31,28 +32,20 @@ def show(subject: Subject) -> None:
     with toolbar():
         history = choose_market(subject) if run.plan.listings else None
         group = choose("Agent", [group.name for group in groups], "agent")
-        member = _choose_member(groups[group], own(f"member {group}"))
+        member = _choose_member(groups[group], f"member {groups[group].name}")
     scene = subject.keep(
         ("traders", history and history.market), lambda: Traders(run.summary, history)
     )
-    cursor = follow_cursor(run, history, partial(_frame, scene, group, member))
-    names = run.plan.outcomes.names
-    with st.container(horizontal=True):
-        download_csv(
-            "trader", lambda: by_outcome(names, portrait(cursor.cut(run).world, group, member))
-        )
-        download_csv("agents", lambda: agents_frame(cursor.cut(run).world))
+    follow_cursor(run, history, partial(_frame, scene, group, member))
 
 
 def _choose_member(group: Group, key: str) -> int | None:
     if group.members == 1:
         return None
     if (names := group.member_names) and len(names) <= MOST_LISTED:
-        name = st.selectbox("Member", names, None, key=key, placeholder="All", width=200)
+        name = select_or_none("Member", names, key, placeholder="All", width=200)
         return None if name is None else names.index(name)
-    number = st.number_input(
-        "Member", 1, group.members, None, key=key, placeholder="All", width=200
-    )
+    number = number_or_none("Member", 1, group.members, key, placeholder="All", width=200)
     return None if number is None else number - 1
 
 
@@ -79,17 +72,26 @@ def _frame(scene: Traders, group: int, member: int | None, run: Run) -> None:
             _numbers(names, who, scene.shown)
             if who.members > 1 and math.isfinite(who.gain):
                 caption(f"Every member has the same gain, {amount(who.gains[0], signed=True)}.")
+    time = instant(run.time)
+    with st.container(horizontal=True):
+        download_csv("trader", lambda: by_outcome(names, who), agent=who.name, time=time)
+        download_csv("agents", lambda: agents_frame(run.world), time=time)
 
 
 def _headline(group: Group, who: Portrait) -> None:
     several, (before, after) = who.members > 1, who.swings
-    shown = {"Agent": group.name, "Strategy": group.spec.strategy}
+    shown = {"Agent": who.name, "Strategy": group.spec.strategy}
     shown |= {"Members, summed below": f"{who.members:,}"} if several else {}
     if who.belief is not None:
         shown["Gain, as a sure amount"] = amount(who.gain, signed=True)
     if who.belief is not None and not isinstance(group.spec, KellyTrader):
         shown["Mean risk tolerance" if several else "Risk tolerance"] = amount(who.risk_tolerance)
-    figures(shown | {"Best less worst outcome": f"{amount(before)} → {amount(after)}"})
+    shown["Best less worst outcome"] = f"{amount(before)} → {amount(after)}"
+    if before and after <= before:
+        shown["Exposure hedged"] = percent(1 - after / before)
+    elif before:
+        shown["Exposure hedged"] = "None: it added risk"
+    figures(shown)
 
 
 def _numbers(names: tuple[str, ...], who: Portrait, shown: list[int]) -> None:
@@ -111,4 +113,4 @@ def _numbers(names: tuple[str, ...], who: Portrait, shown: list[int]) -> None:
     )
 
 
-VIEW = View("Traders", show, lacks_agents)
+VIEW = View("Traders", show, has_agents)

@@ -11,15 +11,13 @@ from msrlab.dashboard.charts import draw
 from msrlab.dashboard.choices import choose_band, choose_market
 from msrlab.dashboard.cursor import follow_cursor
 from msrlab.dashboard.tables import download_csv
-from msrlab.dashboard.view import View, lacks_market, toolbar
+from msrlab.dashboard.view import View, toolbar
 from msrlab.dashboard.words import say
 from msrlab.figures.ladder import Ladder
 from msrlab.figures.triangle import WIDTH, Triangle
-from msrlab.report.text import percent, points
+from msrlab.report.text import decimals, percent, points
 from msrlab.runs import Run
 from msrlab.subjects import Subject
-
-NOTICEABLE = 0.0005  # Less rounds to 0.0 points.
 
 
 class Scene(NamedTuple):
@@ -37,7 +35,11 @@ def show(subject: Subject) -> None:
     scene = subject.keep(("why", history.market, band), lambda: _scene(history, band))
     follow_cursor(run, history, partial(_frame, scene))
     if history.defined(STEPS[0]):
-        download_csv("explanation", lambda: scene.ladder.steps.rename(columns={"line": "step"}))
+        download_csv(
+            "explanation",
+            lambda: scene.ladder.steps.rename(columns={"line": "step"}),
+            market=history.listing.name,
+        )
 
 
 def _scene(history: History, band: int) -> Scene:
@@ -67,11 +69,23 @@ def _in_words(name: str, now: dict[str, Any], steps: list[Step], band: int) -> s
     mean, quote = percent(now["linear_pool"][band]), percent(now["quote"][band])
     opening = f"On average, traders give “{name}” a chance of {mean}. Its quote is {quote}."
     largest = max(steps, key=lambda step: abs(step.change[band]))
-    if abs(change := largest.change[band]) < NOTICEABLE:
-        return f"{opening} Nothing pulls the two apart."
-    return (
-        f"{opening} The largest step is {largest.name}, {points(change)} points: {largest.reason}."
+    change, beside = (
+        largest.change[band],
+        max(now["linear_pool"][band], now["quote"][band], key=decimals),
     )
+    if not round(100 * change, decimals(beside)):
+        return f"{opening} Nothing pulls the two apart."
+    size = points(change, beside)
+    return f"{opening} The largest step is {largest.name}, {size} points: {largest.reason}."
 
 
-VIEW = View("Why this quote", show, lacks_market)
+def _has_reasons(subject: Subject) -> bool:
+    """Whether some market has a ladder at some time, or beliefs to put in a triangle."""
+    if subject.plan is None:
+        return False
+    believers = any(group.beliefs is not None for group in subject.plan.groups)
+    histories = map(subject.history, range(len(subject.plan.listings)))
+    return believers and any(len(h.quoted) == 3 or h.defined(STEPS[0]) for h in histories)
+
+
+VIEW = View("Why this quote", show, _has_reasons)

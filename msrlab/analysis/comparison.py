@@ -9,9 +9,10 @@ import pandas as pd
 from msrlab.analysis.attack import gap_between
 from msrlab.analysis.history import POOL, POOLS, QUOTE, STATE_PRICE, History
 from msrlab.analysis.thinning import thin
+from msrlab.exchange.venues.registry import VENUES
 
 PROBABILITY, MONEY, SHARES, COUNT = "probability", "money", "shares", "count"
-POINTS = "change of probability"
+POINTS, MEAN = "change of probability", "mean of the outcome"
 Figures = dict[str, tuple[str, Any]]  # By name: the unit and the value.
 
 
@@ -25,9 +26,12 @@ def quote_difference(before: History, after: History, band: int) -> pd.DataFrame
 def market_figures(summary: dict[str, Any], name: str, band: int) -> Figures:
     market = summary["markets"][name]
     keys = {QUOTE: "quote", "Fixing": "fixing", POOL: POOLS[POOL], STATE_PRICE: POOLS[STATE_PRICE]}
-    return {
-        **{label: (PROBABILITY, market[key] and market[key][band]) for label, key in keys.items()},
-        "Trades": (COUNT, market["trades"]),
+    prices = {name: (PROBABILITY, market[key] and market[key][band]) for name, key in keys.items()}
+    if "mean" in market:
+        prices = {QUOTE: (MEAN, market["mean"]), "Fixing": (MEAN, market["fixed_mean"])}
+    rows_a_trade = 1 if VENUES[market["kind"]].has_maker else 2
+    return prices | {
+        "Trades": (COUNT, market["trades"] // rows_a_trade),
         "Halts": (COUNT, market["halts"]),
         "Maker's worst loss": (MONEY, max(0.0, -min(market["maker_payoff"]))),
         "Fees and fines": (MONEY, summary["fees"]),

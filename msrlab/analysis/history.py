@@ -139,13 +139,8 @@ class History:
         """A line whose last value holds to the end of the run."""
         return self._rows(np.append(time, self.duration), np.append(values, values[-1]), band, line)
 
-    def next_trade(self, time: float, direction: int) -> float:
-        return self._neighbour(self.path.time, time, direction)
-
     def next_event(self, time: float, direction: int) -> float:
-        return self._neighbour(self._event_times, time, direction)
-
-    def _neighbour(self, times: Vector, time: float, direction: int) -> float:
+        times = self._event_times
         if direction > 0:
             later = times[np.searchsorted(times, time, side="right") :]
             return float(later[0]) if len(later) else self.duration

@@ -17,19 +17,34 @@ MOST_ACROSS = 120  # Outcomes along one axis.
 
 
 def latest_trades(world: World, history: History, most: int) -> pd.DataFrame:
-    """Newest first, with the outcome that each trade `backs`, and that outcome's `quote` after."""
+    """Newest first, with the `outcome` that each bets on or `against`, and its `quote` after."""
     path, bands, tape = history.path, history.listing.bands, world.tape.trades
-    made = int(path.index_at(world.time))
+    made = int(np.searchsorted(path.rows, tape.size[0]))
     places = np.arange(made, max(0, made - most), -1)
     picked = from_dict(
         tape, {k: column[path.rows[places - 1]] for k, column in as_dict(tape).items()}
     )
-    backed = picked.shares[:, : len(bands)].argmax(axis=1)
+    shares = picked.shares[:, : len(bands)]
+    # It is about whichever outcome stands farthest from the rest. Of two, that is the one bought.
+    middle, size = np.median(shares, axis=1), np.ptp(shares, axis=1)
+    against = (middle - shares.min(axis=1) > (0.5 + 1e-9) * size) & (len(bands) > 2)
+    band = np.where(against, shares.argmin(axis=1), shares.argmax(axis=1))
+    if not history.venue.quotes_every_band:
+        band = np.full_like(band, history.quoted[0])
+        against = shares[:, history.quoted[0]] < shares.max(axis=1)
     if not history.venue.has_maker:  # A fill is two rows, and the second moves the quote.
         places += places % 2
     return trades_frame(world.plan, picked).assign(
-        backs=[bands[band] for band in backed], quote=np.exp(path.log_quote[places, backed])
+        outcome=[bands[k] for k in band],
+        against=against,
+        quote=np.exp(path.log_quote[places, band]),
     )
+
+
+def trades_so_far(world: World, history: History) -> int:
+    """A fill at a book is one trade, though it has a row for each side."""
+    rows = int(np.searchsorted(history.path.rows, world.tape.trades.size[0]))
+    return rows if history.venue.has_maker else rows // 2
 
 
 def positions(world: World, market: int) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from decimal import ROUND_CEILING, Context
 from html import escape
 from typing import NamedTuple
 
@@ -9,6 +10,10 @@ from rich import box
 from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
+
+RARE = 0.001  # A probability this near to 0 or 1 is given more decimals.
+DUST = 1e-12  # Rounding errors are smaller.
+MOST_DECIMALS = 6
 
 
 def printable(text: str) -> str:
@@ -79,7 +84,17 @@ def amount(value: float | str | None, *, signed: bool = False) -> str:
 
 
 def percent(probability: float) -> str:
-    return f"{100 * probability:.1f}%"
+    """Near 0 or 1 it keeps two digits of the distance, so that a rare outcome can be read."""
+    digits = decimals(probability)
+    if digits > MOST_DECIMALS:
+        return "<0.00001%" if probability < RARE else ">99.99999%"
+    return f"{100 * probability:.{digits}f}%"
+
+
+def decimals(probability: float) -> int:
+    """How many a percentage needs."""
+    distance = min(probability, 1 - probability)
+    return 1 - math.floor(math.log10(100 * distance)) if DUST < distance < 0.995 * RARE else 1
 
 
 def chance(probability: float) -> str:
@@ -89,9 +104,19 @@ def chance(probability: float) -> str:
     return f"{100 * probability:.2g}%" if 0 < probability < 0.01 else percent(probability)
 
 
-def points(change: float) -> str:
-    """A change of probability in percentage points."""
-    return f"{100 * change:+.1f}" if round(100 * change, 1) else "0.0"
+def points(change: float, beside: float = 0.5) -> str:
+    """A change of probability in percentage points, as precise as the probability `beside` it."""
+    digits = min(decimals(beside), MOST_DECIMALS)
+    return f"{100 * change:+.{digits}f}" if round(100 * change, digits) else "0.0"
+
+
+def instant(time: float, before: float = math.inf) -> str:
+    """Rounded up, though not as far as `before`, so that what happened then has happened by it."""
+    for digits in range(6, 18):
+        rounded = Context(digits, ROUND_CEILING).create_decimal(repr(float(time)))
+        if float(rounded) < before:
+            break
+    return f"{rounded.normalize():f}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,6 +1,5 @@
 """Whole values for `--set` keys, made from the one number that a person wants to change."""
 
-import copy
 from itertools import count
 from typing import Any
 
@@ -28,20 +27,20 @@ def exposure_with(group: Group, outcome: int, amount: float) -> list[float]:
     return exposure
 
 
-def agents_with_attacker(plan: Plan) -> list[dict[str, Any]]:
-    """The agents, and last a manipulator who pushes the first market late in its life."""
-    listing, taken = plan.listings[0], {group.name for group in plan.groups}
+def an_attacker(plan: Plan, market: int, band: int) -> dict[str, Any]:
+    """A manipulator who pushes this band up in the last quarter of the time until the fixing."""
+    listing, taken = plan.listings[market], {group.name for group in plan.groups}
     names = ("attacker" if n == 1 else f"attacker {n}" for n in count(1))
-    attacker = {
+    return {
         "name": next(name for name in names if name not in taken),
         "strategy": "manipulator",
-        "target": listing.bands[0],
+        "markets": [listing.name],
+        "target": listing.bands[band],
         "push_to": 0.99,
         "stake": 4 * (listing.liquidity or 100),
         "start": 0.75 * listing.fixes,
-        "rate": 100 / plan.duration,
+        "rate": 100 / (listing.fixes or plan.duration),
     }
-    return [*copy.deepcopy(plan.source.data.get("agents", [])), attacker]
 
 
 def some_surveillance(plan: Plan) -> dict[str, float]:

@@ -6,10 +6,11 @@ import signal
 import sys
 import threading
 import time
-import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
 from msrlab.collector import collect_seldom, flush_files_at_exit, set_loaded_code_aside
@@ -19,6 +20,11 @@ CANNOT_BE_SENT = (
     "a strategy's class or file holds something that cannot be sent to workers, such as an open "
     "file or a lock: make that inside the strategy's methods, or use --workers 1"
 )
+SECONDS_IDLE = 300  # Before a worker exits.
+THREAD_LIMITS = tuple(f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"))
+
+# The workers of the last study to finish, by their number. They are slow to start.
+_spare: dict[int, Any] = {}
 
 
 class Task(NamedTuple):
@@ -40,22 +46,31 @@ def in_this_process(tasks: Iterable[Task]) -> Generator[tuple[str, bytes]]:
 
 @contextmanager
 def cores(workers: int) -> Iterator[Pool]:
-    from joblib import Parallel, delayed
+    """Workers that no other study has meanwhile; -1 is one for each core.
 
-    parallel = Parallel(
-        workers,
-        return_as="generator_unordered",
-        batch_size=1,
-        max_nbytes=None,
+    joblib's `Parallel` has one pool for the whole process, and kills it when any call stops early.
+    """
+    from joblib.externals.loky import ProcessPoolExecutor, cpu_count
+
+    count = workers if workers > 0 else cpu_count()
+    executor = _spare.pop(count, None) or ProcessPoolExecutor(
+        count,
+        timeout=SECONDS_IDLE,
         initializer=_serve,
         initargs=(os.getpid(),),
+        env={name: os.environ.get(name, "1") for name in THREAD_LIMITS},
     )
 
     def run(tasks: Iterable[Task]) -> Generator[tuple[str, bytes]]:
+        waiting, running = iter(tasks), set[Future[tuple[str, bytes]]]()
         try:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", module="joblib")  # About an early stop.
-                yield from parallel(delayed(_work)(task) for task in tasks)
+            while True:
+                for task in islice(waiting, 2 * count - len(running)):
+                    running.add(executor.submit(_work, task))
+                if not running:
+                    return
+                done, running = wait(running, return_when=FIRST_COMPLETED)
+                yield from (future.result() for future in done)
         except BrokenProcessPool:
             raise InputError(
                 "a worker died, perhaps for lack of memory: try again with fewer --workers"
@@ -63,7 +78,13 @@ def cores(workers: int) -> Iterator[Pool]:
         except pickle.PicklingError:
             raise InputError(CANNOT_BE_SENT) from None
 
-    yield run
+    try:
+        yield run
+    except BaseException:
+        executor.shutdown(kill_workers=True)
+        raise
+    _spare.clear()
+    _spare[count] = executor
 
 
 def _work(task: Task) -> tuple[str, bytes]:

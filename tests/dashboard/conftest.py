@@ -7,6 +7,7 @@ import tomli_w
 from streamlit.testing.v1 import AppTest
 
 from benchmarks.browser import NO_BROWSER, chromium, find_browser, serving
+from msrlab.cli.dashboard import LOOPBACK
 from tests.dashboard.pages import turn_to
 
 
@@ -15,15 +16,18 @@ def dashboard(monkeypatch, tmp_path):
     """`dashboard(subject, view)` is the AppTest of a path, a shipped name or a dict of tables."""
     # Streamlit makes its script the main module, which any process spawned later would run.
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+    monkeypatch.setattr("streamlit.get_option", {"server.address": LOOPBACK}.get)
 
-    def opened(subject="not_a_consensus", view=None):
+    def opened(subject="not_a_consensus", view=None, **address):
         if isinstance(subject, dict):
             path = tmp_path / f"scenario{len(list(tmp_path.iterdir()))}.toml"
             path.write_text(tomli_w.dumps(subject), encoding="utf-8")
             subject = path
         monkeypatch.setattr(sys, "argv", ["app.py", str(subject)])
         script = str(files("msrlab.dashboard") / "app.py")
-        app = AppTest.from_file(script, default_timeout=300).run()
+        app = AppTest.from_file(script, default_timeout=300)
+        app.query_params.update(address)
+        app.run()
         assert not app.exception
         return turn_to(app, view) if view else app
 

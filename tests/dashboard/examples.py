@@ -15,6 +15,15 @@ def pair(**tables):
     } | tables
 
 
+def two_markets(*attackers):
+    names = ["london", "paris"]
+    honest = {"count": 3, "belief": [0.5, 0.5], "risk_tolerance": 100}
+    return pair(
+        markets=[{"name": name, "liquidity": 100} for name in names],
+        agents=[*(honest | {"name": name, "markets": [name]} for name in names), *attackers],
+    )
+
+
 def many_outcomes(count):
     drawn = {"around": [1 / count] * count, "concentration": 500}
     crowd = {"name": "crowd", "count": 20, "belief": drawn, "risk_tolerance": 10}

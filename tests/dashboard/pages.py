@@ -6,6 +6,8 @@ import re
 
 import pyarrow as pa
 
+from msrlab.analysis.stepping import Moment
+
 
 def text_of(app):
     """All that the page says through `words`, `small_table` and `st.info`."""
@@ -29,9 +31,29 @@ def charts_of(app):
 
 
 def turn_to(app, view):
-    app.segmented_control(key="view").set_value(view).run()
+    control(app, "button_group", "View").set_value(view).run()
     assert not app.exception
     return app
+
+
+def views_of(app):
+    return control(app, "button_group", "View").options
+
+
+def tab_of(app):
+    return app.session_state["tab"]
+
+
+def go_to(app, time):
+    tab_of(app).work.cursor.moment = Moment(time)
+    return app.run()
+
+
+def player_of(app):
+    """What the controls of the cursor are told."""
+    return json.loads(
+        next(e for e in app.get("bidi_component") if "label" in e.proto.json).proto.json
+    )
 
 
 def data_of(app, name):

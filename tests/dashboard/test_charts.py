@@ -8,7 +8,7 @@ from pytest import approx
 import msrlab
 from msrlab.dashboard.views import VIEWS
 from tests.dashboard.examples import many_outcomes, pair
-from tests.dashboard.pages import charts_of, control, text_of, turn_to
+from tests.dashboard.pages import charts_of, control, go_to, text_of, turn_to
 from tests.studies.making import HONEST, LIMITS, WHALE, everything, study_of
 
 KEYS = ("color", "fill", "shape", "strokeDash", "opacity")
@@ -18,8 +18,8 @@ CASES = {
     "hedger": {"Replay": 2, "Why this quote": 3, "Traders": 3, "What if": 2},
     "fifty": {"Replay": 3, "Traders": 4},
     "kelly_series": {"Series": 2},
-    "haggling": {"Contracts": 1},
-    "bilateral": {"Contracts": 1},
+    "haggling": {"Contracts": 2},
+    "bilateral": {"Contracts": 2},
     "study": {"Studies": 3},
     "rain": {"Forecasters": 2},
     "how_long": {"Forecasters": 1},
@@ -71,7 +71,12 @@ def test_every_chart_has_titled_axes_with_units_and_a_legend(dashboard, tmp_path
     subject = many_outcomes(50) if case == "fifty" else case
     if case == "study":
         subject = tmp_path / "out"
-        msrlab.study(everything(), 1, overrides={"study.attack": None}, out=subject)
+        msrlab.study(
+            everything(),
+            1,
+            overrides={"study.attack": None, "study.replications": 120},
+            out=subject,
+        )
     app = dashboard(subject)
     for view, count in CASES[case].items():
         charts = charts_of(turn_and_change(app, view))
@@ -102,8 +107,8 @@ def test_a_run_in_which_nothing_moves_has_a_range_on_every_axis(dashboard):
 
 def test_an_axis_follows_its_data_once_they_differ(dashboard):
     app = dashboard(pair())
-    assert domain(charts_of(app.slider(key="time").set_value(0.0).run())[1], "x") == [0, 1]
-    assert domain(charts_of(app.slider(key="time").set_value(3.0).run())[1], "x") is None
+    assert domain(charts_of(go_to(app, 0.0))[1], "x") == [0, 1]
+    assert domain(charts_of(go_to(app, 3.0))[1], "x") is None
 
 
 def test_a_study_of_zeros_has_ranges_and_names_each_cell_at_its_one_spot(dashboard, tmp_path):

@@ -1,19 +1,18 @@
-import pytest
 from pytest import approx
 
 import msrlab
 from tests.contracts.lenders import lenders
-from tests.dashboard.pages import charts_of, text_of
+from tests.dashboard.pages import charts_of, control, text_of
 
 
 def drawn(app, column):
-    (chart,) = charts_of(app)
+    chart, *_ = charts_of(app)
     return next(frame for frame in chart["datasets"].values() if column in frame)
 
 
 def test_a_contract_opens_on_its_payments_its_interval_and_its_offers(dashboard):
     app = dashboard("haggling")
-    assert app.segmented_control(key="view").value == "Contracts"
+    assert control(app, "button_group", "View").value == "Contracts"
     for words in ("high 40.0% 20.0% +10,000", "needs at least -2,000", "Agreed fee 400.00"):
         assert words in text_of(app)
     assert drawn(app, "fee")["fee"].tolist() == approx(
@@ -47,8 +46,9 @@ def test_meetings_show_marginal_prices_closing_in(dashboard):
     assert gaps[0].min() > 0.2 and gaps[60].max() < 1e-3
 
 
-@pytest.mark.parametrize(
-    ("subject", "words"), [("both_misreport", "Declared by doubter 87.6%"), ("hedger", "haggling")]
-)
-def test_other_subjects(dashboard, subject, words):
-    assert words in text_of(dashboard(subject, "Contracts"))
+def test_a_misreport_is_shown(dashboard):
+    assert "Declared by doubter 87.6%" in text_of(dashboard("both_misreport", "Contracts"))
+
+
+def test_payments_are_said_to_be_before_the_fee(dashboard):
+    assert "Payments are before the fee" in text_of(dashboard("protection", "Contracts"))

@@ -1,7 +1,7 @@
 from pytest import approx
 
 import msrlab
-from tests.dashboard.pages import charts_of, text_of
+from tests.dashboard.pages import charts_of, tab_of, text_of
 
 
 def control(controls, label):
@@ -10,7 +10,7 @@ def control(controls, label):
 
 def test_a_table_opens_on_its_scores_calibration_and_account(dashboard):
     app, scores = dashboard("rain"), msrlab.score("rain", "rained")
-    assert "careful 365 0.1693 3" in text_of(app)
+    assert "careful 365 0.1693 1 +29%" in text_of(app)
     assert "names careful as the better informed, at an error rate of 1% over 15" in text_of(app)
     calibration, account = (chart["datasets"].values() for chart in charts_of(app))
     assert max(map(len, calibration)) == len(
@@ -18,21 +18,36 @@ def test_a_table_opens_on_its_scores_calibration_and_account(dashboard):
     )
     drawn = max(account, key=len).payment
     assert drawn.tolist() == approx(scores.account("careful", "bold").bits.tolist())
-    control(app.selectbox, "--by").select("season").run()
+    control(app.selectbox, "Break down").select("season").run()
     assert set(app.dataframe[0].value.group) == {"winter", "spring", "summer", "autumn"}
 
 
 def test_the_controls_mend_what_a_message_names_and_names_stay_text(dashboard, tmp_path):
     (tmp_path / "f.csv").write_text("q,who,p,y\na,<b>x</b>,0,1\na,bo,-1,1\nb,bo,0.9,1\n")
     app = dashboard(tmp_path / "f.csv")
+    assert "looks like a long table" in text_of(app) and not charts_of(app)
+    control(app.multiselect, "Question columns").select("q")
+    control(app.multiselect, "Probability columns").select("p")
+    control(app.selectbox, "Name column").select("who").run()
     assert "row 3, column 'p'" in text_of(app)
-    control(app.text_input, "--missing").set_value("-1")
-    control(app.multiselect, "--question").select("q")
-    control(app.multiselect, "--probability").select("p")
-    control(app.selectbox, "--forecaster").select("who").run()
+    assert "give it to “Values for no forecast”" in text_of(app) and "--" not in text_of(app)
+    control(app.multiselect, "Values for no forecast").set_value(["-1"]).run()
     assert not app.exception
-    assert "<b>x</b> 1 1.0000 2" in text_of(app)
+    assert "<b>x</b> 1 1.0000" in text_of(app)
     assert "have no question in common" in text_of(app)
+
+
+def test_a_result_that_is_not_plain_is_asked_for_and_kept(dashboard, tmp_path):
+    (path := tmp_path / "f.csv").write_text("q,outcome,Ann,Pundit\na,1,0.8,0\nb,0,0.4,1\n")
+    app = dashboard(path)
+    assert "It may be outcome, Pundit." in text_of(app) and not charts_of(app)
+    control(app.multiselect, "Result column").select("outcome").run()
+    assert "Ann 2 0.1000" in text_of(dashboard(path, tab=tab_of(app).token))
+
+
+def test_a_plain_result_is_found_in_any_column(dashboard, tmp_path):
+    (path := tmp_path / "f.csv").write_text("q,rained,Ann,Bo\na,yes,0.8,0.1\nb,no,0.4,1\n")
+    assert "Ann 2 0.1000" in text_of(dashboard(path))
 
 
 def test_renewals_open_on_the_wait(dashboard):

@@ -92,7 +92,7 @@ def test_the_six_steps_lead_from_the_mean_belief_to_the_quote(time):
 def test_the_latest_trades_are_those_before_the_cursor_newest_first():
     run = msrlab.run(pair())
     trades = latest_trades(run.at(6).world, History(run, 0), 5)
-    assert trades[["time", "agent", "backs"]].to_numpy().tolist() == [
+    assert trades[["time", "agent", "outcome"]].to_numpy().tolist() == [
         [5, "bob", "no"],
         [2, "ann", "yes"],
     ]

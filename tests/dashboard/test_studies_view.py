@@ -3,7 +3,7 @@
 from pytest import approx
 
 import msrlab
-from tests.dashboard.pages import charts_of, text_of
+from tests.dashboard.pages import charts_of, control, tab_of, text_of, turn_to
 from tests.studies.making import DRAWN, LIMITS, WHALE, everything, study_of
 
 
@@ -17,22 +17,30 @@ def drawn(chart, column):
 
 
 def test_a_saved_study_shows_its_frontier_and_replays_any_run(dashboard, tmp_path):
-    study = msrlab.study(everything(), 1, overrides={"study.attack": None}, out=tmp_path / "out")
+    study = msrlab.study(
+        everything(),
+        1,
+        overrides={"study.attack": None, "study.replications": 120},
+        out=tmp_path / "out",
+    )
     app = dashboard(tmp_path / "out")
     frontier, metric, _ = charts_of(app)
     assert drawn(frontier, "x").tolist() == approx(sorted(100 * study.cells.distortion))
     assert drawn(metric, "high").tolist() == approx((100 * study.cells.distortion_high).tolist())
     next(box for box in app.selectbox if box.label == "Cell").select_index(1)
-    app.number_input[0].set_value(3)
-    press(app, "Replay")
-    row = study.runs.iloc[24 + 2]
+    app.number_input[0].set_value(2).run()
+    press(app, "Replay this run")
+    (row,) = study.runs.query("cell == 1 and replication == 2").itertuples()
     assert f"seed {row.seed}" in text_of(app) and f"Fixing {row.fixing:.1%}" in text_of(app)
     press(app, "Study")
-    assert "The frontier" in text_of(app)
+    assert "The frontier" in text_of(app) and control(app, "selectbox", "Cell").value == 1
 
 
 def test_a_scenarios_study_runs_when_asked(dashboard):
     app = dashboard(study_of([DRAWN, WHALE], replications=5, vary=LIMITS), "Studies")
     assert "2 cells of 5 runs" in text_of(app) and not charts_of(app)
     press(app, "Run the study")
+    turn_to(app, "Replay")
+    tab_of(app).work.job.result.result()
+    turn_to(app, "Studies")
     assert len(charts_of(app)) == 2 and "Assumptions" in text_of(app)

@@ -14,7 +14,7 @@ def test_every_view_of_a_run_opens_at_every_venue(dashboard, kind):
     app = dashboard(tables, "Replay")
     assert ("Wealth-weighted pool" in text_of(app)) == (kind != "square_loss")
     reason = "only the mean" if kind == "square_loss" else "Kelly traders"
-    assert reason in text_of(turn_to(app, "Why this quote"))
+    assert reason in text_of(app)
     for view in ("Traders", "What if"):
         assert "Error" not in text_of(turn_to(app, view))
 

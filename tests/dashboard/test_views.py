@@ -6,17 +6,30 @@ import math
 import pytest
 from pytest import approx
 
+import msrlab
 from msrlab.analysis.moment import latest_trades
-from msrlab.dashboard import cursor
 from msrlab.figures.colours import outcome_colours
-from tests.dashboard.examples import ODD_NAMES, eventful, many_outcomes, oddly_named, pair
-from tests.dashboard.pages import charts_of, control, data_of, text_of, turn_to
+from tests.dashboard.examples import (
+    ODD_NAMES,
+    eventful,
+    many_outcomes,
+    oddly_named,
+    pair,
+    two_markets,
+)
+from tests.dashboard.pages import (
+    charts_of,
+    control,
+    data_of,
+    go_to,
+    player_of,
+    tab_of,
+    text_of,
+    turn_to,
+    views_of,
+)
 
 VIEWS = ["Replay", "Why this quote", "Traders", "What if"]
-
-
-def time_of(app):
-    return data_of(app, "cursor")["time"][0]
 
 
 def test_the_opening_replay_shows_a_quote_far_from_the_mean(dashboard):
@@ -25,7 +38,7 @@ def test_the_opening_replay_shows_a_quote_far_from_the_mean(dashboard):
 
 def test_scrubbing_shows_the_market_as_it_stood(dashboard):
     app = dashboard(pair(rules={"position_limit": 1000}))
-    app.slider(key="time").set_value(3.0).run()
+    go_to(app, 3.0)
     assert "Quote for yes 66.7%" in text_of(app)
     assert "bob" not in text_of(app)
     assert data_of(app, "past").iloc[-1][["time", "value"]].tolist() == approx([3, 2 / 3])
@@ -38,41 +51,9 @@ def test_a_tiny_trade_is_not_shown_as_one_of_no_shares(dashboard):
     assert "<0.0001" in text_of(dashboard("slow_push"))
 
 
-def test_steps_go_from_event_to_event_and_from_trade_to_trade(dashboard):
-    app, seen = dashboard(eventful()), []
-    for key in ("previous-event", "previous-trade", "previous-trade", "next-event"):
-        seen.append(time_of(app.button(key=key).click().run()))
-    assert seen == [18, 16, 12, 15]
-
-
-def test_playback_follows_the_clock_at_its_speed_and_stops_at_the_end(dashboard, monkeypatch):
-    clock = [0.0]
-    monkeypatch.setattr(cursor, "monotonic", lambda: clock[0])
-    monkeypatch.setattr(cursor, "SECONDS_A_RUN", 4)
-    app = dashboard(pair())
-    assert time_of(app.button(key="play").click().run()) == 0
-    clock[0] += 1
-    assert time_of(app.run()) == 5
-    clock[0] += 1
-    assert time_of(app.selectbox(key="speed").set_value(4.0).run()) == 20
-    assert app.button(key="play").label == "Play"
-
-
-def test_a_browser_that_lags_does_not_stop_playback_but_a_scrub_does(dashboard, monkeypatch):
-    clock = [0.0]
-    monkeypatch.setattr(cursor, "monotonic", lambda: clock[0])
-    app = dashboard(pair(duration=30))
-    app.button(key="play").click().run()
-    for stale in (30.0, 0.0, 30.0):  # The first is where the slider stood before Play.
-        clock[0] += 1
-        assert time_of(app.slider(key="time").set_value(stale).run()) == clock[0]
-    assert time_of(app.slider(key="time").set_value(17.0).run()) == 17
-    assert app.button(key="play").label == "Play"
-
-
 def test_the_run_without_the_attacker_is_made_only_when_asked_for(dashboard):
     app = dashboard(eventful())
-    assert "without_attackers" not in vars(app.session_state["subject"].run)
+    assert "without_attackers" not in vars(tab_of(app).subject.run)
     assert {"News", "Attack", "Halt", "Fixing"} <= set(data_of(app, "lanes")["kind"])
     control(app, "toggle", "Without the attack").set_value(True).run()
     assert data_of(app, "calm")["value"].max() < 0.6
@@ -97,6 +78,9 @@ def test_a_hedger_ends_with_less_at_stake(dashboard):
     app = dashboard("hedger", "Traders")
     frost = data_of(app, "money").query("outcome == 'frost'")["value"].tolist()
     assert frost[0] == -6000 < frost[1]
+    money = data_of(app, "money").groupby("line", sort=False)["value"]
+    before, after = money.max() - money.min()
+    assert f"Exposure hedged {1 - after / before:.1%}" in text_of(app)
     control(app, "selectbox", "Agent").set_value("fund").run()
     assert "mild 60.0%" in text_of(app)
 
@@ -117,21 +101,80 @@ ON_THE_MEAN = pair(
         (pair(agents=[NEUTRAL]), "risk-neutral"),
         (pair(agents=[KELLY]), "weighted by wealth"),
         (ON_THE_MEAN, "prices only the mean"),
-        (pair(markets=[]), "[[markets]]"),
         (pair(agents=[]), "No utility trader"),
     ],
 )
 def test_what_is_undefined_is_said_in_words(dashboard, scenario, said):
     app = dashboard(scenario)
-    assert [said in text_of(turn_to(app, view)) for view in VIEWS][:2] == [True, True]
+    assert said in text_of(app) and "Why this quote" not in views_of(app)
+    for view in views_of(app):
+        turn_to(app, view)
+
+
+@pytest.mark.parametrize(
+    ("subject", "views"),
+    [
+        ("hedger", VIEWS),
+        ("rain", ["Forecasters"]),
+        ("how_long", ["Forecasters"]),
+        ("haggling", ["Traders", "What if", "Contracts"]),
+    ],
+)
+def test_only_views_with_something_to_show_are_offered(dashboard, subject, views):
+    assert views_of(dashboard(subject)) == views
+
+
+def test_a_market_on_the_mean_quotes_the_mean(dashboard):
+    mean = msrlab.run(ON_THE_MEAN).summary["markets"]["main"]["mean"]
+    said = text_of(dashboard(ON_THE_MEAN))
+    assert f"Quote for the mean {mean:.2f}" in said and "%" not in said.partition("Cut by")[2]
+    assert "ann lower" in said and "bob higher" in said
+    assert f"Quote {mean:.2f} Fixing" in text_of(dashboard(ON_THE_MEAN, "What if"))
+
+
+def test_a_sale_is_a_bet_against_what_is_sold(dashboard):
+    bear = {"name": "bear", "belief": [0.45, 0.45, 0.1], "risk_tolerance": 100, "times": [1]}
+    bull = bear | {"name": "bull", "belief": [0.1, 0.8, 0.1], "times": [2]}
+    said = text_of(dashboard(pair(event={"outcomes": ["r", "g", "b"]}, agents=[bear, bull])))
+    assert "bear against b" in said and "bull on g" in said
+
+
+def test_a_rare_outcome_can_be_read(dashboard):
+    scenario = pair(markets=[{"name": "main", "liquidity": 100, "opening": [1e-4, 1 - 1e-4]}])
+    for agent, chance in zip(scenario["agents"], (2e-5, 2e-4), strict=True):
+        agent["belief"] = [chance, 1 - chance]
+    app = dashboard(scenario)
+    assert "Mean belief 0.011% Geometric pool 0.0063%" in text_of(app)
+    assert "The largest step is pooling, -0.0047 points" in text_of(turn_to(app, "Why this quote"))
+
+
+def test_attacks_are_told_of_in_their_own_market_and_as_joint_work(dashboard):
+    whale = {"name": "whale", "strategy": "manipulator", "target": "yes", "stake": 400}
+    whale |= {"push_to": 0.8, "markets": ["paris"]}
+    minnow = whale | {"name": "minnow", "target": "no", "push_to": 0.6, "budget": 1}
+    app = dashboard(two_markets(whale, minnow))
+    control(app, "toggle", "Without the attack").set_value(True).run()
+    assert "whale, minnow together moved the quote for yes in paris" in text_of(app)
+    control(app, "selectbox", "Market").set_value("london").run()
+    assert "Nobody attacks the market london" in text_of(app) and "moved" not in text_of(app)
+
+
+def test_the_time_shown_is_one_at_which_the_figures_hold(dashboard):
+    run = msrlab.run("slow_push")
+    app = go_to(dashboard("slow_push"), float(run.trades.time[0]))
+    shown = run.at(float(player_of(app)["label"].removeprefix("time ")))
+    assert len(shown.trades) == 1
+    assert f"Quote for yes {shown.summary['markets']['main']['quote'][0]:.1%}" in text_of(app)
 
 
 def test_both_sides_of_a_fill_at_a_book_show_its_price(dashboard):
     app = dashboard(pair(markets=[{"name": "main", "kind": "book"}]))
-    subject = app.session_state["subject"]
+    subject = tab_of(app).subject
     taker, resting = latest_trades(subject.run.world, subject.history(0), 2)["quote"]
     assert taker + resting == approx(1)
-    assert "last price" in text_of(turn_to(app, "Why this quote"))
+    assert "last price" in text_of(app)
+    assert f"of {len(subject.run.trades) // 2} so far" in text_of(app)
+    assert f"Trades {len(subject.run.trades) // 2} " in text_of(turn_to(app, "What if"))
 
 
 def test_fifty_outcomes_make_one_line_and_a_profile(dashboard):
@@ -146,7 +189,7 @@ def test_any_of_fifty_outcomes_can_be_drawn_and_the_rest_are_owned_up_to(dashboa
     assert "The lines show 1 of 50 outcomes" in text_of(app)
     menu = control(app, "multiselect", "Outcomes")
     assert menu.options == [f"o{k}" for k in range(50)]
-    colours = outcome_colours(app.session_state["subject"].run.summary)
+    colours = outcome_colours(tab_of(app).subject.run.summary)
     alike = [name for name in colours if colours[name] == colours["o49"]][-6:]
     menu.set_value(alike).run()
     assert "The lines show 6 of 50 outcomes" in text_of(app)
