@@ -32,7 +32,7 @@ def test_a_plot_is_a_valid_altair_chart(scenario, name, title):
 @pytest.mark.parametrize("time", [0, 3])
 def test_a_run_cut_before_any_event_has_its_figures(time):
     for name in ("quotes", "ladder", "steps", "positions"):
-        assert f"time {time}" in msrlab.run(pair()).at(time).plot(name).title.subtitle[0]
+        assert f"time {time}" in msrlab.run(pair()).at(time).plot(name).title.to_json()
 
 
 def test_a_plot_says_what_it_is_of():
