@@ -40,11 +40,12 @@ def is_open(exchange: Exchange, ticket: Ticket) -> bool:
 
 @kernel
 def count_cut(exchange: Exchange, ticket: Ticket, cut: int) -> None:
-    if cut == 0:
-        exchange.rulebook.cuts[ticket.group, 0] += 1
+    counts = exchange.rulebook.cuts[ticket.group]
+    if cut <= 2:  # No rule, or one of the first two alone: the number is its own column.
+        counts[cut] += 1
     else:
         for rule in range(RULES):
-            exchange.rulebook.cuts[ticket.group, 1 + rule] += cut >> rule & 1
+            counts[1 + rule] += cut >> rule & 1
 
 
 @kernel

@@ -61,12 +61,14 @@ def room_for(exchange: Exchange, ticket: Ticket, spend_at_most: float) -> Room:
         limit, loss_limit = max(0.0, limit - holder.dealt), max(0.0, loss_limit - holder.locked)
         own_limit = max(0.0, own_limit - holder.dealt)
     for j in range(len(caps)):
-        caps[j] = limit
+        caps[j] = lesser(limit, own_limit)
     spent = exchange.ledger.spent[ticket.account, ticket.market]
     by_limit, excess = loss_limit - spent, spent - loss_limit
     has_losses, losses = False, front(exchange.desk.losses, ticket)
     if rarely(terms.hedge_exemption > 0):
         relief = _exempt(exchange, ticket, caps, losses)
+        for j in range(len(caps)):
+            caps[j] = lesser(caps[j], own_limit)
         has_losses = relief > 0 and loss_limit < math.inf
         if has_losses:
             by_limit = highest(losses) - spent
@@ -74,7 +76,7 @@ def room_for(exchange: Exchange, ticket: Ticket, spend_at_most: float) -> Room:
     past_limit = rarely(excess > 0) and excess > 100 * ROUNDING * (abs(spent) + highest(held))
     by_limit = 0.0 if past_limit else max(0.0, by_limit)
     for j in range(len(caps)):
-        caps[j] = greater(lesser(caps[j], own_limit), held[j])
+        caps[j] = greater(caps[j], held[j])
 
     by_cash = max(0.0, free_cash(exchange, ticket.account) + max(0.0, -spent))
     by_cash = min(by_cash, spend_at_most)

@@ -224,7 +224,8 @@ def _is_shocked(plan: Plan) -> Flags:
 
 def _is_exposed(plan: Plan) -> Flags:
     uneven = [np.ptp(g.exposure) > 0 and g.spec.exposure_scale != 0 for g in plan.groups]
-    return np.array(uneven, bool) | _is_shocked(plan)
+    exposed: Flags = np.array(uneven, bool) | _is_shocked(plan)
+    return exposed
 
 
 def _deals(plan: Plan) -> Flags:
