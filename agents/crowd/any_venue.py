@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from msrlab.agents.crowd.book_trader import take_and_post
-from msrlab.agents.crowd.kelly_trader import kelly_in
+from msrlab.agents.crowd.kelly_trader import keeping_solvent, kelly_in
 from msrlab.agents.crowd.noise_trader import choose_noise
 from msrlab.agents.crowd.utility_trader import worth_sending
 from msrlab.agents.traders import KELLY, NOISE, Traders, taste_in, weigh_by_wealth
 from msrlab.exchange.intrinsics import front
 from msrlab.exchange.kernel import kernel
-from msrlab.exchange.rules.room import room_for
+from msrlab.exchange.rules.room import LOSS_LIMIT, room_for
 from msrlab.exchange.search.trader import Trader
 from msrlab.exchange.state import Exchange, Ticket
 from msrlab.exchange.submit import count_cut
@@ -50,7 +50,9 @@ def _trade(
         count_cut(exchange, ticket, 0)
     elif has_maker(venue, ticket):
         room = room_for(exchange, ticket, math.inf)
-        cut = respond(venue, exchange, ticket, room, trader)
+        cut = respond(venue, exchange, ticket, keeping_solvent(room, trader), trader)
+        if exchange.rulebook.terms[ticket.group].loss_limit == math.inf:
+            cut &= ~LOSS_LIMIT  # Its own prudence is no rule.
         sends, cut = worth_sending(traders, exchange, ticket, room, trader, cut)
         if sends:
             submit_to_maker(venue, exchange, ticket, room, cut)

@@ -4,11 +4,14 @@ It stakes a fraction f of its cash and sets the rest aside. As a price taker it 
 (1 - f) W + f W p/π, which is the fraction f of the full Kelly bet.
 """
 
+import math
+
 from msrlab.agents.traders import Traders
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.intrinsics import front
 from msrlab.exchange.kernel import kernel
 from msrlab.exchange.ledger import add_exposure, add_payoff
+from msrlab.exchange.rules.room import Room
 from msrlab.exchange.search.trader import Trader
 from msrlab.exchange.state import Exchange, Ticket
 from msrlab.exchange.vectors import copy_into, highest, normalise
@@ -45,3 +48,20 @@ def kelly_in(traders: Traders, exchange: Exchange, ticket: Ticket, log_belief: V
         marginal_utility += belief[k] / wealth[k]
     tolerance = 1 / marginal_utility if least > 0 else 0.0
     return Trader(True, tolerance, front(by_outcome, ticket), belief, wealth, edges[ticket.market])
+
+
+@kernel
+def keeping_solvent(room: Room, trader: Trader) -> Room:
+    """The room, less any loss where it has nothing left: or each trade would spend POOREST anew."""
+    if not trader.is_kelly:
+        return room
+    least, has_losses = POOREST * highest(trader.wealth), room.has_losses
+    for band in range(len(room.losses)):
+        room.losses[band] = room.losses[band] if room.has_losses else math.inf
+        for k in range(trader.edges[band], trader.edges[band + 1]):
+            if trader.wealth[k] <= least:
+                room.losses[band], has_losses = 0.0, True
+    return Room(
+        room.held, room.caps, room.budget, room.budget_rule, room.max_order, room.fee,
+        room.size_fee, room.own_limit, room.past_limit, has_losses, room.losses,
+    )  # fmt: skip
