@@ -112,5 +112,7 @@ class Questions:
     def _dates(self) -> str | None:
         if is_by_row(self.sheet, self.layout.time):
             return None
-        dates = date_columns(self.sheet, filter(None, [self.layout.resolved]))
+        dates = date_columns(
+            self.sheet, filter(None, [self.layout.resolved, self.layout.forecaster])
+        )
         return self.layout.time or self.time or next(iter(dates), None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,17 +11,24 @@ from msrlab.exchange.errors import InputError
 from msrlab.records.assembly import Part, named_outcomes, pick, yes_or_no
 from msrlab.records.columns import read_columns
 from msrlab.records.layout import Layout, TableSource
+from msrlab.records.questions import Questions
 from msrlab.records.record import Dropped, Record
 from msrlab.records.results import marks_of_no_forecast, read_questions, result_table
 from msrlab.records.rows import Rows
 from msrlab.tables.forecasts import Column, refuse_repeats
 from msrlab.tables.numbers import BLANKS
-from msrlab.tables.revisions import Revisions, order_revisions
+from msrlab.tables.revisions import order_revisions
 
 REPEATED = (
     "Add to --question the column that tells them apart, or keep the later with --last. A long "
     "table needs --forecaster, and --outcome if it has a row for each outcome."
 )
+
+
+class Revised(NamedTuple):
+    replaced: int
+    by: str | None
+    notes: list[str]
 
 
 def read_record(source: TableSource, layout: Layout) -> Record:
@@ -29,51 +37,52 @@ def read_record(source: TableSource, layout: Layout) -> Record:
     missing = marks_of_no_forecast(table, layout)
     columns, left_out = read_columns(rows.sheet, layout, missing)
     groups = [columns] if layout.probability else [[column] for column in columns]
-    used = _stated(columns, len(rows.sheet))
+    given = _stated(columns, len(rows.sheet))
     if rows.asked is not None:
-        used &= rows.asked
-    _require_forecasts(rows, used)
-    rows.refuse_blanks(used)
+        given &= rows.asked
+    _require_forecasts(rows, given)
+    rows.refuse_blanks(given)
 
     names = rows.outcomes.names if rows.outcomes else [column.name for column in groups[0]]
     outcomes = names if len(names) > 1 else ["yes", "no"]
-    questions = read_questions(rows.sheet, rows.question, outcomes, layout, table, used, rows.asked)
-    unsettled = np.zeros(0, np.int64)
-    if (questions.results < 0).any():
-        is_open = questions.results[rows.question] < 0
-        unsettled, used = np.unique(rows.question[used & is_open]), used & ~is_open
-    questions, late = replace(questions, used=used), 0
-    if layout.resolved:
-        _require_forecasts(rows, used)
-        after = questions.late(layout.resolved)
-        late, used = _count(rows, groups, after), used & ~after
-        questions = replace(questions, used=used)
-    _require_forecasts(rows, used)
-    if layout.outcome and layout.forecaster and not layout.forecasters:
-        rows.sheet.refuse_unnamed(layout.forecaster, used)
-
-    parts, revisions, tied = _parts(rows, groups, used)
+    questions = read_questions(
+        rows.sheet, rows.question, outcomes, layout, table, given, rows.asked
+    )
+    used, unsettled, late = _in_time(rows, groups, questions, given)
+    parts, revised = _parts(rows, groups, used)
     if len(names) > 1:
         found = named_outcomes(rows, parts, questions.results, names)
     else:
         found = yes_or_no(rows, parts, questions.results)
-    notes = [*rows.notes(whole), *_units(rows, groups), *questions.notes]
-    ordered_by = revisions.column if revisions else None
-    replaced = (
-        sum(np.count_nonzero(_stated(c, len(used)) & used) - len(r) for c, r in parts)
-        if revisions
-        else 0
-    )
-    if revisions and replaced:
-        notes.insert(0, f"Revised forecasts: {revisions.described(tied)}.")
+
     marked = _marked(rows, columns) if missing else 0
-    dropped = Dropped(unsettled, late, marked, int(replaced), ordered_by)
-    questions = replace(questions, results=found.results, time=ordered_by)
     record = Record(
-        found.sets, _people(rows, groups), questions, found.parts, left_out, dropped, notes
+        found.sets,
+        _people(rows, groups),
+        replace(questions, results=found.results, used=used, time=revised.by),
+        found.parts,
+        left_out,
+        Dropped(unsettled, late, marked, revised.replaced, revised.by),
+        [*revised.notes, *rows.notes(whole), *_units(rows, groups), *questions.notes],
     )
     record = _without_the_silent(record, rows)
     return _common(record) if layout.common else record
+
+
+def _in_time(
+    rows: Rows, groups: Sequence[Sequence[Column]], questions: Questions, used: Flags
+) -> tuple[Flags, Indices, int]:
+    """The rows that came before a result, the questions with none, and how many came after."""
+    unsettled, late = np.zeros(0, np.int64), 0
+    if (questions.results < 0).any():
+        is_open = questions.results[rows.question] < 0
+        unsettled, used = np.unique(rows.question[used & is_open]), used & ~is_open
+        _require_forecasts(rows, used)
+    if rows.layout.resolved:
+        after = replace(questions, used=used).late(rows.layout.resolved)
+        late, used = _count(rows, groups, after), used & ~after
+        _require_forecasts(rows, used)
+    return used, unsettled, late
 
 
 def _stated(columns: Sequence[Column], count: int) -> Flags:
@@ -119,22 +128,26 @@ def _marked(rows: Rows, columns: Sequence[Column]) -> int:
 
 def _parts(
     rows: Rows, groups: Sequence[Sequence[Column]], used: Flags
-) -> tuple[list[Part], Revisions | None, int]:
-    """The rows that are scored, what ordered any revisions, and how many of those tied."""
+) -> tuple[list[Part], Revised]:
+    """The rows that are scored, and what became of earlier revisions."""
     layout, chosen = rows.layout, np.flatnonzero(used)
+    if layout.outcome and layout.forecaster and not layout.forecasters:
+        rows.sheet.refuse_unnamed(layout.forecaster, used)
     stated = [used if len(groups) == 1 else own[0].stated & used for own in groups]
     if not layout.last:
         if layout.key:
             refuse_repeats(rows.sheet, chosen, pick(rows.cell, chosen), rows.describe, REPEATED)
         places = (chosen if own is used or own.all() else np.flatnonzero(own) for own in stated)
-        return list(map(Part, groups, places)), None, 0
+        return list(map(Part, groups, places)), Revised(0, None, [])
     known = [column.name for own in groups for column in own]
     known += [*layout.result_columns, *filter(None, [layout.resolved])]
     forecast, cell, time = rows.forecast[chosen], rows.cell[chosen], layout.time
     revisions = order_revisions(rows.sheet.take(chosen), forecast, cell, time, known)
     latest = [revisions.latest(own[chosen]) for own in stated]
     parts = [Part(own, chosen[last.kept]) for own, last in zip(groups, latest, strict=True)]
-    return parts, revisions, sum(last.tied for last in latest)
+    replaced = sum(map(np.count_nonzero, stated)) - sum(len(part.rows) for part in parts)
+    note = f"Revised forecasts: {revisions.described(sum(last.tied for last in latest))}."
+    return parts, Revised(int(replaced), revisions.column, [note] if replaced else [])
 
 
 def _people(rows: Rows, groups: Sequence[Sequence[Column]]) -> list[str]:

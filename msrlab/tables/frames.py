@@ -27,7 +27,11 @@ def read_frame(frame: Any, name: str) -> Sheet:
 
 def _cells(column: "pd.Series[Any]") -> Any:
     if column.dtype.kind in "iuf":
-        return pa.array(column, from_pandas=True)
+        numbers = pa.array(column, from_pandas=True)
+        try:  # Ids beside an empty cell arrive as floats, and 1e+12 would be another label.
+            return numbers.cast(pa.int64())
+        except pa.ArrowInvalid:
+            return numbers
     return pa.array(column.astype("str"), from_pandas=True).cast(pa.string())
 
 

@@ -354,3 +354,9 @@ def test_options_can_be_told_from_users_text():
     message = "a--b.csv: ann's '--last' and \"it's --on\" need --time (see --result-codes)."
     expected = "a--b.csv: ann's '--last' and \"it's --on\" need TIME (see RESULT-CODES)."
     assert rename_options(message, str.upper) == expected
+
+
+def test_long_ids_in_a_dataframe_of_floats_join_those_in_a_file():
+    frame = pd.DataFrame({"q": [1234567890123456.0, None], "p": [0.9, None]})
+    scores = msrlab.score(frame, "y", result_file=file("q,y / 1234567890123456,1"), **ONE)
+    assert brier(scores.summary) == approx(0.01)
