@@ -7,7 +7,7 @@ simplex finishes. `height` is asked about some points again, so it should rememb
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,33 +15,46 @@ import numpy as np
 Point: TypeAlias = tuple[float, ...]
 Height: TypeAlias = Callable[[Point], float]
 
-SCANNED = 8  # For each dimension, at least.
+SCANNED = 12  # For each dimension, at least.
 MOST_CORNERS = 16
+APART = 0.3
 LINE = np.linspace(0, 1, 13).tolist()
 HALVINGS = 5
 ROUNDS = 3
+WIDE_STEP, ROUGHLY = 0.15, 0.02
+NARROW_STEP, FINELY = 0.04, 5e-4
 NOISE = 1e-9  # A smaller rise is rounding.
 WORTH_ANOTHER_ROUND = 0.005
 
 
 def scan(height: Height, dimensions: int) -> list[Point]:
-    """Points all over the cube, the highest first."""
+    """Where to start: points all over the cube and well apart, the highest first."""
     from scipy.stats import qmc
 
     if not dimensions:
         return [()]
     spread = qmc.Sobol(dimensions, rng=0).random_base2(math.ceil(math.log2(SCANNED * dimensions)))
     corners = itertools.islice(itertools.product((1.0, 0.0), repeat=dimensions), MOST_CORNERS)
-    return sorted([*corners, *map(tuple, spread.tolist())], key=lambda at: -_rounded(height(at)))
+    return apart([*corners, *map(tuple, spread.tolist())], height, APART)
+
+
+def apart(points: Iterable[Point], height: Height, distance: float) -> list[Point]:
+    """The points, highest first, less any that lie within `distance` of a higher one."""
+    kept: list[Point] = []
+    for point in sorted(points, key=lambda point: -_rounded(height(point))):
+        if all(math.dist(point, other) > distance for other in kept):
+            kept.append(point)
+    return kept
 
 
 def climb(height: Height, start: Point) -> Point:
-    point = start
+    # The simplex goes first, or a line would lead every start to the same peak.
+    point = _simplex(height, start, WIDE_STEP, ROUGHLY) if len(start) > 1 else start
     for _ in range(ROUNDS if start else 0):
         before = height(point)
         for axis in range(len(point)):
             point = _along(height, point, axis)
-        point = _simplex(height, point)
+        point = _simplex(height, point, NARROW_STEP, FINELY)
         if len(point) == 1 or height(point) <= before + WORTH_ANOTHER_ROUND * abs(before):
             break
     return point
@@ -81,18 +94,21 @@ def _along(height: Height, point: Point, axis: int) -> Point:
     return at(tried[first_highest([height(at(share)) for share in tried])])
 
 
-def _simplex(height: Height, start: Point) -> Point:
+def _simplex(height: Height, start: Point, step: float, tolerance: float) -> Point:
     from scipy.optimize import minimize
 
     def depth(point: Any) -> float:
         return min(-_rounded(height(tuple(point.clip(0, 1).tolist()))), 1e300)
 
     origin = np.array(start)
-    steps = np.diag(np.where(origin > 0.5, -1, 1) / (2 * len(LINE)))
+    steps = np.diag(np.where(origin > 0.5, -step, step))
     options: Any = {"initial_simplex": [origin, *(origin + steps)], "maxfev": 30 * len(start)}
     # With bounds of its own, a simplex that meets a wall would flatten against it.
     found = minimize(
-        depth, origin, method="Nelder-Mead", options=options | {"xatol": 5e-4, "fatol": math.inf}
+        depth,
+        origin,
+        method="Nelder-Mead",
+        options=options | {"xatol": tolerance, "fatol": math.inf},
     )
     end = tuple(found.x.clip(0, 1).tolist())
     return end if is_rise(height(start), height(end)) else start

@@ -2,8 +2,8 @@
 
 import json
 import math
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 from msrlab.analysis.attack import accounting, attackers
@@ -18,14 +18,15 @@ from msrlab.studies.attack_forms import Form, forms_of, searcher, staying_out
 from msrlab.studies.batches import BYTES_ABREAST, bytes_of_a_run, failure_message
 from msrlab.studies.blocks import Risk, draws_people, risk_in
 from msrlab.studies.cells import Cell, Settings
-from msrlab.studies.climb import Point, climb, first_highest, is_rise, scan
+from msrlab.studies.climb import Point, apart, climb, first_highest, is_rise, scan
 from msrlab.studies.tactics import Tactics
 
 WIDE_RANGE = 20  # A range whose ends differ by this factor is searched on a log scale.
 STEP_INSIDE = 0.02
 FAILURES_KEPT = 20
 BASELINES_KEPT = 3  # For each seed.
-FORMS_CLIMBED, STARTS = 3, 2
+FORMS_CLIMBED, STARTS = 3, 3
+RIVALS_FOR_EACH_KEY, RIVALS_APART = 5, 0.1
 SEEDS_IN_THE_FINAL = 4  # For each of the search's.
 
 
@@ -69,51 +70,73 @@ def _baseline(plan: Plan, seed: int) -> World:
     return world
 
 
+class Landscape:
+    """The gain from one form of attack, over the unit cube of its ranges."""
+
+    def __init__(self, form: Form, worth: Callable[[Settings], float]) -> None:
+        self.form, self._worth = form, worth
+        self._heights: dict[Point, float] = {}
+        self.starts = scan(self.height, len(form.ranges))
+
+    def height(self, point: Point) -> float:
+        if point not in self._heights:
+            self._heights[point] = self._worth(_attack_at(self.form, point))
+        return self._heights[point]
+
+    def contenders(self, starts: int) -> list[Point]:
+        """The peaks, and high points elsewhere that other seeds might put first."""
+        peaks = [climb(self.height, start) for start in self.starts[:starts]]
+        rivals = apart(list(self._heights), self.height, RIVALS_APART)
+        return peaks + rivals[: RIVALS_FOR_EACH_KEY * len(self.form.ranges)]
+
+    def around(self, peak: Point) -> tuple[dict[str, str], list[str]]:
+        """The keys that a bound holds back, and those for which nearby values gain the same."""
+        on_bound, flat, best = {}, [], _attack_at(self.form, peak)
+        for index, (key, ends) in enumerate(self.form.ranges.items()):
+            nearby = _stepped_inside(self.form, peak, index)
+            if is_rise(*sorted((self.height(peak), self.height(nearby)))):
+                if end := _end_reached(key, ends, best[key]):
+                    on_bound[key] = end
+            elif nearby != peak:
+                flat.append(key)
+        return on_bound, flat
+
+
 def search(cell: Cell, spec: Attack, situation: Settings, first_seed: int) -> bytes:
     """The best attack found in one situation, or staying out if that is no worse."""
     trials, plan = Trials(cell), cell.plan_with(situation)
     own = plan.groups[searcher(spec, plan)].spec
-    known: dict[tuple[str, int], float] = {}
 
-    def worth(attack: Settings, seeds: int = spec.replications) -> float:
-        if (name := (repr(attack), seeds)) not in known:
-            gains = trials.gains(situation | attack, range(first_seed - seeds, first_seed))
-            gains = [gain for gain in gains if not math.isnan(gain)]
-            known[name] = sum(gains) / len(gains) if gains else -math.inf
-        return known[name]
+    @cache
+    def mean_gain(attack: str, seeds: int) -> float:
+        gains = trials.gains(situation | json.loads(attack), range(first_seed - seeds, first_seed))
+        gains = [gain for gain in gains if not math.isnan(gain)]
+        return sum(gains) / len(gains) if gains else -math.inf
 
-    def height(form: Form, point: Point) -> float:
-        return worth(_attack_at(form, point))
+    def worth(attack: Settings) -> float:
+        return mean_gain(json.dumps(attack), spec.replications)
 
-    forms = forms_of(spec, plan)
-    scans = [scan(partial(height, form), len(form.ranges)) for form in forms]
-    ranked = sorted(range(len(forms)), key=lambda at: -round(height(forms[at], scans[at][0]), 6))
-    peaks = [
-        (forms[at], climb(partial(height, forms[at]), start))
-        for at in sorted(ranked[:FORMS_CLIMBED])
-        for start in scans[at][: STARTS if len(forms) == 1 and len(forms[at].ranges) > 1 else 1]
-    ]
-    out = staying_out(spec.agent, has_accounts=isinstance(own, Attacker))
+    def final_worth(attack: Settings) -> float:
+        """On more seeds, so that chance does not pick among the few that are left."""
+        return mean_gain(json.dumps(attack), SEEDS_IN_THE_FINAL * spec.replications)
+
+    landscapes = [Landscape(form, worth) for form in forms_of(spec, plan)]
+    ranked = sorted(landscapes, key=lambda each: -round(each.height(each.starts[0]), 6))
     threshold = own.threshold if isinstance(own, Manipulator) else None
     finalists = [
-        (each, form, peak)
-        for form, peak in peaks
-        for each in _with_exact_aim(form, peak, threshold)
+        (attack, landscape, peak)
+        for landscape in landscapes
+        if landscape in ranked[:FORMS_CLIMBED]
+        for peak in landscape.contenders(STARTS if len(spec.bounds) > 1 else 1)
+        for attack in _with_exact_aim(landscape.form, peak, threshold)
     ]
-    # More seeds for the few that are left, so that a search's luck does not pick among them.
-    final = partial(worth, seeds=SEEDS_IN_THE_FINAL * spec.replications)
-    best, form, peak = finalists[first_highest([final(attack) for attack, *_ in finalists])]
-    pays = is_rise(final(out), final(best))
-    on_bound, flat = {}, []
-    for index, key in enumerate(form.ranges if pays else ()):
-        nearby = _stepped_inside(form, peak, index)
-        top, beside = height(form, peak), height(form, nearby)
-        if is_rise(beside, top) or is_rise(top, beside):
-            if spec.bounds and (end := _end_reached(key, form.ranges[key], best[key])):
-                on_bound[key] = end
-        elif nearby != peak:
-            flat.append(key)
-    found = Tactics([out, best], int(pays), [], on_bound, flat, len(known), trials.failures)
+    best, landscape, peak = finalists[first_highest([final_worth(each[0]) for each in finalists])]
+    out = staying_out(spec.agent, has_accounts=isinstance(own, Attacker))
+    pays = is_rise(final_worth(out), final_worth(best))
+    on_bound, flat = landscape.around(peak) if pays else ({}, [])
+    tried = mean_gain.cache_info().currsize
+    held_back = on_bound if spec.bounds else {}  # Its own ranges reach as far as any can.
+    found = Tactics([out, best], int(pays), [], held_back, flat, tried, trials.failures)
     return json.dumps(found).encode()
 
 

@@ -44,7 +44,7 @@ def test_a_position_limit_beats_every_loss_limit_on_a_long_shot():
 
 
 def test_a_limit_helps_only_if_accounts_are_counted_by_owner():
-    cells = cells_of("aggregation", 30, searched=5)
+    cells = cells_of("aggregation", 30)
     none, per_account, half, per_owner = cells.distortion
     assert per_account > 1.5 * none and half > none > 3 * per_owner
     assert cells["agents.whale.accounts"][2] > cells["agents.whale.accounts"][1] > 1
