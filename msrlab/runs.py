@@ -57,7 +57,9 @@ class Run:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        return summarise(self.world) | logs_summary(self.plan)
+        notes = {group.name: group.notes for group in self.plan.groups if group.notes}
+        panels = {"panel_notes": notes} if notes else {}
+        return summarise(self.world) | logs_summary(self.plan) | panels
 
     @cached_property
     def trades(self) -> "pd.DataFrame":

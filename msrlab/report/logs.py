@@ -1,4 +1,4 @@
-"""How each replayed log was read, in the report."""
+"""How each replayed log and each panel was read, in the report."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -17,3 +17,8 @@ def log_notes(summary: dict[str, Any]) -> Iterator[RenderableType]:
         if log["rows_without_price"]:
             said.append(f"Left out: {counted(log['rows_without_price'], 'row')} with no price.")
         yield note(" ".join(said))
+
+
+def panel_notes(summary: dict[str, Any]) -> Iterator[RenderableType]:
+    for name, notes in summary.get("panel_notes", {}).items():
+        yield note(f"In the forecasts of {name}, {'; '.join(notes)}.")

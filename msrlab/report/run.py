@@ -9,7 +9,7 @@ from msrlab.report.agents import gains_section, limits_section, rule_notes_secti
 from msrlab.report.attack import attack_section, conduct_section
 from msrlab.report.bilateral import bilateral_section
 from msrlab.report.counts import counts_section
-from msrlab.report.logs import log_notes
+from msrlab.report.logs import log_notes, panel_notes
 from msrlab.report.markets import economy_section, market_section
 from msrlab.report.renewals import renewals_section
 from msrlab.report.series import series_section
@@ -24,6 +24,7 @@ def render(summary: dict[str, Any], description: str) -> Iterator[RenderableType
             return
     yield note(_overview(summary))
     yield from log_notes(summary)
+    yield from panel_notes(summary)
     for name, market in summary["markets"].items():
         yield from market_section(name, market)
     if not summary["markets"]:

@@ -34,7 +34,6 @@ def rule_notes(plan: Plan) -> list[str]:
     for key, reason in idle.items():
         by_reason[reason].append(key)
     return [
-        *(f"In the forecasts of {g.name}, {note}." for g in plan.groups for note in g.notes),
         *_own_terms(plan),
         *_ways_round(plan),
         *(f"{_listed(keys)} had no effect: {reason}." for reason, keys in by_reason.items()),
