@@ -2,15 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from msrlab.analysis.history import History
-from msrlab.analysis.thinning import largest
 from msrlab.dashboard.controls import select, select_many
 from msrlab.report.palette import PALETTE
 from msrlab.subjects import Subject
-
-SHOWN_AT_FIRST = 3
 
 
 def choose(label: str, names: Sequence[str], key: str, first: int = 0) -> int:
@@ -29,7 +24,7 @@ def choose_market(subject: Subject) -> History:
 def choose_band(subject: Subject, history: History) -> int:
     if len(history.quoted) == 1:
         return history.quoted[0]
-    first = _of_interest(subject, history)[0]
+    first = history.of_interest[0]
     return choose("Outcome", history.listing.bands, f"band {history.market}", first)
 
 
@@ -41,21 +36,8 @@ def choose_bands(subject: Subject, history: History) -> list[int]:
         "Outcomes",
         names,
         f"bands {history.market}",
-        [names[band] for band in _of_interest(subject, history)],
+        [names[band] for band in history.of_interest],
         max_selections=len(PALETTE),
         width=360,
     )
     return [names.index(name) for name in chosen]
-
-
-def _of_interest(subject: Subject, history: History) -> list[int]:
-    """What is attacked, or else where the quote is farthest from the mean belief."""
-    run = subject.run
-    for group in run.plan.groups:
-        if group.target is not None and group.markets[0] == history.market:
-            return [group.target]
-    if len(history.listing.bands) == 2:
-        return [0]  # The other mirrors it.
-    market = run.summary["markets"][history.listing.name]
-    gaps = np.abs(np.subtract(market["quote"], market["linear_pool"] or 0))
-    return largest(gaps, SHOWN_AT_FIRST if len(gaps) <= len(PALETTE) else 1)

@@ -26,6 +26,7 @@ from msrlab.dashboard.tables import download, download_csv, small_table
 from msrlab.dashboard.view import View, has_agents, toolbar
 from msrlab.dashboard.words import caption, heading, refusals, say
 from msrlab.figures.comparison import CHANGED, ORIGINAL, compared
+from msrlab.figures.labels import shortened
 from msrlab.report.text import amount, listed, percent, points
 from msrlab.runs import Run, plan_run, run_plan
 from msrlab.scenario.source import Source
@@ -87,7 +88,7 @@ def _list_changes(tab: Tab, changes: Changes) -> None:
         heading("Changed")
         for key, value in changes.settings.items():
             text = "removed" if value is None else as_typed(value)
-            text = text if len(text) <= LONGEST_SETTING else f"{text[:LONGEST_SETTING]}…"
+            (text,) = shortened([text], LONGEST_SETTING)
             caption("an attacker is added" if key == ADDED else f"{key}: {text}")
         st.button("Undo all", icon=":material/undo:", on_click=changes.reset)
     elif earlier and earlier.settings:

@@ -51,7 +51,8 @@ def _frame(scene: Scene, run: Run) -> None:
     history, band = scene.history, scene.band
     now = reading(run.world, history.market)
     steps = ladder(now)
-    left, right = st.columns([3, 2], gap="large") if scene.triangle else (st.container(), None)
+    page = st.container(key="ladder")
+    left, right = page.columns([3, 2], gap="large") if scene.triangle else (page, None)
     with left:
         say(
             _in_words(history.listing.bands[band], now, steps, band)

@@ -111,14 +111,16 @@ class History:
         return pd.concat(parts, ignore_index=True)
 
     def split(
-        self, quotes: pd.DataFrame, bands: Sequence[int], time: float
+        self, quotes: pd.DataFrame, bands: Sequence[int], world: World
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """`quotes(bands)` until `time` and after it. The parts meet on the exact quote then."""
-        now = np.exp(self.path.log_quote[[int(self.path.index_at(time))]])
+        """`quotes(bands)` until `world` and after it. The parts meet on the exact quote then."""
+        time, made = world.time, int(np.searchsorted(self.path.rows, world.tape.trades.size[0]))
+        now = np.exp(self.path.log_quote[[made]])
         meeting = [
             self._rows(np.array([time]), self.level(now, band), band, QUOTE) for band in bands
         ]
-        past = quotes["time"] <= time
+        # Of trades that share a time, some may be still to come.
+        past = quotes["time"] < time if made < self.path.index_at(time) else quotes["time"] <= time
         return pd.concat([quotes[past], *meeting]), pd.concat([*meeting, quotes[~past]])
 
     def references(self, bands: Sequence[int], lines: Sequence[str]) -> pd.DataFrame:

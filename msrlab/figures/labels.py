@@ -1,13 +1,12 @@
-"""Words and numbers on figures."""
+"""Words on figures."""
 
-import math
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import groupby, pairwise, takewhile
 from operator import eq
 
-from msrlab.report.text import printable
+from msrlab.report.text import instant, printable
 
 LETTER = 6.6  # Roughly, the width of one in pixels.
 LINE = 15
@@ -22,7 +21,7 @@ def for_outcomes(*names: str) -> str:
 
 
 def at_time(time: float) -> str:
-    return f"time {time:.6g}"
+    return f"time {instant(time)}"
 
 
 def shortened(names: Sequence[str], most: int) -> list[str]:
@@ -82,9 +81,3 @@ def wrapped(names: Sequence[str], width: int, lines: int = 2) -> list[list[str]]
         return textwrap.wrap(name, width) or [""]
 
     return [broken(name) for name in shortened(names, width * lines)]
-
-
-def decimals(probabilities: Iterable[float]) -> int:
-    """The places that a percentage needs, where all of these may lie close to 0 or 1."""
-    doubt = max(min(each, 1 - each) for each in probabilities)
-    return 1 if not 0 < doubt < 0.01 else min(8, -math.floor(math.log10(doubt)))

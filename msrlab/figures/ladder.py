@@ -12,10 +12,11 @@ from msrlab.analysis.ladder import Step, ladder
 from msrlab.figures.axes import PERCENT, points_axis, time_axis
 from msrlab.figures.colours import INK, colour_by
 from msrlab.figures.figure import Figure, Layout, slot
-from msrlab.figures.labels import at_time, decimals, for_outcomes, in_market
+from msrlab.figures.labels import at_time, for_outcomes, in_market
 from msrlab.figures.legends import LONG_SYMBOL, named, patch
 from msrlab.figures.style import ROOM
 from msrlab.figures.timeline import SOLID, cursor_at, cursor_rule, in_steps, line_tips
+from msrlab.report.text import decimals, percent, points
 from msrlab.simulation.world import World
 
 # From Paul Tol's muted scheme, so that no step looks like an outcome. Dashes set them apart too.
@@ -50,18 +51,17 @@ class Ladder:
 def _rungs(now: dict[str, Any], steps: list[Step], band: int) -> dict[str, pd.DataFrame]:
     """A row for each step, and one for each price with a name."""
     price = now["linear_pool"][band]
-    places = decimals([price, *(step.price[band] for step in steps)])
-    rows = [(MEAN, "", price, price, f"{price:.{places}%}")]
+    beside = min(price, *(step.price[band] for step in steps), key=decimals)
+    rows = [(MEAN, "", price, price, percent(price))]
     for step in steps:
-        before, price, change = price, step.price[band], round(100 * step.change[band], places)
-        text = f"{change:+.{places}f}" if change else f"{0:.{places}f}"
+        before, price, text = price, step.price[band], points(step.change[band], beside)
         rows.append((f"{step.name}: {step.reason}", step.name, before, price, text))
         if step.reaches:
-            rows.append((step.reaches, "", price, price, f"{price:.{places}%}"))
+            rows.append((step.reaches, "", price, price, percent(price)))
     frame = pd.DataFrame(rows, columns=["rung", "line", "start", "value", "text"])
     frame["right"] = frame[["start", "value"]].max(axis=1)
     low, high = frame["value"].min(), frame["value"].max()
-    room = max(0.1 * (high - low), 5 * 0.1 ** (places + 2))  # No dust may look large.
+    room = max(0.1 * (high - low), 5 * 0.1 ** (decimals(beside) + 2))  # No dust may look large.
     return {
         "rungs": frame,
         "span": pd.DataFrame({"value": [max(0, low - room), min(1, high + room)]}),

@@ -66,7 +66,7 @@ class Quotes:
     def over_time(self, world: World) -> Figure:
         """Faint after the time of `world`."""
         history, listing = self._history, self._history.listing
-        past, future = history.split(self._quotes, self._bands, world.time)
+        past, future = history.split(self._quotes, self._bands, world)
         data = self._data | {"past": past, "future": future} | cursor_at(world.time)
         outcomes = for_outcomes(*(listing.bands[band] for band in self._bands))
         about = in_market(listing.name), *([] if history.of_mean else [outcomes])

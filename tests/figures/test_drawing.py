@@ -12,10 +12,13 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import msrlab
+from msrlab.analysis.history import History
+from msrlab.analysis.stepping import Moment, world_at
 from msrlab.figures import series, studies
 from msrlab.figures.files import as_plot, render
 from msrlab.figures.gallery import every_figure, of_run
 from msrlab.figures.labels import shortened
+from msrlab.figures.quotes import Quotes
 from msrlab.figures.ranges import encodings, widened
 from tests.dashboard.examples import pair
 from tests.studies.making import HONEST, LIMITS, WHALE, study_of
@@ -180,3 +183,10 @@ def test_names_stay_text_and_tooltips_are_in_words():
         as_plot(drawn).to_dict()  # It raises unless the schema is met.
     assert "Quote for a\\x1b\"'] + b\\" in words(figure(run, "quotes", outcome=odd[1]))
     assert "<script" not in run._repr_html_() and "&lt;script" in run._repr_html_()
+
+
+def test_between_trades_that_share_a_time_the_line_ends_on_the_quote_then():
+    twins = [{"belief": [p, 1 - p], "risk_tolerance": 100, "times": [5]} for p in (0.8, 0.1)]
+    run = msrlab.run(pair(agents=[twin | {"name": f"t{n}"} for n, twin in enumerate(twins)]))
+    drawn = Quotes(History(run, 0), [0]).over_time(world_at(run.world, run.paths, Moment(5, 1)))
+    assert drawn.data["past"]["value"].tolist() == approx(run.quotes["quote_yes"][:2].tolist())
