@@ -27,7 +27,7 @@ def read_columns(
         names, left_out = _columns_of_numbers(sheet, layout)
         fix = f"{MISSING} {NOT_A_FORECASTER}"
     return [
-        read_column(sheet, name, missing, percent=layout.percent, odds=layout.odds, fix=fix)
+        read_column(sheet, name, missing, percent=layout.percent or None, odds=layout.odds, fix=fix)
         for name in names
     ], left_out
 

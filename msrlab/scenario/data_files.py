@@ -63,8 +63,10 @@ class Forecasts(DataFile):
     """The column that orders a forecaster's revisions, of which the last counts; or "row"."""
     resolved: str | None = None
     """The column that says when the result became known. Later forecasts are left out."""
-    percent: Switch = False
-    """Whether 70 is 70%, as it is under a heading with a percent sign."""
+    any_case: Switch = False
+    """Whether `where` also keeps rows whose text differs in letter case or spacing."""
+    percent: Switch | None = None
+    """Whether 70 is 70%; by default, if the heading has a percent sign."""
     odds: Switch = False
     """Whether the forecasts are decimal odds."""
     columns: dict[str, ColumnOrTable] = {}  # noqa: RUF012

@@ -16,6 +16,9 @@ def as_it_ran(data: dict[str, Any], folder: Path, manifest: dict[str, Any]) -> N
             log.setdefault("side", False)  # 0.1.0 never asked whose price a log gives,
             if manifest["msrlab"] == "run" and "logs" not in summary:
                 log["order"] = "oldest_first"  # and its reading of GMT+0200 set another order.
+        for agent in data.get("agents", []) if manifest["program_version"] == "0.1.0" else ():
+            if "forecasts" in agent:  # It took no unit from a heading, and `where` ignored case.
+                agent["forecasts"] |= {"percent": False, "any_case": True}
         if manifest["msrlab"] == "study" and manifest["program_version"] == "0.1.0":
             _restore_order(data["study"], summary)
 

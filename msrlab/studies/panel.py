@@ -110,7 +110,9 @@ def _read(plan: Plan, panel: Panel, forecasts: Forecasts, where_key: str) -> Age
         day_first=forecasts.day_first,
     )
     upload = Upload(forecasts.file, plan.source.read(forecasts.file))
-    sheet = layout.open(upload, layout.needs, forecasts.file).where(kept)
+    sheet = layout.open(upload, layout.needs, forecasts.file).where(
+        kept, any_case=forecasts.any_case
+    )
     of_row = distinct(sheet, layout.key)
     used = np.logical_or.reduce([read_column(sheet, column).stated for column in columns])
     if forecasts.resolved:

@@ -42,11 +42,11 @@ def read_column(
     name: str,
     missing: Sequence[str] = (),
     *,
-    percent: bool = False,
+    percent: bool | None = None,
     odds: bool = False,
     fix: str = "",
 ) -> Column:
-    percent = not odds and (percent or sheet.in_percent(name))
+    percent = not odds and (sheet.in_percent(name) if percent is None else percent)
     values, other = sheet.numbers(name, missing, percent=percent, small=not odds)
     if odds:
         with np.errstate(divide="ignore", over="ignore"):

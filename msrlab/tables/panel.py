@@ -98,7 +98,8 @@ def read_panel(
     time: str | None = None,
     resolved: str | None = None,
     day_first: bool | None = None,
-    percent: bool = False,
+    any_case: bool = False,
+    percent: bool | None = None,
     odds: bool = False,
     decimal: str | None = None,
     others: Sequence[str] = (),
@@ -120,7 +121,8 @@ def read_panel(
         )
     needs = (forecaster, *wanted, *where, *filter(None, [outcome, resolved]), *others)
     read = _parsed if len(data) <= LARGEST_KEPT else read_csv
-    sheet = replace(read(data, name, needs, decimal), day_first=day_first).where(where)
+    sheet = replace(read(data, name, needs, decimal), day_first=day_first)
+    sheet = sheet.where(where, any_case=any_case)
     columns = [
         read_column(sheet, c, percent=percent, odds=odds) for c in distinct_columns(sheet, wanted)
     ]
@@ -160,7 +162,7 @@ def read_panel(
         beliefs = np.column_stack([chances, 1 - chances])
     everybody = len(rows) == len(sheet)
     names = people.names if everybody else [people.names[code] for code in people.codes[firsts]]
-    if len(names) > 1 and fold(names[-1]) in TOTALS:
+    if others and len(names) > 1 and fold(names[-1]) in TOTALS:
         raise sheet.error(
             firsts[-1], forecaster, "looks like a sum of the rows above. Delete the row."
         )

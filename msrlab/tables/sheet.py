@@ -82,11 +82,12 @@ class Sheet:
             return self
         return replace(self, cells=[cells.take(rows) for cells in self.cells], rows=self.rows[rows])
 
-    def where(self, conditions: Mapping[str, str]) -> "Sheet":
+    def where(self, conditions: Mapping[str, str], *, any_case: bool = False) -> "Sheet":
         """The rows whose text matches in every column given."""
         sheet, met = self, []
         for column, value in conditions.items():
-            codes, names = sheet.labels(column)
+            labels = sheet.labels(column)
+            codes, names = labels.merged([*map(fold, labels.names)]) if any_case else labels
             (place,) = places_of([str(value)], names)
             met.append(f"{column} = {str(value)!r}")
             if place < 0:
