@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from msrlab.agents.streams import bits_at, uniform_at
 from msrlab.exchange.arrays import Indices, Matrix, Record, Records, Vector
-from msrlab.exchange.elementary import log
-from msrlab.exchange.kernel import entry, kernel
+from msrlab.exchange.compiled.elementary import log
+from msrlab.exchange.compiled.kernel import entry, kernel
 
 STREAM = np.dtype(
     [
@@ -40,7 +40,7 @@ class Queue(NamedTuple):
     span: Indices
     time: Vector
     account: Indices
-    luck: NDArray[np.uint64]  # Starts a stream for whatever the arrival leaves to chance.
+    draw: NDArray[np.uint64]  # Starts a stream for whatever the arrival leaves to chance.
 
 
 def empty_queue(length: int) -> Queue:
@@ -68,7 +68,7 @@ def draw_ahead(arrivals: Arrivals, queue: Queue) -> int:
             rival = min(rival, streams[heap[child]].next)
         while count < len(queue.time) and source.next <= rival and source.next < math.inf:
             queue.time[count], queue.account[count] = source.next, _who(arrivals, source)
-            queue.luck[count] = bits_at(source.key, DRAWS * source.drawn + WHO)
+            queue.draw[count] = bits_at(source.key, DRAWS * source.drawn + WHO)
             count += 1
             _advance(source, waits)
         _sink(arrivals, 0)

@@ -9,8 +9,8 @@ from msrlab.agents.crowd.meetings import meet
 from msrlab.agents.traders import Traders
 from msrlab.agents.unrolling import unrolled
 from msrlab.exchange.arrays import CACHE_LINE
-from msrlab.exchange.intrinsics import assume, prefetch
-from msrlab.exchange.kernel import entry, kernel
+from msrlab.exchange.compiled.intrinsics import assume, prefetch
+from msrlab.exchange.compiled.kernel import entry, kernel
 from msrlab.exchange.state import Exchange
 from msrlab.exchange.tape.columns import free_rows
 from msrlab.exchange.venues.seam import load_account
@@ -29,10 +29,10 @@ def burst(
     Returns the time of the first one left waiting, or NaN if the queue ran out.
     """
     last = queue.span[1] - 1
-    assume(exchange.trades.shares.shape[1] == len(exchange.desk.order))
+    assume(exchange.trades.shares.shape[1] == len(exchange.scratch.order))
     for index in range(queue.span[0], last + 1):
         assume(index >= 0)
-        time, account, luck = queue.time[index], queue.account[index], queue.luck[index]
+        time, account, draw = queue.time[index], queue.account[index], queue.draw[index]
         no_room = free_rows(exchange.trades) < rows or (
             account < 0 and not free_rows(exchange.deals)
         )
@@ -41,9 +41,9 @@ def burst(
             return float(time)
         _load_ahead(traders, exchange, queue.account[min(index + LOOK_AHEAD, last)])
         if account < 0:
-            meet(meetings, traders, exchange, -1 - account, time, luck)
+            meet(meetings, traders, exchange, -1 - account, time, draw)
         else:
-            arrive(traders, exchange, time, account, luck)
+            arrive(traders, exchange, time, account, draw)
     queue.span[0] = last + 1
     return math.nan
 
@@ -55,7 +55,7 @@ def _load_ahead(traders: Traders, exchange: Exchange, account: int) -> None:
     prefetch(exchange.ledger.accounts, account, 0)
     prefetch(exchange.ledger.accounts, account + 1, -1)
     prefetch(exchange.ledger.spent, account, 0)
-    for offset in range(0, 8 * min(len(traders.mind.spare), 64), CACHE_LINE):
+    for offset in range(0, 8 * min(len(traders.scratch.spare), 64), CACHE_LINE):
         prefetch(traders.log_belief, account, offset)
         prefetch(exchange.ledger.shares, account, offset)
     prefetch(traders.log_belief, account + 1, -1)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random.bit_generator import ISeedSequence
 from numpy.typing import NDArray
 
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.kernel import kernel
 
 
 def _digest(seed: int, names: tuple[str, ...], size: int) -> bytes:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from msrlab.exchange.arrays import Flags, Matrix, Records, Vector
-from msrlab.exchange.intrinsics import bands, front
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.intrinsics import bands, front
+from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.ledger import add_exposure, add_payoff
 from msrlab.exchange.state import Exchange, Ticket
 from msrlab.exchange.vectors import copy_into, sum_into_bands
@@ -33,7 +33,7 @@ GROUP = np.dtype(
 MEMBER = np.dtype([("tolerance", "f8"), ("trust", "f8"), ("size", "f8"), ("stake", "f8")])
 
 
-class Mind(NamedTuple):
+class BeliefScratch(NamedTuple):
     """Working memory for the trader in hand, as long as there are outcomes."""
 
     log_marginal: Vector
@@ -47,7 +47,7 @@ class Traders(NamedTuple):
     visits: Flags  # By group and market.
     log_belief: Matrix  # The prior and private signals, plus any constant.
     news: Matrix  # By group: the log likelihood of what all its members have heard.
-    mind: Mind
+    scratch: BeliefScratch
 
 
 @kernel
@@ -68,16 +68,21 @@ def believe(traders: Traders, exchange: Exchange, account: int, group: int, out:
         if row.disclosed:
             trust *= 1 - traders.groups[group].discount
         log_quote = bands(exchange.markets.log_quote, (row.first, row.last - row.first))
-        _herd(traders.mind, exchange, market, log_quote, trust, out)
+        _herd(traders.scratch, exchange, market, log_quote, trust, out)
 
 
 @kernel
 def _herd(
-    mind: Mind, exchange: Exchange, market: int, log_quote: Vector, trust: float, belief: Vector
+    scratch: BeliefScratch,
+    exchange: Exchange,
+    market: int,
+    log_quote: Vector,
+    trust: float,
+    belief: Vector,
 ) -> None:
     """Pool own belief and quote geometrically. The quote says nothing within a band."""
-    own = front(mind.by_band, (0, len(log_quote)))
-    into_bands(exchange, market, belief, own, mind.spare)
+    own = front(scratch.by_band, (0, len(log_quote)))
+    into_bands(exchange, market, belief, own, scratch.spare)
     for k in range(len(belief)):
         band = k if exchange.markets.direct else exchange.markets.band_of[market, k]
         belief[k] += trust * (log_quote[band] - own[band])
@@ -103,6 +108,6 @@ def into_bands(exchange: Exchange, market: int, logs: Vector, out: Vector, spare
 
 @kernel
 def taste_in(traders: Traders, exchange: Exchange, ticket: Ticket, log_marginal: Vector) -> Taste:
-    by_band = front(traders.mind.by_band, ticket)
-    into_bands(exchange, ticket.market, log_marginal, by_band, traders.mind.spare)
+    by_band = front(traders.scratch.by_band, ticket)
+    into_bands(exchange, ticket.market, log_marginal, by_band, traders.scratch.spare)
     return Taste(by_band, traders.members[ticket.account].tolerance)

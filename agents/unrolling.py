@@ -6,8 +6,8 @@ Told so small a width, the compiler unrolls every loop and finds rows by constan
 from typing import Any, cast
 
 from msrlab.agents.traders import Traders
-from msrlab.exchange.intrinsics import assume
-from msrlab.exchange.kernel import Function, implements, kernel, operation
+from msrlab.exchange.compiled.intrinsics import assume
+from msrlab.exchange.compiled.kernel import Function, implements, kernel, operation
 from msrlab.exchange.state import Exchange
 from msrlab.exchange.venues.lmsr.pricing import Lmsr
 from msrlab.exchange.venues.mixed import Mixed
@@ -52,14 +52,14 @@ def _has_width(exchange: Exchange, width: int) -> bool:
 @kernel
 def _assume_width(traders: Traders, exchange: Exchange, width: int) -> None:
     """What follows from `_has_width`."""
-    ledger, mind = exchange.ledger, traders.mind
+    ledger, scratch = exchange.ledger, traders.scratch
     assume(ledger.spent.shape[1] == 1)
     assume(traders.visits.shape[1] == 1)
     assume(traders.log_belief.shape[1] == width)
     assume(traders.news.shape[1] == width)
-    assume(len(mind.log_marginal) == width)
-    assume(len(mind.by_band) == width)
-    assume(len(mind.spare) == width)
+    assume(len(scratch.log_marginal) == width)
+    assume(len(scratch.by_band) == width)
+    assume(len(scratch.spare) == width)
     assume(ledger.shares.shape[1] == width)
     assume(ledger.exposure.shape[1] == width)
-    assume(len(exchange.desk.order) == width)
+    assume(len(exchange.scratch.order) == width)

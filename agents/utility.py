@@ -5,14 +5,16 @@ import math
 import numpy as np
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.elementary import expm1, log1p
-from msrlab.exchange.intrinsics import plus
-from msrlab.exchange.kernel import entry, kernel
+from msrlab.exchange.compiled.elementary import expm1, log1p
+from msrlab.exchange.compiled.intrinsics import plus
+from msrlab.exchange.compiled.kernel import entry, kernel
 from msrlab.exchange.vectors import lowest
 
 
 @kernel
-def sure_value(log_belief: Vector, belief: Vector, wealth: Vector, tolerance: float) -> float:
+def certainty_equivalent(
+    log_belief: Vector, belief: Vector, wealth: Vector, tolerance: float
+) -> float:
     """The certainty equivalent -τ ln Σ p exp(-w/τ), to full precision at any τ."""
     least, total = lowest(wealth), 0.0
     if math.isinf(tolerance):
@@ -33,11 +35,15 @@ def sure_value(log_belief: Vector, belief: Vector, wealth: Vector, tolerance: fl
 
 
 @entry
-def _sure_value(log_belief: Vector, belief: Vector, wealth: Vector, tolerance: float) -> float:
-    return sure_value(log_belief, belief, wealth, tolerance)
+def _certainty_equivalent(
+    log_belief: Vector, belief: Vector, wealth: Vector, tolerance: float
+) -> float:
+    return certainty_equivalent(log_belief, belief, wealth, tolerance)
 
 
-def certainty_equivalent(log_belief: Vector, wealth: Vector, tolerance: float) -> float:
+def certainty_equivalent_from_python(log_belief: Vector, wealth: Vector, tolerance: float) -> float:
     """The sure amount that is as good as `wealth` by outcome. `log_belief` is normalised."""
     logs = np.array(log_belief, dtype=float)
-    return _sure_value(logs, np.exp(logs), np.array(wealth, dtype=float), float(tolerance))
+    return _certainty_equivalent(
+        logs, np.exp(logs), np.array(wealth, dtype=float), float(tolerance)
+    )

@@ -3,8 +3,8 @@
 import math
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.intrinsics import assume, bands, rarely
-from msrlab.exchange.kernel import entry, kernel
+from msrlab.exchange.compiled.intrinsics import assume, bands, rarely
+from msrlab.exchange.compiled.kernel import entry, kernel
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.tape.columns import Deals, Trades
 from msrlab.exchange.vectors import highest, lowest, spread

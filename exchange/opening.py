@@ -8,7 +8,7 @@ import numpy as np
 from msrlab.exchange.arrays import Indices, Matrix, Records, Vector, working_memory
 from msrlab.exchange.operator import Operator
 from msrlab.exchange.rules.room import RULES
-from msrlab.exchange.state import MARKET, Desk, Exchange, Ledger, Markets, Rulebook
+from msrlab.exchange.state import MARKET, Exchange, Ledger, Markets, OrderScratch, Rulebook
 from msrlab.exchange.tape.columns import empty_deals, empty_trades
 from msrlab.exchange.venues.registry import VENUES, venue_state
 from msrlab.exchange.venues.seam import Listing
@@ -72,7 +72,7 @@ def open_exchange(charter: Charter, accounts: Records, expected_trades: int) -> 
         # Memory that is never written is never used, so a generous reservation is free.
         trades=empty_trades(expected_trades, widest),
         deals=empty_deals(0, outcomes),
-        desk=Desk(*working_memory(len(Desk._fields), widest)),
+        scratch=OrderScratch(*working_memory(len(OrderScratch._fields), widest)),
     )
     return Operator(exchange, charter.listings)
 

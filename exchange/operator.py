@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from msrlab.exchange.arrays import Indices, Matrix, Vector
-from msrlab.exchange.kernel import entry
+from msrlab.exchange.compiled.kernel import entry
 from msrlab.exchange.ledger import add_exposure, add_payoff, book_deal, free_cash
 from msrlab.exchange.state import Exchange
 from msrlab.exchange.submit import submit_from_python
@@ -62,7 +62,7 @@ class Operator:
     ) -> float:
         """Fill as much of `order` as the rules allow, and return the fraction filled."""
         self.make_room(trades=self.rows_per_order)
-        self.exchange.desk.order[: len(order)] = order
+        self.exchange.scratch.order[: len(order)] = order
         booked_to = int(self.exchange.ledger.accounts["counts_as"][account])
         return submit_from_python(self.exchange, time, booked_to, market, spend_at_most)
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from msrlab.exchange.arrays import Indices, Matrix, Record, Records, Vector
-from msrlab.exchange.intrinsics import assume
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.intrinsics import assume
+from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.tape.columns import Deals, Trades
 
 MARKET = np.dtype(
@@ -72,7 +72,7 @@ class Rulebook(NamedTuple):
     cuts: Indices  # By group: how many orders went unhindered, and then how many each rule cut.
 
 
-class Desk(NamedTuple):
+class OrderScratch(NamedTuple):
     """Working memory for the order in hand, as wide as the widest market."""
 
     order: Vector
@@ -90,7 +90,7 @@ class Exchange(NamedTuple):
     rulebook: Rulebook
     trades: Trades
     deals: Deals
-    desk: Desk
+    scratch: OrderScratch
 
 
 class Ticket(NamedTuple):

@@ -3,8 +3,8 @@
 import math
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.intrinsics import bands, front, lesser, rarely
-from msrlab.exchange.kernel import entry, kernel
+from msrlab.exchange.compiled.intrinsics import bands, front, lesser, rarely
+from msrlab.exchange.compiled.kernel import entry, kernel
 from msrlab.exchange.ledger import book_trade
 from msrlab.exchange.rules.price_band import halt, is_halted, leaves_band
 from msrlab.exchange.rules.room import (
@@ -54,7 +54,7 @@ def submit(exchange: Exchange, ticket: Ticket, room: Room, order: Vector, cut: i
 
     `cut` holds the rules that the strategy has already bowed to, for the record.
     """
-    size, fraction, held_after = spread(order), 1.0, front(exchange.desk.held_after, ticket)
+    size, fraction, held_after = spread(order), 1.0, front(exchange.scratch.held_after, ticket)
     if rarely(size > room.max_order * (1 + ROUNDING)):
         fraction, cut = room.max_order / size, cut | MAX_ORDER
     for _ in range(MOST_CUTS):
@@ -90,10 +90,10 @@ def submit(exchange: Exchange, ticket: Ticket, room: Room, order: Vector, cut: i
 
 @kernel
 def _complete(exchange: Exchange, ticket: Ticket, cost: float, fee: float, cut: int) -> None:
-    markets, desk = exchange.markets, exchange.desk
-    book_trade(exchange, ticket, front(desk.held_after, ticket), cost, fee, cut)
-    copy_into(desk.quote_after, bands(markets.quote, ticket))
-    copy_into(desk.log_quote_after, bands(markets.log_quote, ticket))
+    markets, scratch = exchange.markets, exchange.scratch
+    book_trade(exchange, ticket, front(scratch.held_after, ticket), cost, fee, cut)
+    copy_into(scratch.quote_after, bands(markets.quote, ticket))
+    copy_into(scratch.log_quote_after, bands(markets.log_quote, ticket))
     count_cut(exchange, ticket, cut)
     if rarely(cut & PRICE_BAND > 0):
         halt(exchange, ticket)
@@ -107,13 +107,13 @@ def _towards_budget(
 
     Either is convex in the fraction, so the steps never pass the root.
     """
-    held_after, bottom, slope = exchange.desk.held_after, 0, room.size_fee * spread(order)
+    held_after, bottom, slope = exchange.scratch.held_after, 0, room.size_fee * spread(order)
     for j in range(len(order)):
         if held_after[j] < held_after[bottom]:
             bottom = j
     bottom = bottom if band == NO_BAND else band
     for j in range(len(order)):
-        slope += exchange.desk.quote_after[j] * (order[j] - order[bottom])
+        slope += exchange.scratch.quote_after[j] * (order[j] - order[bottom])
     return max(0.0, (fraction - excess / slope) * (1 - 1e-16)) if slope > 0 else 0.0
 
 
@@ -131,9 +131,9 @@ def _to_band_edge(exchange: Exchange, ticket: Ticket, order: Vector, fraction: f
 def submit_from_python(
     exchange: Exchange, time: float, account: int, market: int, spend_at_most: float
 ) -> float:
-    """Submit the order that lies on the desk."""
+    """Submit the drafted order."""
     ticket = ticket_for(exchange, time, account, market)
-    order = front(exchange.desk.order, ticket)
+    order = front(exchange.scratch.order, ticket)
     if not (0 < spread(order) < math.inf and is_open(exchange, ticket)):
         return 0.0
     return execute(exchange.venue, exchange, ticket, order, spend_at_most)

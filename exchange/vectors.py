@@ -3,9 +3,9 @@
 import math
 
 from msrlab.exchange.arrays import Indices, Vector
-from msrlab.exchange.elementary import exp
-from msrlab.exchange.intrinsics import greater, lesser, plus
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.elementary import exp
+from msrlab.exchange.compiled.intrinsics import greater, lesser, plus
+from msrlab.exchange.compiled.kernel import kernel
 
 # Past this, exp(x) - 1 has no digits to lose, and a sum of such terms could overflow.
 LARGE_EXPONENT = 30.0

@@ -135,8 +135,8 @@ class Run:
     def attack(self) -> dict[str, Any] | None:
         """What the attack did, cost and earned; None without an attacker. It takes a second run."""
         self._require_whole("report on an attack")
-        calm = self.without_attackers
-        return None if calm is None else attack_summary(self.world, calm.world)
+        baseline = self.without_attackers
+        return None if baseline is None else attack_summary(self.world, baseline.world)
 
     @cached_property
     def series(self) -> dict[str, Any] | None:

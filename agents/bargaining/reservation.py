@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msrlab.agents.utility import certainty_equivalent
+from msrlab.agents.utility import certainty_equivalent_from_python
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.contracts.terms import FORMS, Form
 from msrlab.exchange.forecasts.pools import normalised, probabilities
@@ -48,7 +48,7 @@ class Party:
 
     def value(self, payoff: Vector) -> float:
         """The rise in its certainty equivalent from `payoff`: -τ ln Σ r exp(-payoff/τ)."""
-        return certainty_equivalent(self.log_prices, payoff, self.tolerance)
+        return certainty_equivalent_from_python(self.log_prices, payoff, self.tolerance)
 
     def prices_after(self, payoff: Vector) -> Vector:
         return probabilities(self.log_prices - (payoff - payoff.min()) / self.tolerance)

@@ -10,8 +10,8 @@ from msrlab.agents.crowd.kelly_trader import keeping_solvent, kelly_in
 from msrlab.agents.crowd.noise_trader import choose_noise
 from msrlab.agents.crowd.utility_trader import worth_sending
 from msrlab.agents.traders import KELLY, NOISE, Traders, taste_in, weigh_by_wealth
-from msrlab.exchange.intrinsics import front
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.intrinsics import front
+from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.rules.room import LOSS_LIMIT, room_for
 from msrlab.exchange.search.trader import Trader
 from msrlab.exchange.state import Exchange, Ticket
@@ -22,19 +22,19 @@ from msrlab.exchange.venues.seam import execute
 
 
 def visit_anywhere(
-    venue: Any, traders: Traders, exchange: Exchange, ticket: Ticket, luck: np.uint64
+    venue: Any, traders: Traders, exchange: Exchange, ticket: Ticket, draw: np.uint64
 ) -> None:
     if traders.groups[ticket.group].strategy != NOISE:
         _trade(venue, traders, exchange, ticket, _trader_in(venue, traders, exchange, ticket))
-    elif choose_noise(traders, exchange, ticket, luck):
-        execute(venue, exchange, ticket, front(exchange.desk.order, ticket), math.inf)
+    elif choose_noise(traders, exchange, ticket, draw):
+        execute(venue, exchange, ticket, front(exchange.scratch.order, ticket), math.inf)
     else:
         count_cut(exchange, ticket, 0)
 
 
 @kernel
 def _trader_in(venue: Mixed, traders: Traders, exchange: Exchange, ticket: Ticket) -> Trader:
-    log_belief, weighed = traders.mind.log_marginal, venue.sorting.belief
+    log_belief, weighed = traders.scratch.log_marginal, venue.sorting.belief
     if traders.groups[ticket.group].strategy == KELLY:
         return kelly_in(traders, exchange, ticket, log_belief)
     copy_into(log_belief, weighed)

@@ -1,4 +1,4 @@
-"""One arrival: the trader makes up its mind, and visits its markets in file order."""
+"""One arrival: the trader forms its belief, and visits its markets in file order."""
 
 import math
 from typing import Any
@@ -9,8 +9,8 @@ from msrlab.agents.crowd.any_venue import visit_anywhere
 from msrlab.agents.crowd.noise_trader import choose_noise
 from msrlab.agents.crowd.utility_trader import choose_trade, note_trade
 from msrlab.agents.traders import NOISE, Traders, believe, weigh_by_wealth
-from msrlab.exchange.intrinsics import assume, front
-from msrlab.exchange.kernel import implements, kernel, operation
+from msrlab.exchange.compiled.intrinsics import assume, front
+from msrlab.exchange.compiled.kernel import implements, kernel, operation
 from msrlab.exchange.rules.room import room_for
 from msrlab.exchange.state import Exchange, Ticket, ticket_for
 from msrlab.exchange.submit import count_cut, is_open, submit
@@ -20,17 +20,17 @@ from msrlab.exchange.venues.mixed import Mixed
 
 @kernel
 def arrive(
-    traders: Traders, exchange: Exchange, time: float, account: int, luck: np.uint64
+    traders: Traders, exchange: Exchange, time: float, account: int, draw: np.uint64
 ) -> None:
     group = exchange.ledger.accounts[account].group
     assume(group >= 0)
     if traders.groups[group].strategy != NOISE:
-        believe(traders, exchange, account, group, traders.mind.log_marginal)
+        believe(traders, exchange, account, group, traders.scratch.log_marginal)
         _get_ready(exchange.venue, traders, exchange, account)
     for market in range(len(exchange.markets.rows)):
         ticket = ticket_for(exchange, time, account, market)
         if traders.visits[group, market] and is_open(exchange, ticket):
-            _visit(exchange.venue, traders, exchange, ticket, luck)
+            _visit(exchange.venue, traders, exchange, ticket, draw)
 
 
 @operation
@@ -40,7 +40,7 @@ def _get_ready(venue: Any, traders: Traders, exchange: Exchange, account: int) -
 
 @operation
 def _visit(
-    venue: Any, traders: Traders, exchange: Exchange, ticket: Ticket, luck: np.uint64
+    venue: Any, traders: Traders, exchange: Exchange, ticket: Ticket, draw: np.uint64
 ) -> None:
     raise NotImplementedError
 
@@ -55,22 +55,22 @@ implements(_visit, Mixed)(visit_anywhere)
 
 @implements(_get_ready, Lmsr)
 def _weigh_once(venue: Any, traders: Traders, exchange: Exchange, account: int) -> None:
-    weigh_by_wealth(traders, exchange, account, traders.mind.log_marginal)
+    weigh_by_wealth(traders, exchange, account, traders.scratch.log_marginal)
 
 
 @implements(_visit, Lmsr)
 def _visit_in_closed_form(
-    venue: Any, traders: Traders, exchange: Exchange, ticket: Ticket, luck: np.uint64
+    venue: Any, traders: Traders, exchange: Exchange, ticket: Ticket, draw: np.uint64
 ) -> None:
     is_noise = traders.groups[ticket.group].strategy == NOISE
     room = room_for(exchange, ticket, math.inf)
     if is_noise:
-        sends, cut = choose_noise(traders, exchange, ticket, luck), 0
+        sends, cut = choose_noise(traders, exchange, ticket, draw), 0
     else:
-        sends, cut = choose_trade(traders, exchange, ticket, room, traders.mind.log_marginal)
+        sends, cut = choose_trade(traders, exchange, ticket, room, traders.scratch.log_marginal)
     if not sends:
         count_cut(exchange, ticket, cut)
         return
-    fraction = submit(exchange, ticket, room, front(exchange.desk.order, ticket), cut)
+    fraction = submit(exchange, ticket, room, front(exchange.scratch.order, ticket), cut)
     if not is_noise and ticket.market + 1 < len(exchange.markets.rows):
         note_trade(traders, exchange, ticket, fraction)

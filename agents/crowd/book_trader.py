@@ -4,8 +4,8 @@ import math
 
 from msrlab.agents.crowd.utility_trader import gains
 from msrlab.agents.traders import Traders
-from msrlab.exchange.intrinsics import front
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.intrinsics import front
+from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.rules.price_band import is_halted
 from msrlab.exchange.rules.room import FEE, Room, room_for
 from msrlab.exchange.search.prices import log_ratio
@@ -38,9 +38,9 @@ def take_and_post(traders: Traders, exchange: Exchange, ticket: Ticket, trader: 
     band = 0 if _marginal_price(trader, 0, 0.0, room.fee) > offered else 1
     wanted = Bid(band, _worth_taking(book, ticket, room, trader, band), shelf.ticks - 1)
     plan = plan_take(book, ticket, room, spare_for(book, exchange, ticket, room, band), wanted)
-    bought = front(exchange.desk.order, ticket)
+    bought = front(exchange.scratch.order, ticket)
     bought[band], bought[1 - band] = plan.lots * shelf.lot, 0.0
-    if plan.lots and room.fee > 0 and not gains(trader, bought, plan.paid, traders.mind.spare):
+    if plan.lots and room.fee > 0 and not gains(trader, bought, plan.paid, traders.scratch.spare):
         plan, bought[band] = Take(0, 0.0, plan.cut | FEE), 0.0
     take(book, exchange, ticket, room, band, plan)
     count_cut(exchange, ticket, plan.cut)

@@ -8,8 +8,8 @@ import math
 
 from msrlab.agents.traders import Traders
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.intrinsics import front
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.intrinsics import front
+from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.ledger import add_exposure, add_payoff
 from msrlab.exchange.rules.room import Room
 from msrlab.exchange.search.trader import Trader
@@ -32,7 +32,7 @@ def stake_of(traders: Traders, exchange: Exchange, account: int, out: Vector) ->
 def kelly_in(traders: Traders, exchange: Exchange, ticket: Ticket, log_belief: Vector) -> Trader:
     """Its tolerance is 0 if it is ruined whatever happens."""
     outcomes, edges, belief, wealth = exchange.venue.sorting
-    chances, by_outcome = traders.mind.spare, traders.mind.by_band
+    chances, by_outcome = traders.scratch.spare, traders.scratch.by_band
     copy_into(log_belief, by_outcome)
     normalise(by_outcome, chances)
     stake_of(traders, exchange, ticket.account, by_outcome)

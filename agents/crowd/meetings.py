@@ -11,10 +11,10 @@ import numpy as np
 
 from msrlab.agents.streams import uniform_at
 from msrlab.agents.traders import Traders, believe, weigh_by_wealth
-from msrlab.agents.utility import sure_value
+from msrlab.agents.utility import certainty_equivalent
 from msrlab.exchange.arrays import Indices, Matrix, Records, Vector
-from msrlab.exchange.intrinsics import front
-from msrlab.exchange.kernel import implements, kernel, operation
+from msrlab.exchange.compiled.intrinsics import front
+from msrlab.exchange.compiled.kernel import implements, kernel, operation
 from msrlab.exchange.ledger import book_deal
 from msrlab.exchange.rules.deal_room import DealRoom, Leeway, deal_room, room_given
 from msrlab.exchange.rules.room import ROUNDING
@@ -22,7 +22,7 @@ from msrlab.exchange.state import Exchange
 from msrlab.exchange.vectors import highest, lowest, normalise, spread, sum_into_bands
 
 # One bilateral market. Its members are `members[first : first + count]`.
-CIRCLE = np.dtype([("first", "i8"), ("count", "i8"), ("bands", "i8"), ("source", "i8")])
+MEETING_MARKET = np.dtype([("first", "i8"), ("count", "i8"), ("bands", "i8"), ("source", "i8")])
 # Below this much for each unit of joint tolerance, a claim is not worth a row on the tape.
 SMALLEST_CLAIM = 1e-9
 MOST_STEPS = 64
@@ -31,10 +31,10 @@ BUYER, SELLER = 0, 1
 Rooms: TypeAlias = tuple[DealRoom, DealRoom]
 
 
-class Circles(NamedTuple):
+class Meetings(NamedTuple):
     rows: Records
     members: Indices
-    band_of: Indices  # By circle and outcome.
+    band_of: Indices  # By bilateral market and outcome.
     # Working memory for the pair in hand, as long as there are outcomes.
     log_prices: Matrix  # By side.
     prices: Matrix
@@ -48,13 +48,13 @@ class Circles(NamedTuple):
 class Pair(NamedTuple):
     buyer: int
     seller: int
-    circle: int
+    market: int
     bands: int
 
 
 @operation
 def meet(
-    meetings: Any, traders: Traders, exchange: Exchange, index: int, time: float, luck: np.uint64
+    meetings: Any, traders: Traders, exchange: Exchange, index: int, time: float, draw: np.uint64
 ) -> None:
     """Hold one meeting of the kind numbered `index`. It may book one deal."""
     raise NotImplementedError
@@ -62,22 +62,22 @@ def meet(
 
 @implements(meet, type(None))
 def _no_meetings(
-    meetings: None, traders: Traders, exchange: Exchange, index: int, time: float, luck: np.uint64
+    meetings: None, traders: Traders, exchange: Exchange, index: int, time: float, draw: np.uint64
 ) -> None:
     """A run without meetings compiles none of their code."""
 
 
-@implements(meet, Circles)
-def _meet_in_circle(
-    meetings: Circles, traders: Traders, exchange: Exchange, index: int, time: float, luck: Any
+@implements(meet, Meetings)
+def _meet_at_random(
+    meetings: Meetings, traders: Traders, exchange: Exchange, index: int, time: float, draw: Any
 ) -> None:
-    circle = meetings.rows[index]
-    one = int(uniform_at(luck, 0) * circle.count)
-    other = int(uniform_at(luck, 1) * (circle.count - 1))
+    market = meetings.rows[index]
+    one = int(uniform_at(draw, 0) * market.count)
+    other = int(uniform_at(draw, 1) * (market.count - 1))
     other += other >= one
-    buyer, seller = meetings.members[circle.first + one], meetings.members[circle.first + other]
+    buyer, seller = meetings.members[market.first + one], meetings.members[market.first + other]
     if _is_present(traders, exchange, buyer, time) and _is_present(traders, exchange, seller, time):
-        _strike(meetings, traders, exchange, Pair(buyer, seller, index, circle.bands), time)
+        _strike(meetings, traders, exchange, Pair(buyer, seller, index, market.bands), time)
 
 
 @kernel
@@ -89,57 +89,59 @@ def _is_present(traders: Traders, exchange: Exchange, account: int, time: float)
 
 @kernel
 def _strike(
-    circles: Circles, traders: Traders, exchange: Exchange, pair: Pair, time: float
+    meetings: Meetings, traders: Traders, exchange: Exchange, pair: Pair, time: float
 ) -> None:
     """Book the efficient claim, or the largest part of it for which both have room."""
     for side in range(2):
-        _read_prices(circles, traders, exchange, pair, side)
-    members, claim = traders.members, front(circles.claim, pair)
+        _read_prices(meetings, traders, exchange, pair, side)
+    members, claim = traders.members, front(meetings.claim, pair)
     joint = 1 / (1 / members[pair.buyer].tolerance + 1 / members[pair.seller].tolerance)
     for j in range(pair.bands):
-        claim[j] = joint * (circles.log_prices[BUYER, j] - circles.log_prices[SELLER, j])
+        claim[j] = joint * (meetings.log_prices[BUYER, j] - meetings.log_prices[SELLER, j])
     part, rooms = (
         1.0,
         (
-            deal_room(exchange, pair.buyer, _leeway(circles, BUYER)),
-            deal_room(exchange, pair.seller, _leeway(circles, SELLER)),
+            deal_room(exchange, pair.buyer, _leeway(meetings, BUYER)),
+            deal_room(exchange, pair.seller, _leeway(meetings, SELLER)),
         ),
     )
     for side in range(2):
-        part = _within_position(circles, exchange, pair, side, part, rooms[side])
+        part = _within_position(meetings, exchange, pair, side, part, rooms[side])
     smallest = SMALLEST_CLAIM * joint / spread(claim)
     if part > smallest:
-        part = _within_collateral(circles, traders, exchange, pair, part, rooms)
+        part = _within_collateral(meetings, traders, exchange, pair, part, rooms)
     if part > smallest:
-        source = circles.rows[pair.circle].source
-        book_deal(exchange, time, pair.buyer, pair.seller, source, circles.payoff)
+        source = meetings.rows[pair.market].source
+        book_deal(exchange, time, pair.buyer, pair.seller, source, meetings.payoff)
 
 
 @kernel
-def _leeway(circles: Circles, side: int) -> Leeway:
-    return Leeway(circles.exempt_position[side], circles.exempt_loss[side])
+def _leeway(meetings: Meetings, side: int) -> Leeway:
+    return Leeway(meetings.exempt_position[side], meetings.exempt_loss[side])
 
 
 @kernel
 def _read_prices(
-    circles: Circles, traders: Traders, exchange: Exchange, pair: Pair, side: int
+    meetings: Meetings, traders: Traders, exchange: Exchange, pair: Pair, side: int
 ) -> None:
-    account, mind = pair.seller if side else pair.buyer, traders.mind
-    believe(traders, exchange, account, exchange.ledger.accounts[account].group, mind.log_marginal)
-    weigh_by_wealth(traders, exchange, account, mind.log_marginal)
-    log_prices = front(circles.log_prices[side], pair)
-    sum_into_bands(mind.log_marginal, circles.band_of[pair.circle], log_prices, mind.spare)
-    normalise(log_prices, front(circles.prices[side], pair))
+    account, scratch = pair.seller if side else pair.buyer, traders.scratch
+    believe(
+        traders, exchange, account, exchange.ledger.accounts[account].group, scratch.log_marginal
+    )
+    weigh_by_wealth(traders, exchange, account, scratch.log_marginal)
+    log_prices = front(meetings.log_prices[side], pair)
+    sum_into_bands(scratch.log_marginal, meetings.band_of[pair.market], log_prices, scratch.spare)
+    normalise(log_prices, front(meetings.prices[side], pair))
 
 
 @kernel
 def _within_position(
-    circles: Circles, exchange: Exchange, pair: Pair, side: int, part: float, room: DealRoom
+    meetings: Meetings, exchange: Exchange, pair: Pair, side: int, part: float, room: DealRoom
 ) -> float:
     """The largest part of the claim, up to `part`, that this side's position limits allow."""
     account, sign = (pair.seller, -1.0) if side else (pair.buyer, 1.0)
-    dealt, exempt = exchange.ledger.deals[account], circles.exempt_position[side]
-    band_of, claim = circles.band_of[pair.circle], circles.claim
+    dealt, exempt = exchange.ledger.deals[account], meetings.exempt_position[side]
+    band_of, claim = meetings.band_of[pair.market], meetings.claim
     if min(room.position_limit, room.own_limit) == math.inf:
         return part
     for _ in range(MOST_STEPS):
@@ -161,7 +163,7 @@ def _within_position(
 
 @kernel
 def _within_collateral(
-    circles: Circles, traders: Traders, exchange: Exchange, pair: Pair, part: float, rooms: Rooms
+    meetings: Meetings, traders: Traders, exchange: Exchange, pair: Pair, part: float, rooms: Rooms
 ) -> float:
     """Draft the largest part of the claim, up to `part`, that both can secure, and return it.
 
@@ -170,12 +172,12 @@ def _within_collateral(
     for room in rooms:
         if min(room.cash, room.loss_limit) <= 0:
             return 0.0
-    fits, spare, excess = 0.0, 1.0, _draft(circles, traders, exchange, pair, part, rooms) - 1
+    fits, spare, excess = 0.0, 1.0, _draft(meetings, traders, exchange, pair, part, rooms) - 1
     if excess <= 0:
         return part
     for _ in range(MOST_STEPS):
         trial = fits + (part - fits) * spare / (spare + excess)
-        over = _draft(circles, traders, exchange, pair, trial, rooms) - 1
+        over = _draft(meetings, traders, exchange, pair, trial, rooms) - 1
         if abs(over) <= ROUNDING:
             return trial
         # Shrinking the other end's weight keeps it from standing still.
@@ -183,37 +185,39 @@ def _within_collateral(
             part, excess, spare = trial, over, spare * max(1 - over / excess, 0.5)
         else:
             fits, spare, excess = trial, -over, excess * max(1 + over / spare, 0.5)
-    _draft(circles, traders, exchange, pair, fits, rooms)
+    _draft(meetings, traders, exchange, pair, fits, rooms)
     return fits
 
 
 @kernel
 def _draft(
-    circles: Circles, traders: Traders, exchange: Exchange, pair: Pair, part: float, rooms: Rooms
+    meetings: Meetings, traders: Traders, exchange: Exchange, pair: Pair, part: float, rooms: Rooms
 ) -> float:
     """Write the payoff of this `part` of the claim, less its fee.
 
     Returns the share of its room for collateral that the harder-pressed side would use.
     """
-    fee, received = 0.0, front(traders.mind.by_band, pair)
+    fee, received = 0.0, front(traders.scratch.by_band, pair)
     for side in range(2):
         account, sign = (pair.seller, -1.0) if side else (pair.buyer, 1.0)
         for j in range(pair.bands):
-            received[j] = sign * part * circles.claim[j]
+            received[j] = sign * part * meetings.claim[j]
         tolerance = traders.members[account].tolerance
-        worth = sure_value(circles.log_prices[side], circles.prices[side], received, tolerance)
+        worth = certainty_equivalent(
+            meetings.log_prices[side], meetings.prices[side], received, tolerance
+        )
         fee += sign * worth / 2
-    payoff = circles.payoff
+    payoff = meetings.payoff
     for k in range(len(payoff)):
-        payoff[k] = part * circles.claim[circles.band_of[pair.circle, k]] - fee
+        payoff[k] = part * meetings.claim[meetings.band_of[pair.market, k]] - fee
     used = -math.inf
     for side in range(2):
         account, sign = (pair.seller, -1.0) if side else (pair.buyer, 1.0)
         room, locks = rooms[side], highest(payoff) if side else -lowest(payoff)
         if room.loss_limit < math.inf:
             for k in range(len(payoff)):
-                circles.after[k] = exchange.ledger.deals[account, k] + sign * payoff[k]
-            room = room_given(room, _leeway(circles, side), circles.after)
+                meetings.after[k] = exchange.ledger.deals[account, k] + sign * payoff[k]
+            room = room_given(room, _leeway(meetings, side), meetings.after)
         most = min(room.cash, room.loss_limit)
         used = max(used, locks / most if most > 0 else FAR_OVER)
     return used

@@ -41,10 +41,10 @@ class Crowd:
                     return
             self._next = self._burst(self._queue, until)
 
-    def serve_now(self, time: float, accounts: Indices, luck: np.random.Generator | None) -> None:
+    def serve_now(self, time: float, accounts: Indices, random: np.random.Generator | None) -> None:
         """Serve these accounts, one after another, at this instant."""
         count = len(accounts)
-        draws = luck.bit_generator.random_raw(count) if luck else np.zeros(count, np.uint64)
+        draws = random.bit_generator.random_raw(count) if random else np.zeros(count, np.uint64)
         queue = Queue(np.array([0, count]), np.full(count, time), accounts.astype(np.int64), draws)
         while not math.isnan(self._burst(queue, math.inf)):
             pass

@@ -4,10 +4,10 @@ import math
 from typing import Any
 
 from msrlab.agents.traders import Traders, taste_in
-from msrlab.agents.utility import sure_value
+from msrlab.agents.utility import certainty_equivalent
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.intrinsics import front, rarely
-from msrlab.exchange.kernel import implements, kernel, operation
+from msrlab.exchange.compiled.intrinsics import front, rarely
+from msrlab.exchange.compiled.kernel import implements, kernel, operation
 from msrlab.exchange.rules.room import FEE, MAX_ORDER, POSITION_LIMIT, ROUNDING, Room, caps_met
 from msrlab.exchange.search.trader import Trader, depth
 from msrlab.exchange.state import Exchange, Ticket, market_of
@@ -22,9 +22,9 @@ SMALLEST_TRADE = 1e-9
 def choose_trade(
     traders: Traders, exchange: Exchange, ticket: Ticket, room: Room, log_marginal: Vector
 ) -> tuple[bool, int]:
-    """Put the best order on the desk. Return whether it is worth sending, and what held it back."""
+    """Draft the best order. Return whether it is worth sending, and what held it back."""
     taste = taste_in(traders, exchange, ticket, log_marginal)
-    order = front(exchange.desk.order, ticket)
+    order = front(exchange.scratch.order, ticket)
     cut = best_order(exchange.venue, exchange, ticket, room, taste, order)
     return worth_sending(traders, exchange, ticket, room, taste, cut)
 
@@ -33,11 +33,11 @@ def choose_trade(
 def worth_sending(
     traders: Traders, exchange: Exchange, ticket: Ticket, room: Room, taste: Any, cut: int
 ) -> tuple[bool, int]:
-    """Weigh the order on the desk against the fees, scaled down to the largest allowed.
+    """Weigh the drafted order against the fees, scaled down to the largest allowed.
 
     Scaling is exact where only a size is to be chosen. Elsewhere the search has kept to the limit.
     """
-    order = front(exchange.desk.order, ticket)
+    order = front(exchange.scratch.order, ticket)
     size = spread(order)
     if rarely(room.own_limit < math.inf) and cut & POSITION_LIMIT:
         cut = cut & ~POSITION_LIMIT | caps_met(room, order, 1.0)
@@ -68,11 +68,14 @@ def _is_dust(size: float, scale: float, room: Room, cut: int) -> bool:
 def _covers_fees(
     traders: Traders, exchange: Exchange, ticket: Ticket, room: Room, taste: Any, scale: float
 ) -> bool:
-    order, shares = front(exchange.desk.order, ticket), front(exchange.desk.held_after, ticket)
+    order, shares = (
+        front(exchange.scratch.order, ticket),
+        front(exchange.scratch.held_after, ticket),
+    )
     for j in range(len(order)):
         shares[j] = scale * order[j]
     paid = preview(exchange.venue, exchange, ticket, order, scale) + room.fee
-    return gains(taste, shares, paid + room.size_fee * spread(shares), traders.mind.spare)
+    return gains(taste, shares, paid + room.size_fee * spread(shares), traders.scratch.spare)
 
 
 @operation
@@ -85,7 +88,7 @@ def gains(taste: Any, shares: Vector, paid: float, spare: Vector) -> bool:
 def _exponential_gains(taste: Any, shares: Vector, paid: float, spare: Vector) -> bool:
     marginal = front(spare, (0, len(shares)))
     normalise(taste.log_marginal, marginal)
-    return sure_value(taste.log_marginal, marginal, shares, taste.tolerance) > paid
+    return certainty_equivalent(taste.log_marginal, marginal, shares, taste.tolerance) > paid
 
 
 @implements(gains, Trader)
@@ -106,7 +109,7 @@ def _any_gains(taste: Any, shares: Vector, paid: float, spare: Vector) -> bool:
 @kernel
 def note_trade(traders: Traders, exchange: Exchange, ticket: Ticket, fraction: float) -> None:
     """Update the marginal prices for the markets still to visit."""
-    log_marginal, band_of = traders.mind.log_marginal, exchange.markets.band_of[ticket.market]
+    log_marginal, band_of = traders.scratch.log_marginal, exchange.markets.band_of[ticket.market]
     weight = fraction / traders.members[ticket.account].tolerance
     for k in range(len(log_marginal)):
-        log_marginal[k] -= weight * exchange.desk.order[band_of[k]]
+        log_marginal[k] -= weight * exchange.scratch.order[band_of[k]]

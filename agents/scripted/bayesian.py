@@ -52,7 +52,7 @@ class Bayesian:
             tell_members(traders, journal, time, self.group, accounts, change[None], about="trades")
 
     def _trade(self, time: float) -> None:
-        self.crowd.serve_now(time, np.array([self.account]), luck=None)
+        self.crowd.serve_now(time, np.array([self.account]), random=None)
 
 
 @dataclass

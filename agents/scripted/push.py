@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msrlab.agents.utility import certainty_equivalent
+from msrlab.agents.utility import certainty_equivalent_from_python
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.intrinsics import front
-from msrlab.exchange.kernel import entry
+from msrlab.exchange.compiled.intrinsics import front
+from msrlab.exchange.compiled.kernel import entry
 from msrlab.exchange.operator import Operator
 from msrlab.exchange.state import Exchange, ticket_for
 from msrlab.exchange.venues.registry import VENUES
@@ -108,7 +108,7 @@ class Push:
         """The prize and the trade's certainty equivalent, before the fee for each trade."""
         cost, price = self.cost_and_price(shares)
         payoff = self.beside + shares * self.pays
-        trading = certainty_equivalent(self.log_marginal, payoff, self.tolerance) - cost
+        trading = certainty_equivalent_from_python(self.log_marginal, payoff, self.tolerance) - cost
         fees = float(self.terms["size_fee"] * np.ptp(payoff))
         if self.resold is not None:
             trading, fees = (1 - self.resold) * trading, 2 * fees
@@ -159,8 +159,8 @@ def _preview(
     exchange: Exchange, account: int, market: int, order: Vector, band: int
 ) -> tuple[float, float]:
     ticket = ticket_for(exchange, 0.0, account, market)
-    on_desk = front(exchange.desk.order, ticket)
+    on_desk = front(exchange.scratch.order, ticket)
     for j in range(len(on_desk)):
         on_desk[j] = order[j]
     cost = preview(exchange.venue, exchange, ticket, on_desk, 1.0)
-    return cost, exchange.desk.quote_after[band]
+    return cost, exchange.scratch.quote_after[band]

@@ -10,7 +10,7 @@ import numpy as np
 from msrlab.agents.scripted.manipulator import Wanted
 from msrlab.agents.scripted.push import EDGE, Push
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import entry
+from msrlab.exchange.compiled.kernel import entry
 from msrlab.exchange.rules.room import room_for
 from msrlab.exchange.state import Exchange, ticket_for
 from msrlab.exchange.surveillance import Watch
@@ -131,7 +131,7 @@ class Reach:
         operator, market = self.push.operator, self.push.market
         most = _fill_caps(operator.exchange, self.push.time, account, market, budget)
         held = operator.shares(account, market)
-        return AccountRoom(held, operator.exchange.desk.caps[: len(held)].copy(), *most)
+        return AccountRoom(held, operator.exchange.scratch.caps[: len(held)].copy(), *most)
 
 
 @entry

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msrlab.agents.utility import certainty_equivalent
+from msrlab.agents.utility import certainty_equivalent_from_python
 from msrlab.exchange.arrays import Vector
 
 
@@ -23,7 +23,9 @@ def worth_of(
         exposure if tampering.record_only else 0 * exposure + exposure[target]
     )
     chances = np.array([1 - tampering.success, tampering.success])
-    values = np.array([certainty_equivalent(log_belief, w, tolerance) for w in (honest, rigged)])
+    values = np.array(
+        [certainty_equivalent_from_python(log_belief, w, tolerance) for w in (honest, rigged)]
+    )
     possible = chances > 0
-    tried = certainty_equivalent(np.log(chances[possible]), values[possible], tolerance)
+    tried = certainty_equivalent_from_python(np.log(chances[possible]), values[possible], tolerance)
     return float(tried - values[0])

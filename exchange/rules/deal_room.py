@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import entry, kernel
+from msrlab.exchange.compiled.kernel import entry, kernel
 from msrlab.exchange.ledger import free_cash
 from msrlab.exchange.rules.exemption import exempt_loss, exempt_payoff, exemption_of
 from msrlab.exchange.state import Exchange

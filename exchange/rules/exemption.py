@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.state import Exchange
 
 

@@ -1,8 +1,8 @@
 """A band around a reference quote. An order stops at its edge, and trading then halts."""
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.intrinsics import bands, front
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.intrinsics import bands, front
+from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.vectors import copy_into
 
@@ -20,7 +20,7 @@ def leaves_band(exchange: Exchange, ticket: Ticket) -> bool:
     if width >= 1:
         return False
     reference = bands(exchange.markets.reference, ticket)
-    after: Vector = front(exchange.desk.quote_after, ticket)
+    after: Vector = front(exchange.scratch.quote_after, ticket)
     outside = False
     for j in range(len(after)):
         # An order aimed at the edge itself must halt too, or the quote would stick there.

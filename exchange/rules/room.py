@@ -7,8 +7,8 @@ import math
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.intrinsics import bands, front, greater, lesser, rarely
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.intrinsics import bands, front, greater, lesser, rarely
+from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.ledger import free_cash
 from msrlab.exchange.rules.exemption import exempt_loss, exempt_payoff, exemption_of
 from msrlab.exchange.state import Exchange, Ticket
@@ -54,7 +54,7 @@ def room_for(exchange: Exchange, ticket: Ticket, spend_at_most: float) -> Room:
     terms, holder = exchange.rulebook.terms[ticket.group], exchange.ledger.accounts[ticket.account]
     held, caps = (
         bands(exchange.ledger.shares[ticket.account], ticket),
-        front(exchange.desk.caps, ticket),
+        front(exchange.scratch.caps, ticket),
     )
     limit, loss_limit, own_limit = terms.position_limit, terms.loss_limit, holder.own_limit
     if rarely(terms.count_deals > 0):
@@ -64,7 +64,7 @@ def room_for(exchange: Exchange, ticket: Ticket, spend_at_most: float) -> Room:
         caps[j] = lesser(limit, own_limit)
     spent = exchange.ledger.spent[ticket.account, ticket.market]
     by_limit, excess = loss_limit - spent, spent - loss_limit
-    has_losses, losses = False, front(exchange.desk.losses, ticket)
+    has_losses, losses = False, front(exchange.scratch.losses, ticket)
     if rarely(terms.hedge_exemption > 0):
         relief = _exempt(exchange, ticket, caps, losses)
         for j in range(len(caps)):

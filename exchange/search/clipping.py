@@ -13,7 +13,7 @@ import math
 from typing import Any, NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.rules.room import Room
 from msrlab.exchange.search.curves import ask, worthless_below
 from msrlab.exchange.search.prices import Price, constant, log_ratio, log_slope, plus

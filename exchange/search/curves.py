@@ -6,7 +6,7 @@ s, of s + Σ outlay(Δ - s). At that s the asks sum to 1, and are the new quote.
 
 from typing import Any, NamedTuple
 
-from msrlab.exchange.kernel import operation
+from msrlab.exchange.compiled.kernel import operation
 from msrlab.exchange.search.prices import Price
 
 

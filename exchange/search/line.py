@@ -8,7 +8,7 @@ import math
 from typing import Any, NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import kernel, subroutine
+from msrlab.exchange.compiled.kernel import kernel, subroutine
 from msrlab.exchange.rules.room import LOSS_LIMIT, POSITION_LIMIT, ROUNDING, Room
 from msrlab.exchange.search.curves import sell
 from msrlab.exchange.search.prices import Price, amount, constant, log_ratio, log_slope, plus

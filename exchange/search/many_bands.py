@@ -10,9 +10,9 @@ import math
 from typing import Any, NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.compiler import bundled
-from msrlab.exchange.intrinsics import front
-from msrlab.exchange.kernel import kernel, subroutine
+from msrlab.exchange.compiled.compiler import bundled
+from msrlab.exchange.compiled.intrinsics import front
+from msrlab.exchange.compiled.kernel import kernel, subroutine
 from msrlab.exchange.rules.room import LOSS_LIMIT, MAX_ORDER, POSITION_LIMIT, Room
 from msrlab.exchange.search.clipping import Cash, Problem, aim, fit
 from msrlab.exchange.search.curves import ask, outlay

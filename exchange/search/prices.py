@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.kernel import kernel
 
 
 class Price(NamedTuple):

@@ -12,7 +12,7 @@ The function may jump, be flat or be infinite. Where it has no root the search e
 import math
 from typing import NamedTuple
 
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.kernel import kernel
 
 MOST_STEPS = 200
 EPSILON = 2.0**-52

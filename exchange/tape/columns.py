@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msrlab.exchange.arrays import Indices, Matrix, Vector
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.kernel import kernel
 
 
 class Trades(NamedTuple):

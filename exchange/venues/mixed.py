@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from msrlab.exchange.arrays import Indices, Vector
-from msrlab.exchange.intrinsics import front
-from msrlab.exchange.kernel import implements, kernel, subroutine
+from msrlab.exchange.compiled.intrinsics import front
+from msrlab.exchange.compiled.kernel import implements, kernel, subroutine
 from msrlab.exchange.rules.room import FEE, Room, room_for
 from msrlab.exchange.search.many_bands import Memory
 from msrlab.exchange.search.trader import Trader
@@ -89,7 +89,7 @@ def _preview(
 
 @kernel
 def respond(venue: Mixed, exchange: Exchange, ticket: Ticket, room: Room, trader: Trader) -> int:
-    """Put the trader's best order at a maker on the desk, and return the rules that bind."""
+    """Draft the trader's best order at a maker, and return the rules that bind."""
     if venue.kinds[ticket.market] == QUADRATIC:
         cut = quadratic.respond(venue.quadratic, exchange, ticket, room, trader, venue.memory)
     elif venue.kinds[ticket.market] == SQUARE_LOSS:
@@ -120,7 +120,7 @@ def _best_order(
 def submit_to_maker(
     venue: Mixed, exchange: Exchange, ticket: Ticket, room: Room, cut: int
 ) -> float:
-    fraction = submit(exchange, ticket, room, front(exchange.desk.order, ticket), cut)
+    fraction = submit(exchange, ticket, room, front(exchange.scratch.order, ticket), cut)
     if fraction > 0 and venue.kinds[ticket.market] == QUADRATIC:
         quadratic.keep_preview(venue.quadratic, ticket)
     elif fraction > 0 and venue.kinds[ticket.market] == SQUARE_LOSS:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from msrlab.exchange.arrays import Indices, Matrix, Vector
-from msrlab.exchange.kernel import operation
+from msrlab.exchange.compiled.kernel import operation
 from msrlab.exchange.rules.room import Room
 from msrlab.exchange.state import Exchange, Ticket
 
@@ -114,7 +114,7 @@ def logarithms(quotes: Matrix) -> Matrix:
 def preview(
     venue: Any, exchange: Exchange, ticket: Ticket, order: Vector, fraction: float
 ) -> float:
-    """What `fraction` of `order` would cost. Leaves the quote that it would make on the desk."""
+    """What `fraction` of `order` would cost. Leaves the quote that it would make in `scratch`."""
     raise NotImplementedError
 
 

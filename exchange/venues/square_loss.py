@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from msrlab.exchange.arrays import Indices, Matrix, Vector
-from msrlab.exchange.intrinsics import bands, front
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.intrinsics import bands, front
+from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.rules.room import Room
 from msrlab.exchange.search.line import best_on_line
 from msrlab.exchange.search.trader import Trader
@@ -139,5 +139,5 @@ def keep_preview(venue: SquareLoss, ticket: Ticket) -> None:
 def respond(
     venue: SquareLoss, exchange: Exchange, ticket: Ticket, room: Room, trader: Trader
 ) -> int:
-    maker, order = _maker_at(venue, exchange, ticket), front(exchange.desk.order, ticket)
+    maker, order = _maker_at(venue, exchange, ticket), front(exchange.scratch.order, ticket)
     return best_on_line(maker, trader, room, bands(venue.pays, ticket), order)

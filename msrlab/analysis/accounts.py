@@ -7,10 +7,10 @@ import numpy as np
 
 from msrlab.agents.traders import Traders, believe, own_belief, weigh_by_wealth
 from msrlab.agents.unrolling import unrolled
-from msrlab.agents.utility import sure_value
+from msrlab.agents.utility import certainty_equivalent
 from msrlab.analysis.kelly import bettors, is_kelly, kelly_accounts
 from msrlab.exchange.arrays import Indices, Matrix, Vector
-from msrlab.exchange.kernel import entry, kernel
+from msrlab.exchange.compiled.kernel import entry, kernel
 from msrlab.exchange.ledger import add_exposure, add_payoff
 from msrlab.exchange.rules.room import LOSS_LIMIT, OWN_LIMIT, cap_rule, room_for
 from msrlab.exchange.state import Exchange, ticket_for
@@ -57,7 +57,7 @@ def standing(world: World) -> Standing:
 def beliefs_and_marginal_prices(world: World, accounts: Indices) -> tuple[Matrix, Matrix]:
     """The beliefs that these accounts trade on, and their marginal prices, by outcome."""
     beliefs, prices = np.empty((2, len(accounts), len(world.plan.outcomes)))
-    _read_minds(world.traders, world.exchange, accounts.astype(np.int64), beliefs, prices)
+    _read_beliefs(world.traders, world.exchange, accounts.astype(np.int64), beliefs, prices)
     if (kelly := is_kelly(world, accounts.astype(np.int64))).any():
         prices[kelly] = bettors(world, accounts[kelly]).marginal_prices()
     return beliefs, prices
@@ -66,7 +66,7 @@ def beliefs_and_marginal_prices(world: World, accounts: Indices) -> tuple[Matrix
 @entry
 @unrolled
 def _tally(traders: Traders, exchange: Exchange, out: Standing) -> None:
-    payoff = traders.mind.by_band
+    payoff = traders.scratch.by_band
     for index in range(len(traders.groups)):
         group = traders.groups[index]
         for member in range(group.members):
@@ -91,11 +91,11 @@ def _tally(traders: Traders, exchange: Exchange, out: Standing) -> None:
 @kernel
 def _gain(traders: Traders, exchange: Exchange, account: int, group: int, payoff: Vector) -> float:
     """CE(exposure + payoff) - CE(exposure): the payoff valued at the exposure's marginal prices."""
-    log_weights, tolerance = traders.mind.log_marginal, traders.members[account].tolerance
+    log_weights, tolerance = traders.scratch.log_marginal, traders.members[account].tolerance
     own_belief(traders, account, group, log_weights)
     add_exposure(exchange, account, -1 / tolerance, log_weights)
-    normalise(log_weights, traders.mind.spare)
-    return sure_value(log_weights, traders.mind.spare, payoff, tolerance)
+    normalise(log_weights, traders.scratch.spare)
+    return certainty_equivalent(log_weights, traders.scratch.spare, payoff, tolerance)
 
 
 @kernel
@@ -118,10 +118,10 @@ def _limits_reached(traders: Traders, exchange: Exchange, account: int, largest:
 
 
 @entry
-def _read_minds(
+def _read_beliefs(
     traders: Traders, exchange: Exchange, accounts: Indices, beliefs: Matrix, prices: Matrix
 ) -> None:
-    logs = traders.mind.log_marginal
+    logs = traders.scratch.log_marginal
     for row in range(len(accounts)):
         group = exchange.ledger.accounts[accounts[row]].group
         believe(traders, exchange, accounts[row], group, logs)

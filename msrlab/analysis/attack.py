@@ -61,9 +61,9 @@ def aim(plan: Plan, attacker: int) -> tuple[int, int]:
     return group.markets[0], group.target or 0
 
 
-def distortion(world: World, calm: World, attacker: int) -> float:
+def distortion(world: World, baseline: World, attacker: int) -> float:
     market, band = aim(world.plan, attacker)
-    return float(world.operator.fixings[market][band] - calm.operator.fixings[market][band])
+    return float(world.operator.fixings[market][band] - baseline.operator.fixings[market][band])
 
 
 def gap_between(one: QuotePath, other: QuotePath, band: int) -> Gap:
@@ -72,10 +72,10 @@ def gap_between(one: QuotePath, other: QuotePath, band: int) -> Gap:
     return Gap(time, first - second)
 
 
-def gap(world: World, calm: World, attacker: int) -> Gap:
+def gap(world: World, baseline: World, attacker: int) -> Gap:
     market, band = aim(world.plan, attacker)
     pushed, left = (
-        quote_path(w.tape.trades, market, w.plan.listings[market]) for w in (world, calm)
+        quote_path(w.tape.trades, market, w.plan.listings[market]) for w in (world, baseline)
     )
     time, size = gap_between(pushed, left, band)
     # A push that is undone at the same instant lasts no time, but it may be the peak.
@@ -88,21 +88,21 @@ def gap(world: World, calm: World, attacker: int) -> Gap:
 
 
 def accounting(
-    world: World, calm: World, attacker: int, *, by_own_belief: bool = False
+    world: World, baseline: World, attacker: int, *, by_own_belief: bool = False
 ) -> Accounting:
     """Under the true law given every signal, or by its own belief if the scenario has no law.
 
     It has its own trades and costs, and its own stake on the gap that all attackers made together.
     """
     group, accounts = world.plan.groups[attacker], world.plan.groups[attacker].account_numbers()
-    known = None if by_own_belief else calm.posterior
-    law = beliefs_of(world, calm, attacker) if known is None else known
-    fines = _fines(world, group) - _fines(calm, group)
+    known = None if by_own_belief else baseline.posterior
+    law = beliefs_of(world, baseline, attacker) if known is None else known
+    fines = _fines(world, group) - _fines(baseline, group)
     trading = float(
         (after_tampering(world, law) * world.operator.payoffs(accounts)).sum()
-        - (law * calm.operator.payoffs(accounts)).sum()
+        - (law * baseline.operator.payoffs(accounts)).sum()
     )
-    outside = _paid_on_fixing(world, attacker) - _paid_on_fixing(calm, attacker)
+    outside = _paid_on_fixing(world, attacker) - _paid_on_fixing(baseline, attacker)
     if attempts := _attempts(world):
         moved = after_tampering(world, law, on_record=False) - law
         outside += float((moved * world.operator.exposures(accounts)).sum())
@@ -123,15 +123,15 @@ def _fines(world: World, group: Group) -> float:
     return float(world.exchange.ledger.accounts["fines"][group.accounts].sum())
 
 
-def beliefs_of(world: World, calm: World, attacker: int) -> Matrix:
-    """By account, its law of the untouched outcome. Without a belief, it trusts the calm fixing."""
-    # A bluffer's own lies may have spoilt what it read, so this is taken from the calm run.
-    group, traders = world.plan.groups[attacker], calm.traders
+def beliefs_of(world: World, baseline: World, attacker: int) -> Matrix:
+    """By account, its law of the untouched outcome: without a belief, the baseline fixing."""
+    # A bluffer's own lies may have spoilt what it read, so this is taken from the baseline run.
+    group, traders = world.plan.groups[attacker], baseline.traders
     if group.beliefs is not None:
         return probabilities(traders.log_belief[group.accounts] + traders.news[attacker])
     market, _ = aim(world.plan, attacker)
     band_of = world.plan.listings[market].band_of
-    belief = (calm.operator.fixings[market] / np.bincount(band_of))[band_of]
+    belief = (baseline.operator.fixings[market] / np.bincount(band_of))[band_of]
     return np.tile(belief, (group.members * group.accounts_each, 1))
 
 
@@ -150,21 +150,21 @@ def _attempts(world: World) -> list[dict[str, Any]]:
     return [row for row in world.operator.journal.rows("tampering") if row["tried"]]
 
 
-def attack_summary(world: World, calm: World) -> dict[str, Any]:
+def attack_summary(world: World, baseline: World) -> dict[str, Any]:
     plan, by_name = world.plan, accused(world.plan)
-    beliefs = [beliefs_of(world, calm, index) for index in by_name.values()]
+    beliefs = [beliefs_of(world, baseline, index) for index in by_name.values()]
     each = [plan.groups[index].accounts_each for index in by_name.values()]
     before = np.concatenate([b[::n] for b, n in zip(beliefs, each, strict=True)]).mean(axis=0)
     after = after_tampering(world, before)
-    attacked, left = standing(world), standing(calm)
+    attacked, left = standing(world), standing(baseline)
     makers = {
         m.name: after @ maker_payoff(world, index)[m.band_of]
-        - before @ maker_payoff(calm, index)[m.band_of]
+        - before @ maker_payoff(baseline, index)[m.band_of]
         for index, m in enumerate(plan.listings)
         if VENUES[m.kind].has_maker
     }
     summary = {
-        "attackers": {name: _attacker(world, calm, index) for name, index in by_name.items()},
+        "attackers": {name: _attacker(world, baseline, index) for name, index in by_name.items()},
         "tampered": bool(_attempts(world)),
         "changes": {
             "agents": {
@@ -175,7 +175,7 @@ def attack_summary(world: World, calm: World) -> dict[str, Any]:
                 for index, group in enumerate(plan.groups)
             },
             "makers": makers,
-            "fees": fees_collected(world) - fees_collected(calm),
+            "fees": fees_collected(world) - fees_collected(baseline),
         },
     }
     return strict(summary)
@@ -186,8 +186,8 @@ def _closed_at(world: World, market: int) -> float:
     return float(closes["time"][closes["market"] == market][0])
 
 
-def _attacker(world: World, calm: World, attacker: int) -> dict[str, Any]:
-    (market, band), off = aim(world.plan, attacker), gap(world, calm, attacker)
+def _attacker(world: World, baseline: World, attacker: int) -> dict[str, Any]:
+    (market, band), off = aim(world.plan, attacker), gap(world, baseline, attacker)
     listing = world.plan.listings[market]
     return {
         "strategy": world.plan.groups[attacker].spec.strategy,
@@ -195,11 +195,11 @@ def _attacker(world: World, calm: World, attacker: int) -> dict[str, Any]:
         "market": listing.name,
         "target": listing.bands[band],
         "quote": world.operator.quote(market)[band],
-        "quote_without": calm.operator.quote(market)[band],
+        "quote_without": baseline.operator.quote(market)[band],
         "fixing": world.operator.fixings[market][band],
-        "fixing_without": calm.operator.fixings[market][band],
-        "distortion": distortion(world, calm, attacker),
+        "fixing_without": baseline.operator.fixings[market][band],
+        "distortion": distortion(world, baseline, attacker),
         "peak_distortion": off.peak(),
         "lasts": off.lasts(_closed_at(world, market)),
-        **accounting(world, calm, attacker, by_own_belief=True)._asdict(),
+        **accounting(world, baseline, attacker, by_own_belief=True)._asdict(),
     }

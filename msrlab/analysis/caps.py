@@ -2,7 +2,7 @@
 
 import math
 
-from msrlab.exchange.kernel import entry
+from msrlab.exchange.compiled.kernel import entry
 from msrlab.exchange.rules.room import room_for
 from msrlab.exchange.state import Exchange, ticket_for
 

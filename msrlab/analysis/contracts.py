@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from msrlab.agents.utility import certainty_equivalent
+from msrlab.agents.utility import certainty_equivalent_from_python
 from msrlab.analysis.contract_reading import read_terms
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.contracts.terms import SIDES, Terms
@@ -118,7 +118,9 @@ def _signal_worth(
             if (possible := (joint := belief * chances) > 0).any():
                 logs.append(log_prices[possible] + np.log(chances[possible]))
                 paid.append(terms.payments(terms.declare(joint / joint.sum()), seller)[possible])
-        return certainty_equivalent(np.concatenate(logs), np.concatenate(paid), tolerance)
+        return certainty_equivalent_from_python(
+            np.concatenate(logs), np.concatenate(paid), tolerance
+        )
 
     return value(likelihood) - value(np.ones((len(belief), 1)))
 

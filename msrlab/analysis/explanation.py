@@ -15,9 +15,9 @@ from msrlab.agents.traders import UTILITY, Traders, believe, into_bands, weigh_b
 from msrlab.agents.unrolling import unrolled
 from msrlab.analysis.kelly import bettors, kelly_accounts
 from msrlab.exchange.arrays import Indices, Matrix, Record, Vector
+from msrlab.exchange.compiled.intrinsics import bands, front
+from msrlab.exchange.compiled.kernel import entry, kernel
 from msrlab.exchange.forecasts.pools import linear_pool, probabilities
-from msrlab.exchange.intrinsics import bands, front
-from msrlab.exchange.kernel import entry, kernel
 from msrlab.exchange.ledger import add_exposure
 from msrlab.exchange.rules.room import PRICE_BAND, room_for
 from msrlab.exchange.state import Exchange, Ticket, market_of, ticket_for
@@ -189,7 +189,7 @@ def _add_belief(log_belief: Vector, tolerance: float, sums: Sums) -> None:
 def _sum_economy(
     traders: Traders, exchange: Exchange, time: float, sums: Sums
 ) -> tuple[int, float]:
-    count, total, log_belief = 0, 0.0, traders.mind.log_marginal
+    count, total, log_belief = 0, 0.0, traders.scratch.log_marginal
     for account in range(len(traders.members)):
         group, tolerance = (
             exchange.ledger.accounts[account].group,
@@ -229,7 +229,7 @@ def _add_trader(
         traders.members[ticket.account].tolerance,
         market_of(exchange, ticket).liquidity,
     )
-    by_outcome, by_band = traders.mind.log_marginal, front(traders.mind.by_band, ticket)
+    by_outcome, by_band = traders.scratch.log_marginal, front(traders.scratch.by_band, ticket)
     held = bands(exchange.ledger.shares[ticket.account], ticket)
     believe(traders, exchange, ticket.account, ticket.group, by_outcome)
     into_bands(exchange, ticket.market, by_outcome, by_band, sums.spare)
@@ -240,14 +240,14 @@ def _add_trader(
     holds_elsewhere = len(exchange.markets.rows) > 1 or len(exchange.ledger.deals) > 0
     if holds_elsewhere:  # What is left of e, below, once the real exposure is taken off.
         add_exposure(exchange, ticket.account, -(1 / tolerance), by_outcome)
-        into_bands(exchange, ticket.market, by_outcome, by_band, traders.mind.spare)
+        into_bands(exchange, ticket.market, by_outcome, by_band, traders.scratch.spare)
         for j in range(ticket.width):
             log_marginal = by_band[j] - by_band[0] + log_belief[0]
             sums.held_elsewhere[j] -= tolerance * (log_belief[j] - log_marginal)
         believe(traders, exchange, ticket.account, ticket.group, by_outcome)
 
     weigh_by_wealth(traders, exchange, ticket.account, by_outcome)
-    into_bands(exchange, ticket.market, by_outcome, by_band, traders.mind.spare)
+    into_bands(exchange, ticket.market, by_outcome, by_band, traders.scratch.spare)
     log_quote = bands(exchange.markets.log_quote, ticket)
     for j in range(ticket.width):
         # r ∝ p exp(-(e + shares)/τ) defines e, which takes in all that is held outside this market.
@@ -264,6 +264,6 @@ def _add_trader(
     )
     if sends:  # The trade that it would make now closes this much of its gap to the quote.
         for j in range(ticket.width):
-            closed = exchange.desk.order[j] * (liquidity + tolerance) / liquidity
+            closed = exchange.scratch.order[j] * (liquidity + tolerance) / liquidity
             sums.lag[j] -= closed
             sums.rules[j] += closed

@@ -17,8 +17,8 @@ from msrlab.audit.exemption import (
 )
 from msrlab.audit.fees import BOTH_FEES, NO_FEE, SIZE_FEE, fees_owed
 from msrlab.exchange.arrays import Flags, Indices, Matrix, Records, Vector
-from msrlab.exchange.intrinsics import prefetch
-from msrlab.exchange.kernel import entry, kernel
+from msrlab.exchange.compiled.intrinsics import prefetch
+from msrlab.exchange.compiled.kernel import entry, kernel
 from msrlab.exchange.tape.columns import Deals, Trades
 
 BREACHES = (

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Indices, Vector
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.kernel import kernel
 
 NO_MARKET = -1
 

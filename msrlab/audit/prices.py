@@ -10,7 +10,7 @@ import numpy as np
 from msrlab.audit.books import Books
 from msrlab.audit.evidence import TOLERANCE, Evidence
 from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
-from msrlab.exchange.kernel import entry, kernel
+from msrlab.exchange.compiled.kernel import entry, kernel
 from msrlab.exchange.venues.seam import Listing
 
 # Below this size for each unit of liquidity, a difference of two cost functions loses its digits.

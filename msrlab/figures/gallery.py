@@ -120,8 +120,8 @@ class _Chosen:
 
     def attacks(self) -> Iterator[Figure]:
         for history, bands in self.markets:
-            if self.whole and (calm := self._run.without_attackers):
-                quotes = Quotes(history, bands, History(calm, history.market))
+            if self.whole and (baseline := self._run.without_attackers):
+                quotes = Quotes(history, bands, History(baseline, history.market))
                 yield quotes.over_time(self._run.world)
 
     @cached_property

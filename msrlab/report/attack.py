@@ -55,8 +55,8 @@ def attack_section(attack: dict[str, Any]) -> Iterator[RenderableType]:
 def _prices(attacker: dict[str, Any]) -> RenderableType:
     grid = table("", "With it", "Without it", "Gap in points")
     for label, key in (("Last quote", "quote"), ("Fixing", "fixing")):
-        pushed, calm = attacker[key], attacker[f"{key}_without"]
-        add_row(grid, label, percent(pushed), percent(calm), points(pushed - calm))
+        pushed, baseline = attacker[key], attacker[f"{key}_without"]
+        add_row(grid, label, percent(pushed), percent(baseline), points(pushed - baseline))
     return grid
 
 

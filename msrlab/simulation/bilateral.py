@@ -7,7 +7,7 @@ import numpy as np
 from msrlab.agents.bargaining.obstacles import NO_SURPLUS, barred, shortfalls
 from msrlab.agents.bargaining.reservation import reservation_fees
 from msrlab.agents.bargaining.sharing import share_honestly, share_strategically
-from msrlab.agents.crowd.meetings import CIRCLE, SMALLEST_CLAIM, Circles
+from msrlab.agents.crowd.meetings import MEETING_MARKET, SMALLEST_CLAIM, Meetings
 from msrlab.agents.streams import key
 from msrlab.exchange.arrays import Indices
 from msrlab.scenario.meetings import MeetingsPlan, SharingPlan
@@ -84,7 +84,7 @@ def members_of(plan: MeetingsPlan, away: Collection[str] = ()) -> Indices:
     return np.concatenate([np.arange(0), *accounts])
 
 
-def open_circles(world: World, away: Collection[str]) -> tuple[Circles | None, list[Stream]]:
+def open_meetings(world: World, away: Collection[str]) -> tuple[Meetings | None, list[Stream]]:
     """What the kernel needs to hold meetings, and a Poisson stream for each bilateral market."""
     plans = world.plan.bilateral.meetings
     if not plans:
@@ -98,11 +98,11 @@ def open_circles(world: World, away: Collection[str]) -> tuple[Circles | None, l
         start = key(world.seed, "meetings", plan.spec.name)
         streams.append((start, -1 - index, 1, rate, False, plan.spec.opens, plan.closes))
     outcomes = len(world.plan.outcomes)
-    circles = Circles(
-        np.array(rows, CIRCLE),
+    meetings = Meetings(
+        np.array(rows, MEETING_MARKET),
         np.concatenate(members),
         np.array([plan.observation.band_of for plan in plans], np.int64),
         *np.zeros((4, 2, outcomes)),
         *np.zeros((3, outcomes)),
     )
-    return circles, streams
+    return meetings, streams

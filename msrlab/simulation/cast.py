@@ -102,10 +102,10 @@ def _span(world: World, group: Group) -> tuple[float, float]:
 
 def _come_together(world: World, clock: Clock, crowd: Crowd, group: Group) -> Process:
     accounts = group.account_numbers()
-    luck = stream(world.seed, "agents", group.name, "luck")
+    random = stream(world.seed, "agents", group.name, "luck")
     for time in occasions(group.spec.times, 0.0, _span(world, group), world.seed):
         yield clock.at(time, Phase.ARRIVALS, group.first)
-        crowd.serve_now(time, accounts, luck)
+        crowd.serve_now(time, accounts, random)
 
 
 def _come_alone(

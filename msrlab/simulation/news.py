@@ -55,7 +55,7 @@ def given_fixed_values(law: Vector, plan: Plan, seed: int) -> Vector:
     return given_log_likelihood(law, total) if fixed else law
 
 
-def shake(world: World, clock: Clock, rank: int, plan: ShockPlan) -> Process:
+def apply_shock(world: World, clock: Clock, rank: int, plan: ShockPlan) -> Process:
     for time in _occasions(world.plan, world.seed, "shocks", plan.shock):
         yield clock.at(time, Phase.SHOCKS, rank)
         world.operator.shock(time, plan.groups, plan.shock.name, plan.change)
@@ -91,7 +91,7 @@ class Newsroom:
             said = ""
             if signal.private:
                 for group in plan.groups.tolist():
-                    self._whisper(time, plan, by_value, group)
+                    self.send_private_signal(time, plan, by_value, group)
             elif plan.joint:
                 said = signal.values[self._reveal(time, plan)]
             else:
@@ -106,7 +106,9 @@ class Newsroom:
             self._streams[names] = stream(self._world.seed, *names)
         return draw_values(plan.law[self._outcome], count, self._streams[names])
 
-    def _whisper(self, time: float, plan: SignalPlan, by_value: Matrix, index: int) -> None:
+    def send_private_signal(
+        self, time: float, plan: SignalPlan, by_value: Matrix, index: int
+    ) -> None:
         """A draw of its own for each member of a group."""
         world, group = self._world, self._world.plan.groups[index]
         values = self._values(plan, group.members, "to", group.name)

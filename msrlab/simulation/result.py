@@ -47,10 +47,10 @@ def _tamper(world: World, index: int) -> Tampering | None:
         world.plan.outcomes.index(spec.target), spec.success, spec.changes == "record"
     )
     costs = np.broadcast_to(number(group, "cost", world.population.seed), group.members)
-    luck = stream(world.seed, "agents", group.name, "tampering").random(group.members)
+    draws = stream(world.seed, "agents", group.name, "tampering").random(group.members)
     owned = group.account_numbers().reshape(group.members, -1)
     any_worked = False
-    for accounts, cost, draw in zip(owned, costs.tolist(), luck.tolist(), strict=True):
+    for accounts, cost, draw in zip(owned, costs.tolist(), draws.tolist(), strict=True):
         first = int(accounts[0])
         worth = worth_of(
             tampering,

@@ -9,11 +9,11 @@ import numpy as np
 from msrlab.agents.crowd.server import Crowd
 from msrlab.exchange.arrays import Vector
 from msrlab.scenario.plan import Plan
-from msrlab.simulation.bilateral import deal_processes, open_circles
+from msrlab.simulation.bilateral import deal_processes, open_meetings
 from msrlab.simulation.cast import poisson_arrivals, processes_of, with_honest_bluffers
 from msrlab.simulation.clock import Clock, Process
 from msrlab.simulation.markets import change_rules, life_of_market
-from msrlab.simulation.news import Newsroom, given_log_likelihood, shake
+from msrlab.simulation.news import Newsroom, apply_shock, given_log_likelihood
 from msrlab.simulation.population import Population, draw_population
 from msrlab.simulation.result import draw_outcome, resolve
 from msrlab.simulation.world import World, open_world
@@ -64,9 +64,9 @@ def set_up(
     plan, without = with_honest_bluffers(plan, without)
     world = open_world(plan, seed, population or draw_population(plan, seed), plan.expected_trades)
     present = [index for index, group in enumerate(plan.groups) if group.name not in without]
-    circles, meetings = open_circles(world, without)
-    arrivals = poisson_arrivals(world, [plan.groups[index] for index in present], meetings)
-    crowd = Crowd(world.operator, world.traders, arrivals, circles, plan.expected_trades)
+    meetings, streams = open_meetings(world, without)
+    arrivals = poisson_arrivals(world, [plan.groups[index] for index in present], streams)
+    crowd = Crowd(world.operator, world.traders, arrivals, meetings, plan.expected_trades)
     clock = Clock()
     outcome = draw_outcome(plan, seed)
     newsroom = Newsroom(world, outcome)
@@ -86,7 +86,7 @@ def _processes(
     if plan.term_changes:
         yield change_rules(world, clock)
     for rank, shock in enumerate(plan.shocks):
-        yield shake(world, clock, rank, shock)
+        yield apply_shock(world, clock, rank, shock)
     for rank, signal in enumerate(plan.signals):
         yield newsroom.publish(clock, rank, signal)
     for index in groups:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msrlab.agents.traders import GROUP, KELLY, NOISE, SCRIPTED, UTILITY, Mind, Traders
+from msrlab.agents.traders import GROUP, KELLY, NOISE, SCRIPTED, UTILITY, BeliefScratch, Traders
 from msrlab.exchange.arrays import Vector, working_memory
 from msrlab.exchange.opening import open_exchange
 from msrlab.exchange.operator import Operator
@@ -55,7 +55,7 @@ def open_world(plan: Plan, seed: int, population: Population, expected_trades: i
         visits=visits,
         log_belief=population.log_prior.copy() if beliefs_change else population.log_prior,
         news=np.zeros((len(groups), outcomes)),
-        mind=Mind(*working_memory(len(Mind._fields), outcomes)),
+        scratch=BeliefScratch(*working_memory(len(BeliefScratch._fields), outcomes)),
     )
     operator = open_exchange(plan.charter, population.accounts, expected_trades)
     return World(plan, seed, population, operator, traders)

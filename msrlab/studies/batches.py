@@ -19,7 +19,7 @@ from msrlab.studies.cells import Cell, at_quantiles
 from msrlab.studies.design import Design
 from msrlab.studies.metrics import metrics_of
 from msrlab.studies.panel import Question
-from msrlab.studies.readings import Reading, play, read
+from msrlab.studies.readings import RunReading, play, read
 from msrlab.studies.tactics import Tactics
 from msrlab.studies.welfare import Welfare
 
@@ -108,7 +108,7 @@ def run_batch(
             plan = cell.plan_with(drawn | asked | tactics.settings(attacks[number], drawn))
         return _Block(plan, draw_population(plan, seeds[number * size]), Welfare(plan, size))
 
-    readings: dict[int, Reading] = {}
+    readings: dict[int, RunReading] = {}
     welfare: dict[int, dict[str, float]] = {}
     for first in rows[::abreast]:
         among = rows[first : first + abreast]
@@ -129,7 +129,7 @@ def run_batch(
 
 def _read_abreast(
     blocks: dict[int, _Block], seeds: range, cell: Cell, failures: list[str | None]
-) -> dict[int, Reading]:
+) -> dict[int, RunReading]:
     """Each step is taken for several runs in turn, while its code is in the processor's cache."""
     ready = _each(
         lambda row: set_up(blocks[row].plan, seeds[row], population=blocks[row].population),
@@ -138,7 +138,7 @@ def _read_abreast(
     )
     played = _each(lambda row: play(ready.pop(row), cell.focus), list(ready), failures)
 
-    def reading(row: int) -> Reading:
+    def reading(row: int) -> RunReading:
         world, _, law = run = played.pop(row)
         found = read(run, cell.focus)
         blocks[row].welfare.add(world, law)

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from msrlab.agents.crowd.kelly_trader import POOREST
 from msrlab.agents.traders import KELLY, Traders, own_belief
-from msrlab.agents.utility import sure_value
+from msrlab.agents.utility import certainty_equivalent
 from msrlab.exchange.arrays import Flags, Indices, Matrix, Records, Vector
-from msrlab.exchange.kernel import entry, kernel, subroutine
+from msrlab.exchange.compiled.kernel import entry, kernel, subroutine
 from msrlab.exchange.ledger import add_exposure, add_payoff
 from msrlab.exchange.state import Exchange
 from msrlab.exchange.vectors import normalise, spread
@@ -34,7 +34,7 @@ def _value(
 ) -> float:
     """The certainty equivalent. Log utility gives debts no value, and so NaN."""
     if not kelly:
-        return sure_value(log_chance, chance, wealth, tolerance)
+        return certainty_equivalent(log_chance, chance, wealth, tolerance)
     total, most = 0.0, 0.0
     for k in range(len(wealth)):
         most = max(most, wealth[k])
@@ -57,7 +57,7 @@ def add_run(
     exposed: Flags,
 ) -> None:
     """Make this run `share` of the lottery that `values` are the certainty equivalents of."""
-    exposure, payoff = traders.mind.log_marginal, traders.mind.by_band
+    exposure, payoff = traders.scratch.log_marginal, traders.scratch.by_band
     for index in range(len(traders.groups)):
         group = traders.groups[index]
         kelly = group.strategy == KELLY

@@ -15,27 +15,27 @@ from msrlab.exchange.venues.registry import VENUES
 from msrlab.scenario.plan import Plan
 from msrlab.studies.bands import CommonBands
 from msrlab.studies.cells import Focus
-from msrlab.studies.readings import AtFixing, Books, Reading
+from msrlab.studies.readings import AtFixing, Holdings, RunReading
 
 Columns: TypeAlias = Iterator[tuple[str, Vector]]
-Stacked = TypeVar("Stacked", Books, AtFixing)
+Stacked = TypeVar("Stacked", Holdings, AtFixing)
 
 
 def metrics_of(
-    readings: Sequence[Reading], plan: Plan, focus: Focus, common: CommonBands
+    readings: Sequence[RunReading], plan: Plan, focus: Focus, common: CommonBands
 ) -> dict[str, Vector]:
     names = dict.fromkeys(name for reading in readings for name in reading.metrics)
     metrics = {n: np.array([r.metrics.get(n, math.nan) for r in readings], float) for n in names}
     if "outside_loss" in metrics:
         metrics["outside_loss"] += metrics["tampering_loss"]
     del metrics["tampering_loss"]
-    books = _stacked([reading.books for reading in readings])
+    holdings = _stacked([reading.holdings for reading in readings])
     with np.errstate(invalid="ignore", divide="ignore"):
-        metrics.update(_holdings(books, plan))
+        metrics.update(_holdings(holdings, plan))
         if focus.market is not None:
             listing = plan.listings[focus.market]
             fixed = _stacked([reading.at_fixing for reading in readings if reading.at_fixing])
-            truth = _merged(books.law, listing.band_of)
+            truth = _merged(holdings.law, listing.band_of)
             if not VENUES[listing.kind].quotes_every_band:
                 truth[:] = math.nan  # Its fixing is no forecast of the outcome, to be scored.
             metrics.update(_judged(fixed, truth, plan, focus, _scorer(common, listing.band_of)))
@@ -64,17 +64,20 @@ def _scorer(common: CommonBands, band_of: Indices) -> Callable[[Matrix], Matrix]
     return lambda chances: _merged(chances, into)
 
 
-def _holdings(books: Books, plan: Plan) -> Columns:
-    expected = (books.payoff * books.traded_law[:, None]).sum(axis=2)
+def _holdings(holdings: Holdings, plan: Plan) -> Columns:
+    expected = (holdings.payoff * holdings.traded_law[:, None]).sum(axis=2)
     for index, group in enumerate(plan.groups):
         yield f"payoff.{group.name}", expected[:, index]
     honest = np.array([not is_dishonest(group) for group in plan.groups], bool)
-    yield "perceived_gain", np.nansum(books.perceived_gain[:, honest], axis=1)
-    yield "unhedged", books.unhedged[:, honest].sum(axis=1) / books.exposed[:, honest].sum(axis=1)
-    counts = books.bound_counts[:, honest].sum(axis=1)
+    yield "perceived_gain", np.nansum(holdings.perceived_gain[:, honest], axis=1)
+    yield (
+        "unhedged",
+        holdings.unhedged[:, honest].sum(axis=1) / holdings.exposed[:, honest].sum(axis=1),
+    )
+    counts = holdings.bound_counts[:, honest].sum(axis=1)
     yield "at_limit", counts[:, 1:].sum(axis=1) / counts.sum(axis=1)
-    yield "maker_loss", (books.maker_loss * books.traded_law).sum(axis=1)
-    yield "maker_worst_loss", books.maker_loss.max(axis=1)
+    yield "maker_loss", (holdings.maker_loss * holdings.traded_law).sum(axis=1)
+    yield "maker_worst_loss", holdings.maker_loss.max(axis=1)
 
 
 def _judged(

@@ -31,7 +31,7 @@ class AtFixing(NamedTuple):
     opening: Vector
 
 
-class Books(NamedTuple):
+class Holdings(NamedTuple):
     law: Vector  # Of the record, given every signal. NaN if the scenario has none.
     traded_law: Vector  # The same, given only the signals that could be traded on.
     maker_loss: Vector  # By outcome. The rest are by group.
@@ -42,9 +42,9 @@ class Books(NamedTuple):
     unhedged: Vector  # The same after trading.
 
 
-class Reading(NamedTuple):
+class RunReading(NamedTuple):
     metrics: dict[str, float]  # Those that need no more arithmetic.
-    books: Books
+    holdings: Holdings
     at_fixing: AtFixing | None
 
 
@@ -75,11 +75,11 @@ def play(simulation: Simulation, focus: Focus) -> Played:
     return Played(world, fixed.get(focus.market), laws[0] if laws else world.posterior)
 
 
-def read(run: Played, focus: Focus) -> Reading:
+def read(run: Played, focus: Focus) -> RunReading:
     """If the run has attackers, it is made again without them."""
     world, at_fixing, law = run
     plan, seed = world.plan, world.seed
-    books, volume = _books(world, law)
+    holdings, volume = _books(world, law)
     metrics = {
         "volume": volume,
         "trades": world.exchange.trades.size[0],
@@ -93,10 +93,10 @@ def read(run: Played, focus: Focus) -> Reading:
         flags = surveillance(world)
         metrics |= {"caught": flags["caught"], "false_alarms": flags["false_alarms"]}
     if focus.attacker is not None:
-        calm = simulate(plan, seed, without=attack.attackers(plan), population=world.population)
-        calm.posterior = law
-        metrics |= _attack(world, calm, focus.attacker, focus.distortion_above)
-    return Reading(metrics, books, at_fixing)
+        baseline = simulate(plan, seed, without=attack.attackers(plan), population=world.population)
+        baseline.posterior = law
+        metrics |= _attack(world, baseline, focus.attacker, focus.distortion_above)
+    return RunReading(metrics, holdings, at_fixing)
 
 
 def _at_fixing(world: World, market: int) -> AtFixing:
@@ -118,7 +118,7 @@ def _with_pools_alone(fixed: AtFixing, world: World, market: int) -> AtFixing:
     )
 
 
-def _books(world: World, traded_law: Vector | None) -> tuple[Books, float]:
+def _books(world: World, traded_law: Vector | None) -> tuple[Holdings, float]:
     """And the volume."""
     plan, stands = world.plan, standing(world)
     loss, spare = np.zeros(len(plan.outcomes)), np.empty(len(plan.outcomes))
@@ -134,14 +134,16 @@ def _books(world: World, traded_law: Vector | None) -> tuple[Books, float]:
         for law in (world.posterior, traded_law)
     )
     by_group = stands.group_gain, stands.payoff, stands.bound_counts, exposed, unhedged
-    return Books(next(laws), next(laws), loss, *by_group), volume
+    return Holdings(next(laws), next(laws), loss, *by_group), volume
 
 
-def _attack(world: World, calm: World, attacker: int, large: float) -> dict[str, float]:
-    distortion = attack.distortion(world, calm, attacker)
-    gap = attack.gap(world, calm, attacker)
-    books = [attack.accounting(world, calm, each) for each in attack.attackers(world.plan).values()]
-    gain, paid = sum(each.gain for each in books), sum(each.outside_payment for each in books)
+def _attack(world: World, baseline: World, attacker: int, large: float) -> dict[str, float]:
+    distortion = attack.distortion(world, baseline, attacker)
+    gap = attack.gap(world, baseline, attacker)
+    holdings = [
+        attack.accounting(world, baseline, each) for each in attack.attackers(world.plan).values()
+    ]
+    gain, paid = sum(each.gain for each in holdings), sum(each.outside_payment for each in holdings)
     return {
         "distortion": distortion,
         "large_distortion": distortion > large,

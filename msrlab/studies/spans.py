@@ -1,7 +1,7 @@
 """Gaps from the best outcome to the worst: hedgers' risks, and the sizes of trades."""
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import entry
+from msrlab.exchange.compiled.kernel import entry
 from msrlab.exchange.ledger import add_exposure, add_payoff
 from msrlab.exchange.state import Exchange
 from msrlab.exchange.vectors import spread

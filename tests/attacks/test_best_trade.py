@@ -37,8 +37,8 @@ def gain(run):
 
 
 def true_gain(run):
-    calm = run.without_attackers.world
-    return sum(accounting(run.world, calm, each).gain for each in attackers(run.plan).values())
+    baseline = run.without_attackers.world
+    return sum(accounting(run.world, baseline, each).gain for each in attackers(run.plan).values())
 
 
 def mean_gain(data, seeds, **settings):

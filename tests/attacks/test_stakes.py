@@ -19,8 +19,8 @@ class StakedPusher:
 
 
 def totals(run, **how):
-    calm = run.without_attackers.world
-    books = [accounting(run.world, calm, each, **how) for each in attackers(run.plan).values()]
+    baseline = run.without_attackers.world
+    books = [accounting(run.world, baseline, each, **how) for each in attackers(run.plan).values()]
     return np.sum(books, axis=0)
 
 

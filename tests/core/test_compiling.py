@@ -29,7 +29,7 @@ def worth_and_cache_hits(checkout, **variables):
 def test_cached_code_is_reused_until_a_kernel_in_another_file_changes(checkout):
     assert worth_and_cache_hits(checkout) == ["3.0", "0"]
     assert worth_and_cache_hits(checkout) == ["3.0", "1"]
-    callee = checkout / "exchange/elementary.py"
+    callee = checkout / "exchange/compiled/elementary.py"
     callee.write_text(callee.read_text().replace("math.log(whole)", "1 + math.log(whole)"))
     assert worth_and_cache_hits(checkout) == ["2.0", "0"]
 
@@ -69,7 +69,7 @@ def test_a_full_disk_does_not_stop_a_first_run(tmp_path):
 def test_a_constant_is_followed_through_files_that_hold_no_kernel(checkout):
     (checkout / "msrlab/near.py").write_text("from msrlab import far\nTWICE = 2 * far.ONCE")
     (checkout / "msrlab/use.py").write_text(
-        "from msrlab.exchange.kernel import entry\nfrom msrlab.near import TWICE\n"
+        "from msrlab.exchange.compiled.kernel import entry\nfrom msrlab.near import TWICE\n"
         "print(entry(lambda x: x * TWICE)(1))"
     )
     variables = {"PYTHONPATH": str(checkout), "PYTHONDONTWRITEBYTECODE": "1"}

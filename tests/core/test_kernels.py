@@ -3,7 +3,7 @@ import math
 import numba
 import numpy as np
 
-from msrlab.exchange.elementary import (
+from msrlab.exchange.compiled.elementary import (
     NEAR_ZERO,
     exp,
     expm1,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msrlab.exchange.kernel import entry
+from msrlab.exchange.compiled.kernel import entry
 from msrlab.exchange.rules.room import CASH, Room
 from msrlab.exchange.search.many_bands import Memory, best_response
 from msrlab.exchange.search.trader import Trader

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.rules.room import LOSS_LIMIT, ROUNDING, Room
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.venues.book.queues import SLOTS, Book, first_slot

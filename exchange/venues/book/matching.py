@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Indices, Vector
-from msrlab.exchange.intrinsics import front, prefetch
-from msrlab.exchange.kernel import entry, kernel
+from msrlab.exchange.compiled.intrinsics import front, prefetch
+from msrlab.exchange.compiled.kernel import entry, kernel
 from msrlab.exchange.ledger import book_trade
 from msrlab.exchange.rules.price_band import halt, is_halted
 from msrlab.exchange.rules.room import LOSS_LIMIT, MAX_ORDER, PRICE_BAND, Room, cap_rule, room_for
@@ -139,7 +139,7 @@ def _quote_reaches_edge(
 
 @kernel
 def _book(book: Book, exchange: Exchange, ticket: Ticket, fill: Bid, fee: float, cut: int) -> None:
-    shelf, after = book.shelves[ticket.market], front(exchange.desk.held_after, ticket)
+    shelf, after = book.shelves[ticket.market], front(exchange.scratch.held_after, ticket)
     before = net_lots(book, exchange, ticket, fill.band)
     after[fill.band] = max(0, before + fill.lots) * shelf.lot
     after[1 - fill.band] = max(0, -before - fill.lots) * shelf.lot

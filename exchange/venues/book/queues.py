@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from msrlab.exchange.arrays import CACHE_LINE, Indices, Matrix, Record, Records, Vector
-from msrlab.exchange.intrinsics import prefetch
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.intrinsics import prefetch
+from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.venues.seam import Listing
 
 SLOTS = 6  # The most orders that an account may rest on one band of one market.

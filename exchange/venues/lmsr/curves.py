@@ -2,8 +2,8 @@
 
 import math
 
-from msrlab.exchange.intrinsics import front
-from msrlab.exchange.kernel import implements, kernel
+from msrlab.exchange.compiled.intrinsics import front
+from msrlab.exchange.compiled.kernel import implements, kernel
 from msrlab.exchange.rules.room import Room
 from msrlab.exchange.search.curves import Sale, ask, outlay, sell, worthless_below
 from msrlab.exchange.search.many_bands import Memory, best_response
@@ -20,7 +20,7 @@ from msrlab.exchange.venues.seam import Taste
 def respond(
     venue: Lmsr, exchange: Exchange, ticket: Ticket, room: Room, trader: Trader, memory: Memory
 ) -> int:
-    order = front(exchange.desk.order, ticket)
+    order = front(exchange.scratch.order, ticket)
     if not (trader.is_kelly or room.size_fee > 0 or room.has_losses):
         taste = Taste(trader.log_marginal, trader.tolerance)
         cut = clipped_target(venue, exchange, ticket, room, taste, order)

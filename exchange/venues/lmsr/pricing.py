@@ -5,9 +5,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Vector, working_memory
-from msrlab.exchange.elementary import NEAR_ZERO, expm1, expm1_near_zero, log1p, log1p_near_zero
-from msrlab.exchange.intrinsics import bands, front, plus, rarely
-from msrlab.exchange.kernel import implements, kernel
+from msrlab.exchange.compiled.elementary import (
+    NEAR_ZERO,
+    expm1,
+    expm1_near_zero,
+    log1p,
+    log1p_near_zero,
+)
+from msrlab.exchange.compiled.intrinsics import bands, front, plus, rarely
+from msrlab.exchange.compiled.kernel import implements, kernel
 from msrlab.exchange.rules.room import room_for
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.submit import submit
@@ -37,9 +43,9 @@ def _execute(
 @implements(preview, Lmsr)
 def cost(venue: Lmsr, exchange: Exchange, ticket: Ticket, order: Vector, fraction: float) -> float:
     """b ln Σ π exp(Δ/b), which moves the quote to π' ∝ π exp(Δ/b)."""
-    markets, desk = exchange.markets, exchange.desk
+    markets, scratch = exchange.markets, exchange.scratch
     quote, log_quote = bands(markets.quote, ticket), bands(markets.log_quote, ticket)
-    after, log_after = front(desk.quote_after, ticket), front(desk.log_quote_after, ticket)
+    after, log_after = front(scratch.quote_after, ticket), front(scratch.log_quote_after, ticket)
     liquidity: float = market_of(exchange, ticket).liquidity
     least, scale = lowest(order), fraction * (1 / liquidity)
     for j in range(len(order)):

@@ -8,9 +8,9 @@ import math
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.elementary import exp, expm1, log1p
-from msrlab.exchange.intrinsics import bands, front, greater, lesser, plus
-from msrlab.exchange.kernel import implements, kernel
+from msrlab.exchange.compiled.elementary import exp, expm1, log1p
+from msrlab.exchange.compiled.intrinsics import bands, front, greater, lesser, plus
+from msrlab.exchange.compiled.kernel import implements, kernel
 from msrlab.exchange.rules.room import POSITION_LIMIT, Room
 from msrlab.exchange.search.trader import depth
 from msrlab.exchange.state import Exchange, Ticket, market_of

@@ -9,7 +9,7 @@ a logarithmic maker of the same liquidity b.
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.kernel import implements, kernel
+from msrlab.exchange.compiled.kernel import implements, kernel
 from msrlab.exchange.search.curves import Sale, ask, outlay, sell, worthless_below
 from msrlab.exchange.search.prices import Price
 

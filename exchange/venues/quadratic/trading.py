@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.intrinsics import bands, front
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.intrinsics import bands, front
+from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.rules.room import Room
 from msrlab.exchange.search.many_bands import Memory, best_response
 from msrlab.exchange.search.trader import Trader
@@ -35,9 +35,9 @@ def _maker_at(venue: Quadratic, exchange: Exchange, ticket: Ticket) -> Quadratic
 
 @kernel
 def show_price(exchange: Exchange, band: int, level: float) -> None:
-    """Put one price of a previewed quote on the desk."""
-    exchange.desk.quote_after[band] = price = min(max(level, 0.0), 1.0)
-    exchange.desk.log_quote_after[band] = math.log(price) if price > 0 else LOG_OF_ZERO
+    """Put one price of a previewed quote in `scratch`."""
+    exchange.scratch.quote_after[band] = price = min(max(level, 0.0), 1.0)
+    exchange.scratch.log_quote_after[band] = math.log(price) if price > 0 else LOG_OF_ZERO
 
 
 @kernel
@@ -60,5 +60,5 @@ def keep_preview(venue: Quadratic, ticket: Ticket) -> None:
 def respond(
     venue: Quadratic, exchange: Exchange, ticket: Ticket, room: Room, trader: Trader, memory: Memory
 ) -> int:
-    order = front(exchange.desk.order, ticket)
+    order = front(exchange.scratch.order, ticket)
     return best_response(_maker_at(venue, exchange, ticket), trader, room, order, memory)

@@ -14,9 +14,9 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import overload, register_jitable
 
-from msrlab.exchange.cache import CheckedCache, source_digest
-from msrlab.exchange.compiler import EntryCompiler, PartCompiler, bundled
-from msrlab.exchange.interrupts import interrupts_held
+from msrlab.exchange.compiled.cache import CheckedCache, source_digest
+from msrlab.exchange.compiled.compiler import EntryCompiler, PartCompiler, bundled
+from msrlab.exchange.compiled.interrupts import interrupts_held
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from msrlab.exchange.intrinsics import greater, lesser, multiply_add, shift_into_exponent
-from msrlab.exchange.kernel import kernel
+from msrlab.exchange.compiled.intrinsics import greater, lesser, multiply_add, shift_into_exponent
+from msrlab.exchange.compiled.kernel import kernel
 
 # ln 2 in two parts. The first ends in zeros, so its product with a whole number is exact.
 LN2_HEAD, LN2_TAIL = 0.6931471803691238, 1.9082149292705877e-10

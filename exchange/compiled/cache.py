@@ -68,7 +68,7 @@ def source_digest(module: str) -> str:
 def _engine_kernels() -> list[str]:
     """An operation runs kernels from modules that its caller does not import."""
     engine = (name for name in _sources() if name.startswith(ENGINE))
-    return [name for name in engine if "exchange.kernel import" in _sources()[name]]
+    return [name for name in engine if "exchange.compiled.kernel import" in _sources()[name]]
 
 
 @cache
