@@ -1,1 +1,1 @@
-"""Compiled strategies, served in bursts between SimPy events."""
+"""The compiled crowd, served in bursts between SimPy events."""

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from msrlab.agents.crowd.book_trader import take_and_post
-from msrlab.agents.crowd.kelly_trader import keeping_solvent, kelly_in
-from msrlab.agents.crowd.noise_trader import choose_noise
-from msrlab.agents.crowd.utility_trader import worth_sending
+from msrlab.agents.strategies.kelly import keeping_solvent, kelly_in
+from msrlab.agents.strategies.noise import choose_noise
+from msrlab.agents.strategies.utility import worth_sending
 from msrlab.agents.traders import KELLY, NOISE, Traders, taste_in, weigh_by_wealth
 from msrlab.exchange.compiled.intrinsics import front
 from msrlab.exchange.compiled.kernel import kernel

@@ -2,7 +2,7 @@
 
 import math
 
-from msrlab.agents.crowd.utility_trader import gains
+from msrlab.agents.strategies.utility import gains
 from msrlab.agents.traders import Traders
 from msrlab.exchange.compiled.intrinsics import front
 from msrlab.exchange.compiled.kernel import kernel

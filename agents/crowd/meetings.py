@@ -11,7 +11,7 @@ import numpy as np
 
 from msrlab.agents.streams import uniform_at
 from msrlab.agents.traders import Traders, believe, weigh_by_wealth
-from msrlab.agents.utility import certainty_equivalent
+from msrlab.agents.utility.exponential import certainty_equivalent
 from msrlab.exchange.arrays import Indices, Matrix, Records, Vector
 from msrlab.exchange.compiled.intrinsics import front
 from msrlab.exchange.compiled.kernel import implements, kernel, operation

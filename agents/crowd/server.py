@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from msrlab.agents.arrivals import Arrivals, Queue, draw_ahead, empty_queue
-from msrlab.agents.burst import burst
+from msrlab.agents.crowd.arrivals import Arrivals, Queue, draw_ahead, empty_queue
+from msrlab.agents.crowd.burst import burst
 from msrlab.agents.traders import Traders
 from msrlab.exchange.arrays import Indices
 from msrlab.exchange.operator import Operator

@@ -7,13 +7,13 @@ from msrlab.exchange.venues.book import OrderBook
 from msrlab.exchange.venues.lmsr import LogarithmicRule
 from msrlab.exchange.venues.lmsr.pricing import lmsr_state
 from msrlab.exchange.venues.mixed import mixed_state
-from msrlab.exchange.venues.quadratic import QuadraticRule
+from msrlab.exchange.venues.quadratic import QuadraticScoringRule
 from msrlab.exchange.venues.seam import Listing, Venue
 from msrlab.exchange.venues.square_loss import SquareLossRule
 
 VENUES: dict[str, Venue] = {
     "lmsr": LogarithmicRule(),
-    "quadratic": QuadraticRule(),
+    "quadratic": QuadraticScoringRule(),
     "square_loss": SquareLossRule(),
     "book": OrderBook(),
 }

@@ -7,7 +7,7 @@ import numpy as np
 
 from msrlab.agents.traders import Traders, believe, own_belief, weigh_by_wealth
 from msrlab.agents.unrolling import unrolled
-from msrlab.agents.utility import certainty_equivalent
+from msrlab.agents.utility.exponential import certainty_equivalent
 from msrlab.analysis.kelly import bettors, is_kelly, kelly_accounts
 from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.compiled.kernel import entry, kernel

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from msrlab.agents.scripted.push import Prize
+from msrlab.agents.attacks.push import Prize
 from msrlab.analysis.accounts import standing
 from msrlab.analysis.conduct import is_dishonest
 from msrlab.analysis.strict_json import strict

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from msrlab.agents.utility import certainty_equivalent_from_python
+from msrlab.agents.utility.exponential import certainty_equivalent_from_python
 from msrlab.analysis.contract_reading import read_terms
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.contracts.terms import SIDES, Terms

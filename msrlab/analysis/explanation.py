@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msrlab.agents.crowd.utility_trader import choose_trade
+from msrlab.agents.strategies.utility import choose_trade
 from msrlab.agents.traders import UTILITY, Traders, believe, into_bands, weigh_by_wealth
 from msrlab.agents.unrolling import unrolled
 from msrlab.analysis.kelly import bettors, kelly_accounts

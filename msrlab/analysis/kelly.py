@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msrlab.agents.crowd.kelly_trader import POOREST
+from msrlab.agents.strategies.kelly import POOREST
 from msrlab.agents.traders import KELLY
 from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
 from msrlab.exchange.forecasts.pools import probabilities

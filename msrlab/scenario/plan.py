@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import ValidationError
 
-from msrlab.agents.scripted.plugin import Plugin
+from msrlab.agents.strategies.plugin import Plugin
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.opening import Charter, market_rows
 from msrlab.exchange.venues.seam import Listing, logarithms

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from msrlab.agents.scripted.plugin import Plugin
+from msrlab.agents.strategies.plugin import Plugin
 from msrlab.agents.view import Strategy
 from msrlab.exchange.errors import InputError, suggest
 from msrlab.scenario.agents import STRATEGIES

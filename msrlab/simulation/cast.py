@@ -6,11 +6,11 @@ from typing import Protocol
 
 import numpy as np
 
-from msrlab.agents.arrivals import BLOCK, STREAM, Arrivals
+from msrlab.agents.crowd.arrivals import BLOCK, STREAM, Arrivals
 from msrlab.agents.crowd.server import Crowd
-from msrlab.agents.scripted.bayesian import Bayesian, Bluffer
-from msrlab.agents.scripted.plugin import PluggedIn
-from msrlab.agents.scripted.replay import move_quote
+from msrlab.agents.strategies.bayesian import Bayesian, Bluffer
+from msrlab.agents.strategies.plugin import PluggedIn
+from msrlab.agents.strategies.replay import move_quote
 from msrlab.agents.streams import key, stream
 from msrlab.agents.view import Seat, frozen
 from msrlab.scenario import agents as specs

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from msrlab.agents.scripted.aims import (
+from msrlab.agents.attacks.aims import (
     AboveBelief,
     Belief,
     OwnBelief,
     QuoteAsBelief,
     ToPrice,
 )
-from msrlab.agents.scripted.best_trade import BestTrade
-from msrlab.agents.scripted.manipulator import Aim, Manipulator
-from msrlab.agents.scripted.persistence import FixingRule, Responders
-from msrlab.agents.scripted.push import Prize
+from msrlab.agents.attacks.best_trade import BestTrade
+from msrlab.agents.attacks.persistence import FixingRule, Responders
+from msrlab.agents.attacks.push import Prize
+from msrlab.agents.strategies.manipulator import Aim, Manipulator
 from msrlab.exchange.surveillance import Watch
 from msrlab.scenario import agents as specs
 from msrlab.scenario.groups import Group

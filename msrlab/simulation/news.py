@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from msrlab.agents.scripted.bayesian import Inbox
-from msrlab.agents.scripted.inference import TapeReader
-from msrlab.agents.scripted.secrets import Joint
+from msrlab.agents.inference.reader import TapeReader
+from msrlab.agents.inference.secrets import Joint
 from msrlab.agents.signals import (
     Seen,
     draw_values,
@@ -16,6 +15,7 @@ from msrlab.agents.signals import (
     tell_groups,
     tell_members,
 )
+from msrlab.agents.strategies.bayesian import Inbox
 from msrlab.agents.streams import stream
 from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.forecasts.pools import probabilities

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from msrlab.agents.scripted.tamperer import Tampering, worth_of
 from msrlab.agents.signals import draw_values
+from msrlab.agents.strategies.tamperer import Tampering, worth_of
 from msrlab.agents.streams import stream
 from msrlab.exchange.forecasts.pools import normalised
 from msrlab.exchange.settlement import settle

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
-from msrlab.agents.scripted.plugin import Plugin
+from msrlab.agents.strategies.plugin import Plugin
 from msrlab.scenario.draws import Drawn
 from msrlab.scenario.overrides import as_text
 from msrlab.scenario.plan import Plan, build_plan

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from msrlab.agents.crowd.kelly_trader import POOREST
+from msrlab.agents.strategies.kelly import POOREST
 from msrlab.agents.traders import KELLY, Traders, own_belief
-from msrlab.agents.utility import certainty_equivalent
+from msrlab.agents.utility.exponential import certainty_equivalent
 from msrlab.exchange.arrays import Flags, Indices, Matrix, Records, Vector
 from msrlab.exchange.compiled.kernel import entry, kernel, subroutine
 from msrlab.exchange.ledger import add_exposure, add_payoff

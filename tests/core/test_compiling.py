@@ -19,7 +19,7 @@ def checkout(tmp_path):
 
 def worth_and_cache_hits(checkout, **variables):
     script = (
-        "from msrlab.agents.utility import certainty_equivalent, _sure_value\n"
+        "from msrlab.agents.utility.exponential import certainty_equivalent, _sure_value\n"
         "print(certainty_equivalent([0.0], [3.0], 1.0), len(_sure_value.stats.cache_hits))"
     )
     done = python("-c", script, cwd=checkout, env={"PYTHONPATH": str(checkout), **variables})
@@ -60,7 +60,7 @@ def test_a_full_disk_does_not_stop_a_first_run(tmp_path):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
-    script = "from msrlab.agents.utility import certainty_equivalent as f; print(f([0.], [3.], 1.))"
+    script = "from msrlab.agents.utility.exponential import certainty_equivalent as f; print(f([0.], [3.], 1.))"
     variables = {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"}
     done = python("-c", script, env=variables, preexec_fn=fill)
     assert (done.stdout, done.stderr) == ("3.0\n", "")
@@ -88,7 +88,7 @@ def inside_llvm(*arguments):
         signal.raise_signal(signals.pop())
     return usual(*arguments)
 Library._object_compiled_hook = inside_llvm
-from msrlab.agents.utility import certainty_equivalent
+from msrlab.agents.utility.exponential import certainty_equivalent
 try:
     certainty_equivalent([0.0], [3.0], 1.0)
 except KeyboardInterrupt:

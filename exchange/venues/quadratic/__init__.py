@@ -8,7 +8,7 @@ from msrlab.exchange.state import Exchange
 from msrlab.exchange.venues.seam import Listing, Venue, logarithms
 
 
-class QuadraticRule(Venue):
+class QuadraticScoringRule(Venue):
     why_unexplained = "A quadratic maker's log quote is not a sum of terms, so it has no steps."
 
     def log_quotes(self, listing: Listing, shares: Matrix, cost: Vector) -> Matrix:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from msrlab.agents.crowd.any_venue import visit_anywhere
-from msrlab.agents.crowd.noise_trader import choose_noise
-from msrlab.agents.crowd.utility_trader import choose_trade, note_trade
+from msrlab.agents.strategies.noise import choose_noise
+from msrlab.agents.strategies.utility import choose_trade, note_trade
 from msrlab.agents.traders import NOISE, Traders, believe, weigh_by_wealth
 from msrlab.exchange.compiled.intrinsics import assume, front
 from msrlab.exchange.compiled.kernel import implements, kernel, operation

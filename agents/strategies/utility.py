@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from msrlab.agents.traders import Traders, taste_in
-from msrlab.agents.utility import certainty_equivalent
+from msrlab.agents.utility.exponential import certainty_equivalent
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiled.intrinsics import front, rarely
 from msrlab.exchange.compiled.kernel import implements, kernel, operation

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msrlab.agents.scripted.manipulator import Wanted
-from msrlab.agents.scripted.push import EDGE, Push
+from msrlab.agents.attacks.push import EDGE, Push
+from msrlab.agents.strategies.manipulator import Wanted
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiled.kernel import entry
 from msrlab.exchange.rules.room import room_for

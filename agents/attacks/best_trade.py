@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from msrlab.agents.scripted.aims import Belief
-from msrlab.agents.scripted.manipulator import Manipulator, Wanted
-from msrlab.agents.scripted.persistence import FixingRule, Responders
-from msrlab.agents.scripted.push import EDGE, Prize, Push
-from msrlab.agents.scripted.reach import Choice, Reach
-from msrlab.agents.scripted.witness import by_band
+from msrlab.agents.attacks.aims import Belief
+from msrlab.agents.attacks.persistence import FixingRule, Responders
+from msrlab.agents.attacks.push import EDGE, Prize, Push
+from msrlab.agents.attacks.reach import Choice, Reach
+from msrlab.agents.inference.witness import by_band
+from msrlab.agents.strategies.manipulator import Manipulator, Wanted
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.forecasts.pools import normalised
 from msrlab.exchange.surveillance import Watch

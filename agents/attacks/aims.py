@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msrlab.agents.scripted.manipulator import Manipulator, Wanted
-from msrlab.agents.scripted.persistence import Responders
-from msrlab.agents.scripted.push import EDGE, share_pays
+from msrlab.agents.attacks.persistence import Responders
+from msrlab.agents.attacks.push import EDGE, share_pays
+from msrlab.agents.strategies.manipulator import Manipulator, Wanted
 from msrlab.agents.traders import Traders
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.forecasts.pools import normalised

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from msrlab.agents.crowd.server import Crowd
-from msrlab.agents.scripted.inference import TapeReader
-from msrlab.agents.scripted.secrets import Joint
+from msrlab.agents.inference.reader import TapeReader
+from msrlab.agents.inference.secrets import Joint
 from msrlab.agents.signals import Seen, log_likelihood, tell_members
 from msrlab.exchange.arrays import Matrix, Vector
 

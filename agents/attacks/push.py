@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msrlab.agents.utility import certainty_equivalent_from_python
+from msrlab.agents.utility.exponential import certainty_equivalent_from_python
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiled.intrinsics import front
 from msrlab.exchange.compiled.kernel import entry

@@ -10,8 +10,8 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from msrlab.agents.scripted.secrets import MOST_GUESSES, Joint, Secret, Tally
-from msrlab.agents.scripted.witness import SeenTrade, Witness, by_band, explaining
+from msrlab.agents.inference.secrets import MOST_GUESSES, Joint, Secret, Tally
+from msrlab.agents.inference.witness import SeenTrade, Witness, by_band, explaining
 from msrlab.agents.traders import KELLY, Traders
 from msrlab.exchange.arrays import Flags, Indices, Matrix
 from msrlab.exchange.operator import Operator

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msrlab.agents.utility import certainty_equivalent_from_python
+from msrlab.agents.utility.exponential import certainty_equivalent_from_python
 from msrlab.exchange.arrays import Vector
 
 

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from msrlab.agents.arrivals import Queue
-from msrlab.agents.crowd.arrival import arrive
+from msrlab.agents.crowd.arrivals import Queue
 from msrlab.agents.crowd.meetings import meet
+from msrlab.agents.crowd.visit import arrive
 from msrlab.agents.traders import Traders
 from msrlab.agents.unrolling import unrolled
 from msrlab.exchange.arrays import CACHE_LINE

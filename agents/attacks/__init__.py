@@ -1,0 +1,1 @@
+"""How a built-in attacker chooses its push."""

@@ -1,0 +1,1 @@
+"""Reading other traders' signals off the tape."""

@@ -1,1 +1,0 @@
-"""Strategies in plain Python, each run as a SimPy process."""

@@ -1,0 +1,1 @@
+"""The utilities, one to a module."""
