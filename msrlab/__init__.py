@@ -3,13 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from msrlab.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from msrlab.agents.view import Cancel as Cancel
     from msrlab.agents.view import LimitOrder as LimitOrder
     from msrlab.agents.view import Order as Order
     from msrlab.agents.view import Strategy as Strategy
     from msrlab.agents.view import View as View
-    from msrlab.analysis.contract_reading import read_contract as read_contract
+    from msrlab.contracts.reading import read_contract as read_contract
     from msrlab.exchange.errors import InputError as InputError
     from msrlab.loading import load as load
     from msrlab.records.sceptics import Sceptics as Sceptics
@@ -22,8 +24,6 @@ if TYPE_CHECKING:
     from msrlab.scenario.plugins import register as register
     from msrlab.studies.result import Study as Study
     from msrlab.studies.result import study as study
-
-__version__ = "0.2.0"
 
 # Each is imported on first use, so that `msrlab --help` does not wait for numba.
 _HOMES = {
@@ -39,7 +39,7 @@ _HOMES = {
     "View": "agents.view",
     "load": "loading",
     "load_plugin": "scenario.plugins",
-    "read_contract": "analysis.contract_reading",
+    "read_contract": "contracts.reading",
     "register": "scenario.plugins",
     "run": "runs",
     "sceptics": "records.sceptics",

@@ -2,22 +2,22 @@
 
 import streamlit as st
 
-from msrlab.dashboard.charts import draw
-from msrlab.dashboard.controls import select
-from msrlab.dashboard.tables import download_csv, show_tabulated
-from msrlab.dashboard.view import View, toolbar
-from msrlab.dashboard.words import caption, figures, heading, say
-from msrlab.figures import bilateral
-from msrlab.report.bilateral import (
+from msrlab.contracts.report.business import (
     business_in_words,
     meetings_in_words,
     meetings_table,
     sharing_in_words,
     sharing_table,
 )
-from msrlab.report.contract_reading import reading, reading_tables
-from msrlab.report.contract_story import story, terms_in_words
-from msrlab.report.contracts import payment_table
+from msrlab.contracts.report.contract import payment_table
+from msrlab.contracts.report.reading import reading, reading_tables
+from msrlab.contracts.report.story import story, terms_in_words
+from msrlab.dashboard.charts import draw
+from msrlab.dashboard.controls import select
+from msrlab.dashboard.tables import download_csv, show_tabulated
+from msrlab.dashboard.view import View, toolbar
+from msrlab.dashboard.words import caption, figures, heading, say
+from msrlab.figures import bilateral
 from msrlab.report.text import amount
 from msrlab.subjects import Subject
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,14 +10,12 @@ import pandas as pd
 from msrlab.analysis.events import events
 from msrlab.analysis.explanation import TERMS
 from msrlab.analysis.ladder import WORDS, ladder
+from msrlab.analysis.recording import Recording
 from msrlab.analysis.summary import reasons
 from msrlab.analysis.thinning import SLICES, largest, spread_out, thin
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.simulation.world import World
-
-if TYPE_CHECKING:
-    from msrlab.runs import Run
 
 QUOTE, MEAN, POOL, STATE_PRICE = "Quote", "Mean belief", "Geometric pool", "State price"
 KELLY_POOL, TRUTH = "Wealth-weighted pool", "Truth"
@@ -44,7 +42,7 @@ def reading(world: World, market: int) -> dict[str, Any]:
 class History:
     """Tables are long: `time`, `outcome`, `line` and `value`, which is NaN where undefined."""
 
-    def __init__(self, run: "Run", market: int) -> None:
+    def __init__(self, run: Recording, market: int) -> None:
         self._run, self.market = run, market
         self.listing, self.path = run.plan.listings[market], run.paths[market]
         self.duration, self.venue = run.time, VENUES[self.listing.kind]

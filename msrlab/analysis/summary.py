@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from msrlab.analysis.accounts import LIMITS, Standing, standing
-from msrlab.analysis.bilateral import bilateral_summary
 from msrlab.analysis.conduct import conduct, orders_cut
 from msrlab.analysis.counts import counts_summary
 from msrlab.analysis.explanation import TERMS, economy, explain
@@ -34,7 +33,6 @@ def summarise(world: World) -> dict[str, Any]:
             group.name: _agent(world, index, stands) | {"orders_cut": cuts[index]}
             for index, group in enumerate(plan.groups)
         },
-        **bilateral_summary(world),
         **counts_summary(world, pools),
         "fees": fees_collected(world),
         "rule_notes": rule_notes(plan),

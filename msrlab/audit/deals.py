@@ -9,8 +9,8 @@ import numpy as np
 from msrlab.audit.evidence import TOLERANCE, Evidence, differs, first
 from msrlab.audit.payment_rules import is_transport_schedule, stage_payments
 from msrlab.exchange.arrays import Indices, Matrix, Vector
-from msrlab.scenario.bilateral import ContractPlan
-from msrlab.scenario.meetings import MeetingsPlan, SharingPlan
+from msrlab.scenario.contracts.meetings import MeetingsPlan, SharingPlan
+from msrlab.scenario.contracts.plan import ContractPlan
 
 Rows: TypeAlias = dict[str, list[dict[str, Any]]]  # What the journal has on one source of deals.
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from msrlab.exchange.arrays import Matrix, Vector
-from msrlab.scenario.bilateral import ContractPlan
+from msrlab.scenario.contracts.plan import ContractPlan
 
 # Of the longest distance. The solver of linear programmes is no more exact.
 TRANSPORT_TOLERANCE = 1e-6

@@ -31,8 +31,8 @@ def run(
 ) -> None:
     """Run a scenario once, and report on it."""
     from msrlab.cli.waiting import compilation_notice, progress_bar
-    from msrlab.report.run import render
     from msrlab.runs import plan_run, run_plan
+    from msrlab.runs.report import render
     from msrlab.scenario.source import Source
     from msrlab.storage.folders import require_replaceable
 

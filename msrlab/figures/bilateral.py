@@ -1,14 +1,15 @@
 """Bilateral business: offers, payments, and how meetings bring prices together."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
-from msrlab.analysis.bargaining import convergence, rounds_of
 from msrlab.analysis.moment import MOST_ACROSS, across
+from msrlab.analysis.recording import Recording
 from msrlab.analysis.thinning import largest, spread_out
+from msrlab.contracts.history import convergence, offers_on, rounds_of
 from msrlab.exchange.arrays import Vector
 from msrlab.figures.axes import (
     TIME_TITLE,
@@ -24,17 +25,14 @@ from msrlab.report.markets import likeliest
 from msrlab.report.palette import GREY, PALETTE
 from msrlab.simulation.world import World
 
-if TYPE_CHECKING:
-    from msrlab.runs import Run
-
 ROUND = 17  # Pixels for each offer.
 TICK = "M-.2,-1h.4v2h-.4Z"  # As a legend's symbol.
 BOTH = "Both, by Nash bargaining"
 
 
-def offers(run: "Run", name: str) -> Figure | None:
+def offers(run: Recording, name: str) -> Figure | None:
     """None before talks open."""
-    rounds, made = rounds_of(run, name), run.offers[run.offers["contract"] == name]
+    rounds, made = rounds_of(run, name), offers_on(run, name)
     if rounds.empty:
         return None
     # However long the talks, each side's opening offer is shown.
@@ -89,7 +87,7 @@ def _offers_chart(rounds: pd.DataFrame, contract: dict[str, Any]) -> alt.LayerCh
     return alt.LayerChart(layer=layers)
 
 
-def marginal_prices(run: "Run", name: str) -> Figure | None:
+def marginal_prices(run: Recording, name: str) -> Figure | None:
     """None for meetings without members."""
     meetings = run.summary["meetings"][name]
     if not meetings["members"]:

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
+
+import pandas as pd
 
 from msrlab.analysis.history import History, reading
 from msrlab.analysis.portrait import Portrait, portrait
+from msrlab.analysis.recording import Recording
 from msrlab.exchange.errors import InputError
 from msrlab.figures import bilateral, forecasts, series, studies
 from msrlab.figures.figure import Figure
@@ -19,10 +22,6 @@ from msrlab.report.palette import PALETTE
 from msrlab.report.scores import leaders
 from msrlab.report.text import listed
 from msrlab.simulation.world import World
-
-if TYPE_CHECKING:
-    from msrlab.records.scores import Scores
-    from msrlab.runs import Run
 
 # By name, what makes the figures of a kind. None stands for one that does not apply.
 Gallery: TypeAlias = Mapping[str, Callable[[], Iterable[Figure | None]]]
@@ -44,7 +43,7 @@ def plot(gallery: Gallery, name: str | None) -> Plot:
 
 
 def of_run(
-    run: "Run",
+    run: Recording,
     market: str | None = None,
     outcome: str | None = None,
     agent: str | None = None,
@@ -100,7 +99,7 @@ class _Chosen:
     """The markets, outcomes and agents of a run that are asked for."""
 
     def __init__(
-        self, run: "Run", market: str | None, outcome: str | None, agent: str | None
+        self, run: Recording, market: str | None, outcome: str | None, agent: str | None
     ) -> None:
         self._run, self.whole = run, run.time == run.plan.duration
         listings, names = run.plan.listings, [group.name for group in run.plan.groups]
@@ -153,8 +152,12 @@ def of_study(summary: dict[str, Any], metric: str | None = None, key: str | None
     }
 
 
-def of_scores(scores: "Scores", forecasters: str | Sequence[str] = ()) -> Gallery:
-    summary = scores.summary
+def of_scores(
+    summary: dict[str, Any],
+    calibration: Callable[[], pd.DataFrame],
+    compare: Callable[..., dict[str, Any]],
+    forecasters: str | Sequence[str] = (),
+) -> Gallery:
     asked = [forecasters] if isinstance(forecasters, str) else list(dict.fromkeys(forecasters))
     for name in asked:
         _chosen("forecaster", list(summary["forecasters"]), name)
@@ -169,13 +172,13 @@ def of_scores(scores: "Scores", forecasters: str | Sequence[str] = ()) -> Galler
         elif len(names) > 1:
             # A pair that the scores chose is the pick of all pairs, and needs more evidence.
             count = 2 if asked else len(summary["forecasters"])
-            found = scores.compare(*(asked or names[:2]), pairs=count * (count - 1) // 2)
+            found = compare(*(asked or names[:2]), pairs=count * (count - 1) // 2)
         else:
             return
         yield from (forecasts.account(pair, found["threshold"]) for pair in found["pairs"])
 
     return {
-        "calibration": lambda: [forecasts.calibration(scores.calibration, names)],
+        "calibration": lambda: [forecasts.calibration(calibration(), names)],
         "account": accounts,
     }
 

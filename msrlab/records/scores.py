@@ -66,7 +66,8 @@ class Scores:
         """The figure of this name, or the main one, as an Altair chart."""
         from msrlab.figures.gallery import of_scores, plot
 
-        return plot(of_scores(self, forecasters), name)
+        gallery = of_scores(self.summary, lambda: self.calibration, self.compare, forecasters)
+        return plot(gallery, name)
 
     @cached_property
     def forecasters(self) -> "pd.DataFrame":

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+from msrlab.analysis.catalogue import SCORE_UNITS, describe
 from msrlab.report.text import amount
-from msrlab.studies.catalogue import SCORE_UNITS, describe
 
 Summary: TypeAlias = dict[str, Any]
 

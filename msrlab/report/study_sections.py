@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from msrlab.analysis.catalogue import ERROR_PARTS, describe, is_welfare
 from msrlab.report.study_numbers import Summary, column, mean, setting, titled
 from msrlab.report.study_verdict import verdict
 from msrlab.report.study_words import (
@@ -14,7 +15,6 @@ from msrlab.report.study_words import (
     scores,
 )
 from msrlab.report.text import listed, points
-from msrlab.studies.catalogue import ERROR_PARTS, describe, is_welfare
 
 NEGLIGIBLE = 5e-4  # A part of the error that rounds to 0.0 points.
 

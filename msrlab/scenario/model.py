@@ -5,7 +5,7 @@ from typing import Annotated, TypeAlias
 from pydantic import BeforeValidator, Field, model_validator
 
 from msrlab.scenario.agents import AnyAgent
-from msrlab.scenario.contracts import Amendment, Contract, Meetings, Sharing
+from msrlab.scenario.contracts.tables import Amendment, Contract, Meetings, Sharing
 from msrlab.scenario.event import Event
 from msrlab.scenario.fields import Positive, Table
 from msrlab.scenario.markets import Market

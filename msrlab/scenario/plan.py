@@ -12,7 +12,7 @@ from msrlab.exchange.opening import Charter, market_rows
 from msrlab.exchange.venues.seam import Listing, logarithms
 from msrlab.scenario import limits
 from msrlab.scenario.agents import Tamperer
-from msrlab.scenario.bilateral import Bilateral, only_in_contracts, plan_bilateral
+from msrlab.scenario.contracts.plan import Bilateral, only_in_contracts, plan_bilateral
 from msrlab.scenario.event import SUM_TOLERANCE, Outcomes, require_distinct
 from msrlab.scenario.groups import Group, count_accounts, plan_group
 from msrlab.scenario.logs import with_duration, with_log_defaults

@@ -14,11 +14,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from msrlab import __version__
 from msrlab.exchange.errors import InputError
 from msrlab.scenario.source import MANIFEST as MANIFEST
 from msrlab.storage.checkpoint import CHECKPOINT
 from msrlab.storage.surroundings import carry_over, copy_access, is_file_managers
+from msrlab.version import __version__
 
 FORMAT_VERSION = 2
 SET_ASIDE = ".earlier-"

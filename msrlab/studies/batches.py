@@ -10,10 +10,10 @@ import numpy as np
 
 from msrlab.agents.streams import stream
 from msrlab.exchange.arrays import Matrix
+from msrlab.runs.simulate import set_up
 from msrlab.scenario.draws import Drawn
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.population import Population, draw_population
-from msrlab.simulation.simulate import set_up
 from msrlab.studies.bands import CommonBands
 from msrlab.studies.cells import Cell, at_quantiles
 from msrlab.studies.design import Design

@@ -10,9 +10,9 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
-from msrlab import __version__
 from msrlab.exchange.errors import InputError
 from msrlab.studies.workers import CANNOT_BE_SENT, Pool, Task
+from msrlab.version import __version__
 
 SECONDS_TO_CONNECT = 10
 TASKS_AHEAD = 3  # For each of the cluster's threads.

@@ -9,6 +9,7 @@ from typing import Any
 
 from msrlab.agents.streams import key as keyed
 from msrlab.analysis.attack import aim, attackers
+from msrlab.analysis.catalogue import BY_CONTRACT, BY_GROUP, METRICS, describe
 from msrlab.exchange.errors import InputError, suggest
 from msrlab.scenario.event import position_of
 from msrlab.scenario.limits import require_at_most
@@ -21,7 +22,6 @@ from msrlab.scenario.study import Study
 from msrlab.studies.attack_forms import forms_of, searcher
 from msrlab.studies.bands import CommonBands
 from msrlab.studies.blocks import Risk, block_size, draws_people, last_trade, risk_in
-from msrlab.studies.catalogue import BY_CONTRACT, BY_GROUP, METRICS, describe
 from msrlab.studies.cells import Cell, Focus, Settings, at_quantiles, combinations
 from msrlab.studies.panel import Agenda, Question, panel_agenda
 

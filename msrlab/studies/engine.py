@@ -11,11 +11,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from msrlab import __version__
 from msrlab.exchange.arrays import Indices, Matrix
+from msrlab.runs.simulate import set_up
 from msrlab.scenario.limits import runs_compiled
 from msrlab.scenario.overrides import as_text
-from msrlab.simulation.simulate import set_up
 from msrlab.storage.checkpoint import Checkpoint
 from msrlab.studies.adaptation import adapt, situations
 from msrlab.studies.batches import Batch, Method, batch_size, run_batch
@@ -26,6 +25,7 @@ from msrlab.studies.search import search
 from msrlab.studies.tactics import AS_WRITTEN, Tactics
 from msrlab.studies.welfare import Welfare
 from msrlab.studies.workers import Pool, Task, cores, in_this_process
+from msrlab.version import __version__
 
 # Given a stage's name and its number of tasks, yields a function that is told how many are done.
 Progress: TypeAlias = Callable[[str, float], AbstractContextManager[Callable[[float], object]]]

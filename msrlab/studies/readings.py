@@ -10,14 +10,14 @@ from msrlab.analysis.accounts import standing
 from msrlab.analysis.conduct import surveillance
 from msrlab.analysis.explanation import Sums, explain, is_explained, market_sums
 from msrlab.analysis.summary import fees_collected, maker_payoff
+from msrlab.contracts.metrics import deal_metrics
 from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.venues.registry import VENUES
+from msrlab.runs.simulate import Simulation, simulate
 from msrlab.simulation.clock import Phase, Process
-from msrlab.simulation.simulate import Simulation, simulate
 from msrlab.simulation.world import World
 from msrlab.studies.blocks import last_trade
 from msrlab.studies.cells import Focus
-from msrlab.studies.deals import deal_metrics
 from msrlab.studies.spans import sum_spans
 
 

@@ -126,7 +126,7 @@ class Study:
         self._write(Path(folder))
 
     def _write(self, folder: Path, replacing: tuple[str, ...] = ()) -> None:
-        from msrlab.report.study_page import page
+        from msrlab.studies.page import page
         from msrlab.tables.export import to_csv
 
         with folders.writing(folder, STUDY, also=replacing) as draft:

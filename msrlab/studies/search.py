@@ -8,11 +8,11 @@ from typing import Any
 
 from msrlab.analysis.attack import accounting, attackers
 from msrlab.exchange.tape.columns import empty_trades
+from msrlab.runs.simulate import simulate
 from msrlab.scenario.agents import Attacker, Manipulator
 from msrlab.scenario.draws import Uniform
 from msrlab.scenario.plan import Plan
 from msrlab.scenario.study import Attack, fitted_to
-from msrlab.simulation.simulate import simulate
 from msrlab.simulation.world import World
 from msrlab.studies.attack_forms import Form, forms_of, searcher, staying_out
 from msrlab.studies.batches import BYTES_ABREAST, bytes_of_a_run, failure_message

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from msrlab.analysis.catalogue import describe, is_welfare
 from msrlab.analysis.strict_json import strict
 from msrlab.scenario.overrides import as_text
-from msrlab.studies.catalogue import describe, is_welfare
 from msrlab.studies.cells import at_quantiles
 from msrlab.studies.engine import Execution
 from msrlab.studies.intervals import Moments, chance_interval, interval

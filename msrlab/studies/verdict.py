@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from msrlab.analysis.catalogue import ACCURACY
 from msrlab.exchange.arrays import Matrix
 from msrlab.studies.batches import shares_drawn
-from msrlab.studies.catalogue import ACCURACY
 from msrlab.studies.engine import Execution
 from msrlab.studies.flips import Response
 from msrlab.studies.intervals import Moments, chance_interval, cluster_sums, interval

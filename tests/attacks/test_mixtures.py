@@ -8,9 +8,9 @@ from pytest import approx
 
 import msrlab
 from msrlab.analysis.summary import summarise
+from msrlab.runs import simulate as engine
 from msrlab.scenario import plugins
 from msrlab.scenario.overrides import plain
-from msrlab.simulation import simulate as engine
 
 DURATION = 10
 

@@ -6,7 +6,7 @@ from pytest import approx
 from scipy.stats import betabinom, binom
 
 import msrlab
-from msrlab.report.contract_reading import reading_tables
+from msrlab.contracts.report.reading import reading_tables
 from tests.contracts.lenders import RESILIENCE, STRESS, contract_of, lenders
 from tests.making import scenario
 

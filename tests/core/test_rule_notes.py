@@ -3,7 +3,7 @@ import math
 import pytest
 
 import msrlab
-from msrlab.report.run import render
+from msrlab.runs.report import render
 from msrlab.scenario.plan import build_plan
 from msrlab.scenario.rule_notes import rule_notes
 from msrlab.scenario.source import Source

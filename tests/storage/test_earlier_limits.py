@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import msrlab
-from msrlab.report.run import render
+from msrlab.runs.report import render
 
 SAVED = Path(__file__).parent / "format_1_limits"
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import msrlab
+from msrlab.analysis.catalogue import METRICS
 from msrlab.scenario.overrides import as_setting, parse_setting
 from msrlab.scenario.source import Source
 from msrlab.scenario.study import Study
-from msrlab.studies.catalogue import METRICS
 from msrlab.studies.design import design_study
 from tests.making import ROOT
 from tests.studies.making import HONEST, LIMITS, PUSH, WHALE, study_of

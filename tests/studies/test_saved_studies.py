@@ -15,9 +15,9 @@ import tomli_w
 from pytest import approx
 
 import msrlab
-from msrlab.report.study_page import page
 from msrlab.storage.checkpoint import Checkpoint
 from msrlab.studies import batches, engine, tables
+from msrlab.studies.page import page
 from tests.making import contents, python, start
 from tests.studies.making import DRAWN, LIMITS, WHALE, study_of
 

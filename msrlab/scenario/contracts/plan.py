@@ -12,16 +12,21 @@ from msrlab.exchange.contracts.transport import Transport
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.exchange.venues.seam import Listing
 from msrlab.scenario import limits
-from msrlab.scenario.amendments import Revision, amend
-from msrlab.scenario.contracts import Contract
+from msrlab.scenario.contracts.amendments import Revision, amend
+from msrlab.scenario.contracts.meetings import (
+    MeetingsPlan,
+    SharingPlan,
+    plan_meetings,
+    plan_sharing,
+)
+from msrlab.scenario.contracts.parties import Setting, party_named
+from msrlab.scenario.contracts.tables import Contract
+from msrlab.scenario.contracts.terms import forecast_on, observe, plan_questions, plan_terms
+from msrlab.scenario.contracts.wording import Fallback, MarketQuote
 from msrlab.scenario.event import Outcomes, position_of, require_distinct
 from msrlab.scenario.groups import Group
-from msrlab.scenario.meetings import MeetingsPlan, SharingPlan, plan_meetings, plan_sharing
 from msrlab.scenario.model import Scenario
-from msrlab.scenario.parties import Setting, party_named
 from msrlab.scenario.problems import KeyProblem, at_key, require_within_run
-from msrlab.scenario.terms import forecast_on, observe, plan_questions, plan_terms
-from msrlab.scenario.wording import Fallback, MarketQuote
 
 
 class Extraction(NamedTuple):

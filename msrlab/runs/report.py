@@ -5,9 +5,9 @@ from typing import Any
 
 from rich.console import RenderableType
 
+from msrlab.contracts.report.business import bilateral_section
 from msrlab.report.agents import gains_section, limits_section, rule_notes_section
 from msrlab.report.attack import attack_section, conduct_section
-from msrlab.report.bilateral import bilateral_section
 from msrlab.report.counts import counts_section
 from msrlab.report.logs import log_notes, panel_notes
 from msrlab.report.markets import economy_section, market_section

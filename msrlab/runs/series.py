@@ -8,8 +8,8 @@ import numpy as np
 from msrlab.agents.streams import key
 from msrlab.analysis.strict_json import strict
 from msrlab.exchange.arrays import Vector
+from msrlab.runs.simulate import simulate
 from msrlab.scenario.plan import runnable
-from msrlab.simulation.simulate import simulate
 from msrlab.simulation.world import World
 
 PENNILESS = 1e-100  # Less cash is none, so that its square cannot underflow.

@@ -7,9 +7,15 @@ from pydantic import Field, model_validator
 
 from msrlab.agents.bargaining.offers import Tactic
 from msrlab.exchange.errors import suggest
+from msrlab.scenario.contracts.wording import (
+    AboveZero,
+    BuyerForecast,
+    Reading,
+    SellerForecast,
+    Wording,
+)
 from msrlab.scenario.fields import Fraction, Name, NonNegative, Number, Positive, Switch, Table
 from msrlab.scenario.markets import Bands
-from msrlab.scenario.wording import AboveZero, BuyerForecast, Reading, SellerForecast, Wording
 
 Patience: TypeAlias = Annotated[Number, Field(gt=0, le=1)]
 

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from msrlab.agents.crowd.server import Crowd
+from msrlab.contracts.processes import deal_processes, open_meetings
 from msrlab.exchange.arrays import Vector
 from msrlab.scenario.plan import Plan
-from msrlab.simulation.bilateral import deal_processes, open_meetings
 from msrlab.simulation.cast import poisson_arrivals, processes_of, with_honest_bluffers
 from msrlab.simulation.clock import Clock, Process
 from msrlab.simulation.markets import change_rules, life_of_market

@@ -15,11 +15,11 @@ from msrlab.exchange.contracts.observation import Observation
 from msrlab.exchange.contracts.questions import Questions, QuotedFee
 from msrlab.exchange.contracts.terms import SIDES, Side, Terms
 from msrlab.exchange.forecasts import divergences, information
+from msrlab.scenario.contracts.terms import plan_questions, plan_terms
+from msrlab.scenario.contracts.wording import Comparison
 from msrlab.scenario.event import Event, Outcomes
 from msrlab.scenario.overrides import plain
 from msrlab.scenario.problems import at_key, explain
-from msrlab.scenario.terms import plan_questions, plan_terms
-from msrlab.scenario.wording import Comparison
 
 Pair = tuple[Vector, Vector]
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from msrlab.scenario.contracts import Amendment, Contract
+from msrlab.scenario.contracts.tables import Amendment, Contract
 from msrlab.scenario.event import position_of, require_distinct
 from msrlab.scenario.model import Scenario
 from msrlab.scenario.problems import KeyProblem, at_key, explain, require_within_run

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from msrlab.exchange.contracts.observation import Observation
 from msrlab.scenario.agents import UtilityTrader
-from msrlab.scenario.contracts import Meetings, Sharing
+from msrlab.scenario.contracts.parties import Setting, group_named, party_named
+from msrlab.scenario.contracts.tables import Meetings, Sharing
+from msrlab.scenario.contracts.terms import observe
 from msrlab.scenario.draws import is_infinite
 from msrlab.scenario.event import require_distinct
 from msrlab.scenario.groups import Group
-from msrlab.scenario.parties import Setting, group_named, party_named
 from msrlab.scenario.problems import KeyProblem, at_key, require_within_run
-from msrlab.scenario.terms import observe
 
 
 class SharingPlan(NamedTuple):

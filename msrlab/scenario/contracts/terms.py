@@ -10,11 +10,11 @@ from msrlab.exchange.contracts.observation import Observation
 from msrlab.exchange.contracts.questions import Questions, QuotedFee
 from msrlab.exchange.contracts.terms import Terms
 from msrlab.exchange.contracts.transport import Transport
+from msrlab.scenario.contracts.wording import Reading, ValuedSignal, Wording
 from msrlab.scenario.counts import Law, PerUnit
 from msrlab.scenario.event import SUM_TOLERANCE, Outcomes, require_distinct
 from msrlab.scenario.markets import Bands, partition
 from msrlab.scenario.problems import at_key
-from msrlab.scenario.wording import Reading, ValuedSignal, Wording
 
 # Reading a contract searches for misreports and solves linear programmes over its bands.
 MOST_BANDS = 1_001

@@ -14,14 +14,14 @@ from msrlab.agents.bargaining.proposal import Proposal, Talks
 from msrlab.agents.bargaining.reservation import Party
 from msrlab.agents.bargaining.sharing import largest_surplus
 from msrlab.analysis.explanation import unhedged_quote
+from msrlab.contracts.parties import declare, party_of
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.contracts.misreports import best_misreport
 from msrlab.exchange.contracts.observation import Observation
 from msrlab.exchange.contracts.terms import SIDES, Terms
-from msrlab.scenario.bilateral import ContractPlan, Declaration, Extraction
+from msrlab.scenario.contracts.plan import ContractPlan, Declaration, Extraction
 from msrlab.scenario.problems import at_key, in_file
 from msrlab.simulation.clock import Clock, Phase, Process
-from msrlab.simulation.parties import declare, party_of
 from msrlab.simulation.world import World
 
 

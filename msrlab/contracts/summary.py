@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from msrlab.analysis.accounts import beliefs_and_marginal_prices
-from msrlab.analysis.contracts import File, Row, column, contract_summary, files_of, obstacle_in
+from msrlab.contracts.files import File, Row, column, contract_summary, files_of, obstacle_in
+from msrlab.contracts.processes import members_of
 from msrlab.exchange.arrays import Vector, spans
 from msrlab.exchange.venues.registry import VENUES
-from msrlab.scenario.meetings import MeetingsPlan, SharingPlan
-from msrlab.simulation.bilateral import members_of
+from msrlab.scenario.contracts.meetings import MeetingsPlan, SharingPlan
 from msrlab.simulation.world import World
 
 CELLS_AT_ONCE = 1_000_000

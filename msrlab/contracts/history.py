@@ -5,18 +5,24 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from msrlab.analysis.bilateral import marginal_prices
 from msrlab.analysis.explanation import economy
-from msrlab.runs import Run
-from msrlab.scenario.meetings import MeetingsPlan
+from msrlab.analysis.recording import Recording
+from msrlab.contracts.frames import offers_frame
+from msrlab.contracts.summary import marginal_prices
+from msrlab.scenario.contracts.meetings import MeetingsPlan
 
 MOST_ROUNDS = 21
 MOMENTS = 41
 
 
-def rounds_of(run: Run, contract: str) -> pd.DataFrame:
+def offers_on(run: Recording, contract: str) -> pd.DataFrame:
+    offers = offers_frame(run.tape.journal)
+    return offers[offers["contract"] == contract]
+
+
+def rounds_of(run: Recording, contract: str) -> pd.DataFrame:
     """The offers on one contract, then any refusal. Long talks are thinned evenly."""
-    offers = run.offers[run.offers["contract"] == contract]
+    offers = offers_on(run, contract)
     refusals = [row for row in run.tape.journal.rows("refusals") if row["contract"] == contract]
     rounds = pd.DataFrame([*offers.to_dict("records"), *refusals], columns=offers.columns)
     # An odd step keeps both sides' offers in view.
@@ -24,7 +30,7 @@ def rounds_of(run: Run, contract: str) -> pd.DataFrame:
     return rounds.iloc[(len(rounds) - 1) % step :: step]
 
 
-def convergence(run: Run, plan: MeetingsPlan, bands: Sequence[int]) -> pd.DataFrame:
+def convergence(run: Recording, plan: MeetingsPlan, bands: Sequence[int]) -> pd.DataFrame:
     """The members' lowest and highest marginal prices over time, with the state price."""
     replay, rows = run.replay(), []
     for time in np.linspace(0, run.time, MOMENTS).tolist():

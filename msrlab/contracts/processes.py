@@ -9,12 +9,12 @@ from msrlab.agents.bargaining.reservation import reservation_fees
 from msrlab.agents.bargaining.sharing import share_honestly, share_strategically
 from msrlab.agents.crowd.meetings import MEETING_MARKET, SMALLEST_CLAIM, Meetings
 from msrlab.agents.streams import key
+from msrlab.contracts.lifetime import Lifetime
+from msrlab.contracts.parties import declare, party_of
 from msrlab.exchange.arrays import Indices
-from msrlab.scenario.meetings import MeetingsPlan, SharingPlan
+from msrlab.scenario.contracts.meetings import MeetingsPlan, SharingPlan
 from msrlab.simulation.cast import Stream
 from msrlab.simulation.clock import Clock, Phase, Process
-from msrlab.simulation.contracts import Lifetime
-from msrlab.simulation.parties import declare, party_of
 from msrlab.simulation.world import World
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from rich.console import RenderableType
 
-from msrlab.report.contract_reading import reading_section, shown_bands
-from msrlab.report.contract_story import story, terms_in_words
+from msrlab.contracts.report.reading import reading_section, shown_bands
+from msrlab.contracts.report.story import story, terms_in_words
 from msrlab.report.text import Tabulated, amount, chance, heading, note, paragraph
 
 

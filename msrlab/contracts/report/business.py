@@ -5,8 +5,8 @@ from typing import Any
 
 from rich.console import RenderableType
 
-from msrlab.report.contract_story import why_no_deal
-from msrlab.report.contracts import contract_section
+from msrlab.contracts.report.contract import contract_section
+from msrlab.contracts.report.story import why_no_deal
 from msrlab.report.markets import left_out, likeliest
 from msrlab.report.text import (
     Tabulated,

@@ -6,11 +6,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from msrlab.agents.utility.exponential import certainty_equivalent_from_python
-from msrlab.analysis.contract_reading import read_terms
+from msrlab.contracts.reading import read_terms
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.contracts.terms import SIDES, Terms
 from msrlab.exchange.tape.journal import Journal
-from msrlab.scenario.bilateral import ContractPlan, Declaration, Extraction
+from msrlab.scenario.contracts.plan import ContractPlan, Declaration, Extraction
 from msrlab.simulation.world import World
 
 Row: TypeAlias = dict[str, Any]

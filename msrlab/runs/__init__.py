@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 from msrlab.analysis.attack import accused, attack_summary
 from msrlab.analysis.logs import logs_summary
-from msrlab.analysis.series import series_summary
+from msrlab.analysis.strict_json import strict
 from msrlab.analysis.summary import summarise
+from msrlab.contracts.summary import bilateral_summary
 from msrlab.exchange.errors import InputError
 from msrlab.exchange.tape import Tape
 from msrlab.exchange.tape.quotes import QuotePath, quote_path
+from msrlab.runs.series import series_summary
+from msrlab.runs.simulate import Progress, simulate
 from msrlab.scenario.plan import Plan, build_plan, runnable
 from msrlab.scenario.source import Given, Source
 from msrlab.simulation.population import Population
 from msrlab.simulation.replay import Replay
-from msrlab.simulation.simulate import Progress, simulate
 from msrlab.simulation.world import World
 
 if TYPE_CHECKING:
@@ -48,7 +50,7 @@ class Run:
 
     def _repr_html_(self) -> str:
         from msrlab.report.notebook import as_cell
-        from msrlab.report.run import render
+        from msrlab.runs.report import render
 
         whole = self.time == self.plan.duration
         more = {"attack": self.attack, "series": self.series} if whole else {}
@@ -59,7 +61,8 @@ class Run:
     def summary(self) -> dict[str, Any]:
         notes = {group.name: group.notes for group in self.plan.groups if group.notes}
         panels = {"panel_notes": notes} if notes else {}
-        return summarise(self.world) | logs_summary(self.plan) | panels
+        deals = strict(bilateral_summary(self.world))
+        return summarise(self.world) | deals | logs_summary(self.plan) | panels
 
     @cached_property
     def trades(self) -> "pd.DataFrame":
@@ -85,14 +88,14 @@ class Run:
     @cached_property
     def deals(self) -> "pd.DataFrame":
         """One row for each bilateral deal, with the buyer's payoff net of the fee."""
-        from msrlab.analysis.deal_frames import deals_frame
+        from msrlab.contracts.frames import deals_frame
 
         return deals_frame(self.plan, self.tape.deals)
 
     @cached_property
     def offers(self) -> "pd.DataFrame":
         """One row for each offer made in bargaining over a contract."""
-        from msrlab.analysis.deal_frames import offers_frame
+        from msrlab.contracts.frames import offers_frame
 
         return offers_frame(self.tape.journal)
 

@@ -1,0 +1,1 @@
+"""Bilateral business in a run: its processes, summary, tables, metrics and report."""

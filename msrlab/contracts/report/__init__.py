@@ -1,0 +1,1 @@
+"""Bilateral business in words and tables, for the terminal and the dashboard."""
