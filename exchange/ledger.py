@@ -5,7 +5,7 @@ import math
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiled.intrinsics import assume, bands, rarely
 from msrlab.exchange.compiled.kernel import entry, kernel
-from msrlab.exchange.state import Exchange, Ticket, market_of
+from msrlab.exchange.state import Exchange, Ledger, Ticket, market_of
 from msrlab.exchange.tape.columns import Deals, Trades
 from msrlab.exchange.vectors import highest, lowest, spread
 
@@ -31,6 +31,15 @@ def add_exposure(exchange: Exchange, account: int, weight: float, out: Vector) -
     scale = weight * holder.exposure_scale
     for k in range(len(out)):
         out[k] += scale * exchange.ledger.exposure[holder.group, k]
+    if rarely(len(exchange.ledger.own_exposure) > 0):
+        for k in range(len(out)):
+            out[k] += scale * exchange.ledger.own_exposure[account, k]
+
+
+@kernel
+def unscaled_exposure(ledger: Ledger, account: int, outcome: int) -> float:
+    shared: float = ledger.exposure[ledger.accounts[account].group, outcome]
+    return shared + ledger.own_exposure[account, outcome] if len(ledger.own_exposure) else shared
 
 
 @kernel

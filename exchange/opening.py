@@ -27,6 +27,7 @@ class Charter(NamedTuple):
     log_opening: Vector
     terms: Records  # By group.
     exposure: Matrix  # By group and outcome.
+    own_exposure: Matrix
     has_deals: bool
     needs_search: bool  # Whether some best response has no closed form, whatever the venue.
 
@@ -65,6 +66,7 @@ def open_exchange(charter: Charter, accounts: Records, expected_trades: int) -> 
             spent=np.zeros((count, len(charter.listings))),
             deals=np.zeros((count if charter.has_deals else 0, outcomes)),
             exposure=charter.exposure.copy(),
+            own_exposure=charter.own_exposure,
         ),
         rulebook=Rulebook(
             fresh(charter.terms), np.zeros((len(charter.terms), 1 + RULES), np.int64)

@@ -49,6 +49,14 @@ class Operator:
         """What each account gains or loses outside the exchange, by outcome."""
         return self._wealth(accounts, exposure=1.0, payoff=0.0)
 
+    def total_exposure(self, accounts: Indices) -> Vector:
+        """Their sum over accounts of one group, without a row for each where they share one."""
+        ledger = self.exchange.ledger
+        if len(ledger.own_exposure):
+            return np.asarray(self.exposures(accounts).sum(axis=0))
+        shared: Vector = ledger.exposure[ledger.accounts["group"][accounts[0]]]
+        return shared * float(ledger.accounts["exposure_scale"][accounts].sum())
+
     def payoffs(self, accounts: Indices) -> Matrix:
         """Each account's net payoff from trades, deals, fees and fines, by outcome."""
         fines: Vector = self.exchange.ledger.accounts["fines"][accounts]

@@ -65,6 +65,7 @@ class Ledger(NamedTuple):
     spent: Matrix  # By account and market, fees included. Where positive, it is the worst loss.
     deals: Matrix  # Net payoff by account and outcome; no rows in a run without deals.
     exposure: Matrix  # By group and outcome, before an account's `exposure_scale`.
+    own_exposure: Matrix  # Added to its group's, by account; no rows unless a file gives some.
 
 
 class Rulebook(NamedTuple):

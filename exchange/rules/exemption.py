@@ -7,13 +7,14 @@ exemption frees no trade that adds to its risk.
 import math
 from typing import NamedTuple
 
-from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiled.kernel import kernel
-from msrlab.exchange.state import Exchange
+from msrlab.exchange.ledger import unscaled_exposure
+from msrlab.exchange.state import Exchange, Ledger
 
 
 class Exemption(NamedTuple):
-    exposure: Vector
+    ledger: Ledger
+    account: int
     scale: float
     best: float
     worst: float
@@ -23,21 +24,25 @@ class Exemption(NamedTuple):
 def exemption_of(exchange: Exchange, account: int) -> Exemption:
     holder = exchange.ledger.accounts[account]
     scale = exchange.rulebook.terms[holder.group].hedge_exemption * holder.exposure_scale
-    exposure, best, worst = exchange.ledger.exposure[holder.group], -math.inf, math.inf
-    for k in range(len(exposure)):
-        best, worst = max(best, scale * exposure[k]), min(worst, scale * exposure[k])
-    return Exemption(exposure, scale, best, worst)
+    best, worst = -math.inf, math.inf
+    for k in range(exchange.ledger.exposure.shape[1]):
+        insured = scale * unscaled_exposure(exchange.ledger, account, k)
+        best, worst = max(best, insured), min(worst, insured)
+    return Exemption(exchange.ledger, account, scale, best, worst)
+
+
+@kernel
+def _insured(exemption: Exemption, outcome: int) -> float:
+    return exemption.scale * unscaled_exposure(exemption.ledger, exemption.account, outcome)
 
 
 @kernel
 def exempt_payoff(exemption: Exemption, outcome: int) -> float:
     """What it may be paid beyond the position limit: its loss here against its best outcome."""
-    payoff: float = exemption.best - exemption.scale * exemption.exposure[outcome]
-    return payoff
+    return exemption.best - _insured(exemption, outcome)
 
 
 @kernel
 def exempt_loss(exemption: Exemption, outcome: int) -> float:
     """What it may lose beyond the loss limit: its gain here against its worst outcome."""
-    loss: float = exemption.scale * exemption.exposure[outcome] - exemption.worst
-    return loss
+    return _insured(exemption, outcome) - exemption.worst

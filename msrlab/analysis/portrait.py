@@ -44,7 +44,7 @@ class Portrait(NamedTuple):
 
 
 def portrait(world: World, index: int, member: int | None = None) -> Portrait:
-    group, stands, ledger = world.plan.groups[index], standing(world), world.exchange.ledger
+    group, stands = world.plan.groups[index], standing(world)
     owners = first_accounts(group) if member is None else first_accounts(group)[[member]]
     accounts = np.arange(owners[0], owners[-1] + group.accounts_each)
     payoff = stands.payoff[index] if member is None else world.operator.payoffs(accounts).sum(0)
@@ -60,7 +60,7 @@ def portrait(world: World, index: int, member: int | None = None) -> Portrait:
         marginal_price=price,
         belief_range=middle,
         risk_tolerance=float(world.traders.members["tolerance"][owners].mean()),
-        exposure=ledger.exposure[index] * ledger.accounts["exposure_scale"][accounts].sum(),
+        exposure=world.operator.total_exposure(accounts),
         payoff=payoff,
         gains=stands.gain[owners],
     )

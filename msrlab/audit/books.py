@@ -56,10 +56,13 @@ class Books(NamedTuple):
     )
 
 
-class Law(NamedTuple):
+class Conditions(NamedTuple):
+    """What the entries are checked against."""
+
     accounts: Records
     terms: Records
-    exposure: Matrix
+    exposure: Matrix  # By group, or by account where some have their own.
+    row_of: Indices  # Each account's row of `exposure`.
     band_of: Indices
     starts: Indices  # Each market's first column, and then the number of columns.
     pledged: Matrix  # By deal and side: collateral beyond the worst loss.
@@ -70,10 +73,16 @@ def rebuild(evidence: Evidence) -> Books:
     plan, (trades, deals, journal) = evidence.plan, evidence.tape
     starts = np.cumsum([0, *(len(listing.bands) for listing in plan.listings)])
     charter, count = plan.charter, plan.accounts
-    law = Law(
+    row_of, exposure = evidence.accounts["group"], charter.exposure.copy()
+    group_of_row = np.arange(len(exposure))
+    if len(charter.own_exposure):
+        exposure = exposure[row_of] + charter.own_exposure
+        group_of_row, row_of = row_of, np.arange(count)
+    given = Conditions(
         evidence.accounts,
         charter.terms.copy(),
-        charter.exposure.copy(),
+        exposure,
+        np.array(row_of),
         charter.band_of,
         starts,
         _pledged(evidence),
@@ -97,11 +106,11 @@ def rebuild(evidence: Evidence) -> Books:
         shocks[shock["time"]].append(shock)
     trade = deal = 0
     for time in [*sorted(changes.keys() | shocks.keys()), math.inf]:
-        trade, deal = _enter(books, law, trades, deals, trade, deal, float(time))
+        trade, deal = _enter(books, given, trades, deals, trade, deal, float(time))
         for change in changes[time]:
-            law.terms[change.rule][change.groups] = change.value
+            given.terms[change.rule][change.groups] = change.value
         for shock in shocks[time]:
-            law.exposure[shock["group"]] += shock["change"]
+            exposure[group_of_row == shock["group"]] += shock["change"]
     for restated in journal.rows("restatements") if len(deals.time) else ():
         books.claims[restated["buyer"]] += restated["change"]
         books.claims[restated["seller"]] -= restated["change"]
@@ -125,7 +134,13 @@ def breaches(evidence: Evidence, books: Books) -> list[str]:
 
 @entry
 def _enter(
-    books: Books, law: Law, trades: Trades, deals: Deals, trade: int, deal: int, before: float
+    books: Books,
+    given: Conditions,
+    trades: Trades,
+    deals: Deals,
+    trade: int,
+    deal: int,
+    before: float,
 ) -> tuple[int, int]:
     """Enter all that comes `before` a time. At a tie deals go first, as they do in a run."""
     while True:
@@ -134,12 +149,12 @@ def _enter(
         if trade_time < deal_time and trade_time < before:
             soon = trades.account[min(trade + 8, len(trades.time) - 1)]
             prefetch(books.shares, soon, 0)
-            prefetch(law.accounts, soon, 0)
-            _enter_trade(books, law, trades, trade)
+            prefetch(given.accounts, soon, 0)
+            _enter_trade(books, given, trades, trade)
             trade += 1
         elif deal_time < before:
-            _enter_deal(books, law, deals, deal, deals.buyer[deal], 1.0)
-            _enter_deal(books, law, deals, deal, deals.seller[deal], -1.0)
+            _enter_deal(books, given, deals, deal, deals.buyer[deal], 1.0)
+            _enter_deal(books, given, deals, deal, deals.seller[deal], -1.0)
             deal += 1
         else:
             return trade, deal
@@ -152,27 +167,27 @@ def _require(books: Books, kind: int, row: int, holds: bool) -> None:
 
 
 @kernel
-def _enter_trade(books: Books, law: Law, trades: Trades, row: int) -> None:
+def _enter_trade(books: Books, given: Conditions, trades: Trades, row: int) -> None:
     account, market = trades.account[row], trades.market[row]
-    terms, start = law.terms[law.accounts[account].group], law.starts[market]
+    terms, start = given.terms[given.accounts[account].group], given.starts[market]
     limit, loss_limit = terms.position_limit, terms.loss_limit
-    own_limit, own_excess = law.accounts[account].own_limit, 0.0
+    own_limit, own_excess = given.accounts[account].own_limit, 0.0
     if terms.count_deals and len(books.claims):
         dealt = _range_of(books.claims[account])
         limit, own_limit = limit - dealt, own_limit - dealt
         loss_limit -= books.collateral[account]
     lost_before = 0.0
     if terms.hedge_exemption and loss_limit < math.inf:
-        lost_before = counted_loss(_holdings(books, law, account), market)
+        lost_before = counted_loss(_holdings(books, given, account), market)
     bought, sold, least, most, excess = -math.inf, math.inf, math.inf, 0.0, 0.0
-    for band in range(law.starts[market + 1] - start):
+    for band in range(given.starts[market + 1] - start):
         change, old = trades.shares[row, band], books.shares[account, start + band]
         books.shares[account, start + band] = new = old + change
         bought, sold = max(bought, change), min(sold, change)
         least, most = min(least, new), max(most, old, new)
         own_excess = max(own_excess, min(change, new - own_limit))
         if change > 0 and new > limit:
-            exempt = terms.hedge_exemption * _sure_loss(law, account, market, band)
+            exempt = terms.hedge_exemption * _sure_loss(given, account, market, band)
             excess = max(excess, min(change, new - max(limit, 0.0) - exempt))
     size, payment = bought - sold, trades.cost[row] + trades.fee[row]
     books.paid[account, market] += payment
@@ -181,14 +196,14 @@ def _enter_trade(books: Books, law: Law, trades: Trades, row: int) -> None:
     slack = TOLERANCE * (most + abs(books.paid[account, market])) + 1e-13 * books.turnover[account]
     within_loss = min(payment, books.paid[account, market] - max(loss_limit, 0.0)) <= slack
     if terms.hedge_exemption and (books.exempted[account] or excess > slack or not within_loss):
-        books.exempted[account], holdings = True, _holdings(books, law, account)
+        books.exempted[account], holdings = True, _holdings(books, given, account)
         within_loss = counted_loss(holdings, market) <= max(lost_before, terms.loss_limit) + slack
         within_loss |= max(bought, payment) <= slack  # It only sells what it holds.
         excess = 0.0
-        for band in range(law.starts[market + 1] - start):
+        for band in range(given.starts[market + 1] - start):
             beyond = counted_position(holdings, market, band) - terms.position_limit
             excess = max(excess, min(trades.shares[row, band], beyond))
-    owed = law.fees_owed[row]
+    owed = given.fees_owed[row]
     fee_due = 0.0 if owed == NO_FEE else terms.size_fee * size
     if owed == BOTH_FEES or (owed == SIZE_FEE and trades.fee[row] > fee_due + terms.fee / 2):
         fee_due += terms.fee
@@ -196,7 +211,7 @@ def _enter_trade(books: Books, law: Law, trades: Trades, row: int) -> None:
     _require(books, POSITION, row, excess <= slack)
     _require(books, OWN, row, own_excess <= slack)
     _require(books, LOSS, row, within_loss)
-    _require(books, CASH, row, _has_cash(books, law, account))
+    _require(books, CASH, row, _has_cash(books, given, account))
     _require(books, SIZE, row, size <= terms.max_order + slack)
     _require(
         books,
@@ -207,20 +222,20 @@ def _enter_trade(books: Books, law: Law, trades: Trades, row: int) -> None:
 
 
 @kernel
-def _holdings(books: Books, law: Law, account: int) -> Holdings:
-    holder = law.accounts[account]
-    terms = law.terms[holder.group]
+def _holdings(books: Books, given: Conditions, account: int) -> Holdings:
+    holder = given.accounts[account]
+    terms = given.terms[holder.group]
     counted = terms.count_deals and len(books.claims) > 0
     return Holdings(
         terms.hedge_exemption * holder.exposure_scale,
-        law.exposure[holder.group],
+        given.exposure[given.row_of[account]],
         books.shares[account],
         books.paid[account],
-        books.claims[account] if counted else law.exposure[holder.group],
+        books.claims[account] if counted else given.exposure[given.row_of[account]],
         1.0 if counted else 0.0,
         books.collateral[account] if counted else 0.0,
-        law.band_of,
-        law.starts,
+        given.band_of,
+        given.starts,
     )
 
 
@@ -233,30 +248,34 @@ def _range_of(payoff: Vector) -> float:
 
 
 @kernel
-def _sure_loss(law: Law, account: int, market: int, band: int) -> float:
+def _sure_loss(given: Conditions, account: int, market: int, band: int) -> float:
     """How far the account's best outcome in this band falls short of its best of all."""
-    holder, best, best_here = law.accounts[account], -math.inf, -math.inf
-    for outcome in range(law.exposure.shape[1] if law.terms[holder.group].hedge_exemption else 0):
-        worth = holder.exposure_scale * law.exposure[holder.group, outcome]
+    holder, best, best_here = given.accounts[account], -math.inf, -math.inf
+    for outcome in range(
+        given.exposure.shape[1] if given.terms[holder.group].hedge_exemption else 0
+    ):
+        worth = holder.exposure_scale * given.exposure[given.row_of[account], outcome]
         best = max(best, worth)
-        if law.band_of[market, outcome] == band:
+        if given.band_of[market, outcome] == band:
             best_here = max(best_here, worth)
     return best - best_here if best > best_here else 0.0
 
 
 @kernel
-def _enter_deal(books: Books, law: Law, deals: Deals, row: int, account: int, side: float) -> None:
+def _enter_deal(
+    books: Books, given: Conditions, deals: Deals, row: int, account: int, side: float
+) -> None:
     worst, before = 0.0, _range_of(books.claims[account])
-    terms = law.terms[law.accounts[account].group]
+    terms = given.terms[given.accounts[account].group]
     hedges = terms.count_deals and terms.hedge_exemption > 0
-    counted_before = counted_deals(_holdings(books, law, account)) if hedges else 0.0
+    counted_before = counted_deals(_holdings(books, given, account)) if hedges else 0.0
     for outcome in range(deals.payoff.shape[1]):
         books.claims[account, outcome] += side * deals.payoff[row, outcome]
         books.turnover[account] += abs(deals.payoff[row, outcome])
         worst = max(worst, -side * deals.payoff[row, outcome])
-    locks = worst + law.pledged[row, int(side < 0)]
+    locks = worst + given.pledged[row, int(side < 0)]
     books.collateral[account] += locks
-    _require(books, DEAL_CASH, row, _has_cash(books, law, account))
+    _require(books, DEAL_CASH, row, _has_cash(books, given, account))
     if terms.count_deals:
         dealt, held, lost = _range_of(books.claims[account]), 0.0, 0.0
         for column in range(books.shares.shape[1]):
@@ -268,22 +287,22 @@ def _enter_deal(books: Books, law: Law, deals: Deals, row: int, account: int, si
         excess = min(dealt - before, dealt + held - terms.position_limit)
         overdrawn = min(locks, lost - terms.loss_limit)
         if hedges and (books.exempted[account] or max(excess, overdrawn) > slack):
-            books.exempted[account], holdings = True, _holdings(books, law, account)
+            books.exempted[account], holdings = True, _holdings(books, given, account)
             excess = counted_deals(holdings) - max(
                 counted_before, terms.position_limit - counted_shares(holdings)
             )
             for market in range(NO_MARKET, books.paid.shape[1]):
                 lost = max(lost if market > NO_MARKET else 0.0, counted_loss(holdings, market))
             overdrawn = min(locks, lost - terms.loss_limit)
-        own_excess = min(dealt - before, dealt + held - law.accounts[account].own_limit)
+        own_excess = min(dealt - before, dealt + held - given.accounts[account].own_limit)
         _require(books, DEAL_POSITION, row, excess <= slack)
         _require(books, DEAL_LOSS, row, overdrawn <= slack)
         _require(books, DEAL_OWN, row, own_excess <= slack)
 
 
 @kernel
-def _has_cash(books: Books, law: Law, account: int) -> bool:
-    cash, locked = law.accounts[account].cash, books.collateral[account]
+def _has_cash(books: Books, given: Conditions, account: int) -> bool:
+    cash, locked = given.accounts[account].cash, books.collateral[account]
     for market in range(books.paid.shape[1]):
         locked += max(books.paid[account, market], 0.0)
     enough: bool = locked <= cash * (1 + TOLERANCE) + 1e-12 * books.turnover[account]

@@ -11,7 +11,7 @@ from msrlab.exchange.forecasts.pools import apply_floor
 from msrlab.exchange.venues.seam import Listing
 from msrlab.scenario.agents import Agent, Attacker, Herder, Manipulator, Replayed, Tamperer
 from msrlab.scenario.data_files import Forecasts
-from msrlab.scenario.draws import Around, Listed
+from msrlab.scenario.draws import Around
 from msrlab.scenario.event import Outcomes, position_of
 from msrlab.scenario.member_columns import columns_named, own_exposures, with_own_values
 from msrlab.scenario.problems import at_key, require_within_run
@@ -44,6 +44,7 @@ class Group:
     target: int | None  # The band of its first market that an attacker favours.
     log: "TradeLog | None"
     notes: list[str]  # How its file of forecasts was read, where that was a choice.
+    own_exposure: Matrix | None  # By member, in place of `exposure`, where its file gives them.
 
     @property
     def name(self) -> str:
@@ -52,6 +53,12 @@ class Group:
     @property
     def accounts(self) -> slice:
         return slice(self.first, self.first + self.members * self.accounts_each)
+
+    @property
+    def swing(self) -> float:
+        """The gap between a member's best and worst exposure, on average and before its scale."""
+        exposures = self.exposure if self.own_exposure is None else self.own_exposure
+        return float(np.ptp(exposures, axis=-1).mean())
 
     def account_numbers(self) -> Indices:
         return np.arange(self.accounts.start, self.accounts.stop)
@@ -78,14 +85,13 @@ def plan_group(
         markets = _markets(spec, listings)
     with at_key(f"{key}.exposure"):
         exposure = outcomes.amounts(spec.exposure)
-    names, notes = None, []
+    names, own, notes = None, None, []
     if spec.forecasts is not None:
         panel = _panel(spec, spec.forecasts, outcomes, source)
         names, notes = panel.names, panel.notes
         with at_key(f"{key}.forecasts.columns"), options_as_keys():
             spec = with_own_values(spec, panel)
-            if (own := own_exposures(spec, panel, outcomes, exposure)) is not None:
-                spec, exposure = _as_scales(spec, own, source)
+            own = own_exposures(spec, panel, outcomes, exposure)
     with at_key(f"{key}.forecasts" if spec.forecasts else f"{key}.belief"):
         beliefs = panel.beliefs if spec.forecasts else _belief(spec, outcomes)
         exempt = may_rule_out and not isinstance(spec.belief, Around)
@@ -107,8 +113,9 @@ def plan_group(
     each = spec.accounts if isinstance(spec, Attacker) else 1
     members = len(names) if names else spec.count
     return Group(
-        spec, first, members, each, names, beliefs, floored, exposure, markets, target, log, notes
-    )
+        spec, first, members, each, names, beliefs, floored, exposure, markets, target, log, notes,
+        own,
+    )  # fmt: skip
 
 
 def with_floor(beliefs: Matrix, floor: float, copies: int = 1) -> tuple[Matrix, Floored]:
@@ -141,18 +148,6 @@ def _panel(spec: Agent, forecasts: Forecasts, outcomes: Outcomes, source: Source
     with at_key(key), options_as_keys():
         data = source.read(forecasts.file)
         return read_panel(data, forecasts.file, outcomes=outcomes.names, others=others, **options)
-
-
-def _as_scales(spec: Agent, exposures: Matrix, source: Source) -> tuple[Agent, Vector]:
-    """The ledger keeps one exposure for a group, and a scale for each member."""
-    exposed = exposures.any(axis=0)
-    if exposed.sum() > 1 or spec.exposure_scale != 1 or source.data.get("shocks"):
-        raise ValueError(
-            "members' own exposures must all be to one outcome, with no `exposure_scale` and no "
-            "shocks: write these members as agents of their own"
-        )
-    scales = Listed(exposures.sum(axis=1), 0.0)
-    return spec.model_copy(update={"exposure_scale": scales}), exposed.astype(float)
 
 
 def _belief(spec: Agent, outcomes: Outcomes) -> Matrix | None:

@@ -172,6 +172,13 @@ def _charter(
     rules = scenario.rules
     band_of = np.array([m.band_of for m in listings], np.int64).reshape(-1, len(outcomes))
     opening = np.concatenate([np.zeros(0), *(listing.opening for listing in listings)])
+    exposure = np.array([group.exposure for group in groups]).reshape(-1, len(outcomes))
+    has_own = any(group.own_exposure is not None for group in groups)
+    own_exposure = np.zeros((count_accounts(groups) if has_own else 0, len(outcomes)))
+    for index, group in enumerate(groups):
+        if group.own_exposure is not None:
+            exposure[index] = 0.0
+            own_exposure[group.accounts] = np.repeat(group.own_exposure, group.accounts_each, 0)
     return Charter(
         listings=listings,
         markets=market_rows(
@@ -185,7 +192,8 @@ def _charter(
         opening=opening,
         log_opening=logarithms(opening),
         terms=opening_terms(rules, [group.name for group in groups]),
-        exposure=np.array([group.exposure for group in groups]).reshape(-1, len(outcomes)),
+        exposure=exposure,
+        own_exposure=own_exposure,
         has_deals=bool(scenario.contracts or scenario.sharing or scenario.meetings),
         needs_search=needs_search(scenario, listings),
     )

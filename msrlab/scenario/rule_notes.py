@@ -222,7 +222,7 @@ def _is_shocked(plan: Plan) -> Flags:
 
 
 def _is_exposed(plan: Plan) -> Flags:
-    uneven = [np.ptp(g.exposure) > 0 and g.spec.exposure_scale != 0 for g in plan.groups]
+    uneven = [g.swing > 0 and g.spec.exposure_scale != 0 for g in plan.groups]
     exposed: Flags = np.array(uneven, bool) | _is_shocked(plan)
     return exposed
 

@@ -89,7 +89,7 @@ def forms_of(spec: Attack, plan: Plan) -> list[Form]:
 
 def _at_stake(group: Group) -> float:
     spec = group.spec
-    exposed = float(group.exposure.max() - group.exposure.min()) * abs(mean_of(spec.exposure_scale))
+    exposed = group.swing * abs(mean_of(spec.exposure_scale))
     return exposed if spec.stake is None else mean_of(spec.stake)
 
 
