@@ -10,7 +10,8 @@ from msrlab.exchange.operator import Operator
 from msrlab.exchange.rules.room import RULES
 from msrlab.exchange.state import MARKET, Exchange, Ledger, Markets, OrderScratch, Rulebook
 from msrlab.exchange.tape.columns import empty_deals, empty_trades
-from msrlab.exchange.venues.registry import VENUES, venue_state
+from msrlab.exchange.venues.mixed import venue_state
+from msrlab.exchange.venues.registry import VENUES
 from msrlab.exchange.venues.seam import Listing
 
 MOST_EXTRA_ROWS = 2**24  # Reserved for a venue whose orders each make several.

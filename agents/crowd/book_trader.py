@@ -1,18 +1,18 @@
 """A utility trader at an order book: it takes what is worth taking, and bids around its price."""
 
 import math
+from typing import Any
 
-from msrlab.agents.strategies.utility import gains
 from msrlab.agents.traders import Traders
+from msrlab.agents.utility.exponential import note_trade
+from msrlab.agents.utility.registry import demand, prefers
 from msrlab.exchange.compiled.intrinsics import front
-from msrlab.exchange.compiled.kernel import kernel
+from msrlab.exchange.compiled.kernel import implements, kernel, operation
 from msrlab.exchange.rules.price_band import is_halted
 from msrlab.exchange.rules.room import FEE, Room, room_for
+from msrlab.exchange.search.preferences import Preferences, bid
 from msrlab.exchange.search.prices import log_ratio
-from msrlab.exchange.search.roots import newton, start
-from msrlab.exchange.search.trader import Trader, bid
 from msrlab.exchange.state import Exchange, Ticket
-from msrlab.exchange.submit import count_cut
 from msrlab.exchange.venues.book.limits import Spare, secure, spare_for, whole_lots
 from msrlab.exchange.venues.book.matching import (
     Bid,
@@ -24,14 +24,25 @@ from msrlab.exchange.venues.book.matching import (
     withdraw,
 )
 from msrlab.exchange.venues.book.queues import Book, best_bid, head_of, next_bid
+from msrlab.exchange.venues.mixed import Mixed
 
 # How far under its best bid each of its bids stands. Together they trace its demand curve.
 LADDER = (0.0, 0.01, 0.03, 0.07, 0.15, 0.31)
 
 
-@kernel
-def take_and_post(traders: Traders, exchange: Exchange, ticket: Ticket, trader: Trader) -> None:
-    book = exchange.venue.book
+@operation
+def take_and_post(
+    venue: Any, traders: Traders, exchange: Exchange, ticket: Ticket, trader: Preferences
+) -> int:
+    """Returns what held its order back. A run with no book compiles none of this."""
+    return 0
+
+
+@implements(take_and_post, Mixed)
+def _take_and_post(
+    venue: Any, traders: Traders, exchange: Exchange, ticket: Ticket, trader: Preferences
+) -> int:
+    book = venue.book
     withdraw(book, exchange, ticket)
     room, shelf = room_for(exchange, ticket, math.inf), book.shelves[ticket.market]
     offered = 1 - best_bid(book, ticket.market, 1) / shelf.ticks
@@ -40,10 +51,14 @@ def take_and_post(traders: Traders, exchange: Exchange, ticket: Ticket, trader: 
     plan = plan_take(book, ticket, room, spare_for(book, exchange, ticket, room, band), wanted)
     bought = front(exchange.scratch.order, ticket)
     bought[band], bought[1 - band] = plan.lots * shelf.lot, 0.0
-    if plan.lots and room.fee > 0 and not gains(trader, bought, plan.paid, traders.scratch.spare):
+    if (
+        plan.lots
+        and room.fee > 0
+        and not prefers(trader.utility, trader, bought, plan.paid, traders.scratch.spare)
+    ):
         plan, bought[band] = Take(0, 0.0, plan.cut | FEE), 0.0
     take(book, exchange, ticket, room, band, plan)
-    count_cut(exchange, ticket, plan.cut)
+    note_trade(traders, exchange, ticket, 1.0)
     if not is_halted(exchange, ticket):
         room = room_for(exchange, ticket, math.inf)
         for side in range(2):
@@ -51,10 +66,11 @@ def take_and_post(traders: Traders, exchange: Exchange, ticket: Ticket, trader: 
             spare = spare_for(book, exchange, ticket, room, side)
             _post_ladder(book, ticket, trader, spare, side, shares, paid)
         secure(book, exchange, ticket)
+    return plan.cut
 
 
 @kernel
-def _worth_taking(book: Book, ticket: Ticket, room: Room, trader: Trader, band: int) -> int:
+def _worth_taking(book: Book, ticket: Ticket, room: Room, trader: Preferences, band: int) -> int:
     """The lots of `band` on offer below its marginal price, which falls as it buys."""
     shelf, lots, paid = book.shelves[ticket.market], 0, room.fee
     tick = best_bid(book, ticket.market, 1 - band)
@@ -71,7 +87,13 @@ def _worth_taking(book: Book, ticket: Ticket, room: Room, trader: Trader, band: 
 
 @kernel
 def _post_ladder(
-    book: Book, ticket: Ticket, trader: Trader, spare: Spare, band: int, shares: float, paid: float
+    book: Book,
+    ticket: Ticket,
+    trader: Preferences,
+    spare: Spare,
+    band: int,
+    shares: float,
+    paid: float,
 ) -> None:
     """Each bid is what it would want at that price once the higher ones have filled."""
     shelf = book.shelves[ticket.market]
@@ -88,37 +110,17 @@ def _post_ladder(
 
 
 @kernel
-def _log_odds(trader: Trader, band: int, shares: float, paid: float) -> float:
+def _log_odds(trader: Preferences, band: int, shares: float, paid: float) -> float:
     """Of its marginal price for `band`, once it has bought `shares` of it for `paid`."""
     return log_ratio(bid(trader, band, shares, paid), bid(trader, 1 - band, 0.0, paid))
 
 
 @kernel
-def _marginal_price(trader: Trader, band: int, shares: float, paid: float) -> float:
+def _marginal_price(trader: Preferences, band: int, shares: float, paid: float) -> float:
     return 1 / (1 + math.exp(-_log_odds(trader, band, shares, paid)))
 
 
 @kernel
-def _demand(trader: Trader, band: int, shares: float, paid: float, price: float) -> float:
+def _demand(trader: Preferences, band: int, shares: float, paid: float, price: float) -> float:
     """How many more shares it wants at `price`."""
-    if price >= 1:
-        return 0.0
-    if not trader.is_kelly:
-        gap = _log_odds(trader, band, shares, paid) - math.log(price / (1 - price))
-        return trader.tolerance * gap if gap > 1e-12 else 0.0
-    return _kelly_demand(trader, band, shares, paid, price)
-
-
-@kernel
-def _kelly_demand(trader: Trader, band: int, shares: float, paid: float, price: float) -> float:
-    search = start(0.0, 0.0, math.inf, trader.tolerance, 0.0)
-    straight = len(trader.belief) == 2
-    while not search.done:
-        spent = paid + price * search.at
-        win, lose = bid(trader, band, shares + search.at, spent), bid(trader, 1 - band, 0.0, spent)
-        # Newton's method on the reciprocals, which are straight lines with one outcome a band.
-        short = (1 - price) / lose.value - price / win.value
-        steepness = price * (1 - price) * (win.slope / win.value**2 + lose.slope / lose.value**2)
-        short = short if lose.value < math.inf else -math.inf
-        search = newton(search, short, steepness, math.inf if straight else 1e-9 / win.value)
-    return search.at
+    return demand(trader.utility, trader, band, shares, paid, price) if price < 1 else 0.0

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from msrlab.agents.strategies.registry import believe
 from msrlab.agents.streams import uniform_at
-from msrlab.agents.traders import Traders, believe, weigh_by_wealth
-from msrlab.agents.utility.exponential import certainty_equivalent
+from msrlab.agents.traders import Traders
+from msrlab.agents.utility.exponential import certainty_equivalent, marginal_prices
 from msrlab.exchange.arrays import Indices, Matrix, Records, Vector
 from msrlab.exchange.compiled.intrinsics import front
 from msrlab.exchange.compiled.kernel import implements, kernel, operation
@@ -128,7 +129,7 @@ def _read_prices(
     believe(
         traders, exchange, account, exchange.ledger.accounts[account].group, scratch.log_marginal
     )
-    weigh_by_wealth(traders, exchange, account, scratch.log_marginal)
+    marginal_prices(traders, exchange, account, scratch.log_marginal)
     log_prices = front(meetings.log_prices[side], pair)
     sum_into_bands(scratch.log_marginal, meetings.band_of[pair.market], log_prices, scratch.spare)
     normalise(log_prices, front(meetings.prices[side], pair))

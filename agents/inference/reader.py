@@ -6,13 +6,15 @@ The values are not, and nothing here can see them.
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from msrlab.agents.inference.secrets import MOST_GUESSES, Joint, Secret, Tally
 from msrlab.agents.inference.witness import SeenTrade, Witness, by_band, explaining
-from msrlab.agents.traders import KELLY, Traders
+from msrlab.agents.strategies.registry import revise_each
+from msrlab.agents.strategies.traits import Traits
+from msrlab.agents.traders import Traders
 from msrlab.exchange.arrays import Flags, Indices, Matrix
 from msrlab.exchange.operator import Operator
 
@@ -24,10 +26,10 @@ class TapeReader:
     """Reads an account's first trade after a signal and, if a rule cut it, its first free one."""
 
     def __init__(
-        self, operator: Operator, traders: Traders, log_prior: Matrix, learners: set[int]
+        self, operator: Operator, traders: Traders, log_prior: Matrix, traits: Sequence[Traits]
     ) -> None:
         self._operator, self._traders, self._log_prior = operator, traders, log_prior
-        self._learners = learners  # The groups that read the tape too.
+        self._traits = traits  # By group.
         self._witness, self._rows_read = Witness(operator), 0
         self._awaited = np.full(len(log_prior), NONE, np.int8)
         self._private_signals: dict[int, list[Matrix]] = {}  # By group.
@@ -98,7 +100,7 @@ class TapeReader:
     def _read(self, trade: SeenTrade) -> bool:
         """Narrow the account's secrets. Returns whether a free trade could tell more."""
         group = self._group_of(trade.account)
-        secrets, reads_tape = self.secrets_of(trade.account, group), group in self._learners
+        secrets, reads_tape = self.secrets_of(trade.account, group), self._traits[group].reads_tape
         guesses = [g for s in secrets if (g := s.guesses(group, reads_tape)) is not None]
         shape = tuple(map(len, guesses))
         if len(guesses) < len(secrets) or not 1 < math.prod(shape) <= MOST_GUESSES:
@@ -122,21 +124,17 @@ class TapeReader:
             self._revealed[account].append(secret)
 
     def _fitting(self, trade: SeenTrade, group: int, beliefs: Matrix) -> Flags:
-        listing, member = (
-            self._operator.listings[trade.market],
-            self._traders.members[trade.account],
-        )
-        if self._traders.groups["strategy"][group] == KELLY:  # Its wealth is not known to others.
+        operator, traders, traits = self._operator, self._traders, self._traits[group]
+        trusts = traders.members["trust"][trade.account] > 0
+        elsewhere = trusts and traders.groups["watches"][group] != trade.market
+        if traits.wealth_effect or elsewhere:  # Its wealth, or the quote that it saw, is not known.
             return np.ones(len(beliefs), bool)
-        if trust := member["trust"]:
-            herd = self._traders.groups[group]
-            if herd["watches"] != trade.market:
-                return np.ones(len(beliefs), bool)
-            if self._operator.exchange.markets.rows["disclosed"][trade.market]:
-                trust *= 1 - herd["discount"]
-            pull = trade.log_quote_before - by_band(beliefs, listing)
-            beliefs = beliefs + trust * pull[:, listing.band_of]
-        log_marginal = by_band(beliefs - trade.wealth / member["tolerance"], listing)
+        if traits.belief:
+            quotes = operator.exchange.markets.log_quote.copy()
+            quotes[operator.columns[trade.market]] = trade.log_quote_before
+            revise_each(traders, operator.exchange, trade.account, group, quotes, beliefs)
+        weighed = beliefs - trade.wealth / traders.members["tolerance"][trade.account]
+        log_marginal = by_band(weighed, operator.listings[trade.market])
         size_fee = self._operator.exchange.rulebook.terms["size_fee"][group]
         return explaining(trade, log_marginal, size_fee)
 

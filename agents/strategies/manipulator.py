@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from msrlab.agents.strategies.traits import Traits
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.operator import Operator
 
@@ -80,3 +81,6 @@ class Manipulator:
         filled = self.operator.submit(time, account, self.market, order, self.unspent)
         self._spent += spent.item(account, self.market) - before
         return filled
+
+
+TRAITS = Traits(attacks=True, sets_own_aim=True)

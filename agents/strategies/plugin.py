@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from msrlab.agents.strategies.traits import Traits
 from msrlab.agents.view import Cancel, LimitOrder, Seat, Strategy, View, band_named
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.errors import InputError
@@ -98,3 +99,6 @@ def _as_order(answer: Any, bands: tuple[str, ...]) -> Vector:
         if not (is_number and abs(shares) <= LARGEST_ORDER):
             raise ValueError(f"each amount of shares must be a number within ±{LARGEST_ORDER:g}")
     return np.array(amounts, float)
+
+
+TRAITS = Traits(heeds_disclosure=True, random=True)

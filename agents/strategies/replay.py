@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from msrlab.agents.strategies.traits import Traits
 from msrlab.exchange.operator import Operator
 
 
@@ -15,3 +16,6 @@ def move_quote(operator: Operator, time: float, account: int, market: int, price
         order = np.zeros(len(listing.bands))
         order[0] = shares
         operator.submit(time, account, market, order)
+
+
+TRAITS = Traits(replays=True)

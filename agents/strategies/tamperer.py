@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from msrlab.agents.strategies.traits import Traits
 from msrlab.agents.utility.exponential import certainty_equivalent_from_python
 from msrlab.exchange.arrays import Vector
 
@@ -29,3 +30,6 @@ def worth_of(
     possible = chances > 0
     tried = certainty_equivalent_from_python(np.log(chances[possible]), values[possible], tolerance)
     return float(tried - values[0])
+
+
+TRAITS = Traits(attacks=True, tampers=True)

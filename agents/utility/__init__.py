@@ -1,1 +1,3 @@
-"""The utilities, one to a module."""
+"""The utilities, one to a module. `registry` says what each provides."""
+
+EXPONENTIAL, LOG = range(2)

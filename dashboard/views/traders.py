@@ -20,7 +20,6 @@ from msrlab.figures.traders import Traders
 from msrlab.report.palette import PALETTE
 from msrlab.report.text import amount, instant, percent
 from msrlab.runs import Run
-from msrlab.scenario.agents import KellyTrader
 from msrlab.scenario.groups import Group
 from msrlab.subjects import Subject
 
@@ -84,7 +83,7 @@ def _headline(group: Group, who: Portrait) -> None:
     shown |= {"Members, summed below": f"{who.members:,}"} if several else {}
     if who.belief is not None:
         shown["Gain, as a sure amount"] = amount(who.gain, signed=True)
-    if who.belief is not None and not isinstance(group.spec, KellyTrader):
+    if who.belief is not None and not group.spec.traits.wealth_effect:
         shown["Mean risk tolerance" if several else "Risk tolerance"] = amount(who.risk_tolerance)
     shown["Best less worst outcome"] = f"{amount(before)} → {amount(after)}"
     if before and after <= before:

@@ -16,9 +16,9 @@ from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.rules.room import Room
 from msrlab.exchange.search.curves import ask, worthless_below
+from msrlab.exchange.search.preferences import Preferences, bid, depth, most_loss
 from msrlab.exchange.search.prices import Price, constant, log_ratio, log_slope, plus
 from msrlab.exchange.search.roots import EPSILON, Search, newton, start
-from msrlab.exchange.search.trader import Trader, bid, depth, most_loss
 from msrlab.exchange.vectors import lowest
 
 # Gaps, in nats, from which one more Newton step is exact: on a smooth curve, and across kinks.
@@ -27,7 +27,7 @@ CLOSE, CLOSER = 1e-8, 1e-11
 
 class Problem(NamedTuple):
     maker: Any
-    trader: Trader
+    trader: Preferences
     room: Room
     target: Vector
 

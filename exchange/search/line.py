@@ -11,9 +11,9 @@ from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiled.kernel import kernel, subroutine
 from msrlab.exchange.rules.room import LOSS_LIMIT, POSITION_LIMIT, ROUNDING, Room
 from msrlab.exchange.search.curves import sell
+from msrlab.exchange.search.preferences import Preferences, bid, depth
 from msrlab.exchange.search.prices import Price, amount, constant, log_ratio, log_slope, plus
 from msrlab.exchange.search.roots import newton, start
-from msrlab.exchange.search.trader import Trader, bid, depth
 
 # A Newton step from a gap this small, in nats, leaves its square.
 CLOSE = 1e-8
@@ -26,7 +26,7 @@ class Claim(NamedTuple):
 
 
 @subroutine
-def best_on_line(maker: Any, trader: Trader, room: Room, pays: Vector, order: Vector) -> int:
+def best_on_line(maker: Any, trader: Preferences, room: Room, pays: Vector, order: Vector) -> int:
     """Fill `order` with the best trade, given that the fixed fee is paid. Return what cut it."""
     gap, _ = _gap(maker, trader, room, Claim(pays, 0), 0.0)
     claim = Claim(pays, 0 if gap > 0 else 1)
@@ -62,7 +62,7 @@ def _within_caps(room: Room, claim: Claim, to_net: float) -> float:
 
 
 @kernel
-def _wanted(maker: Any, trader: Trader, room: Room, claim: Claim) -> float:
+def _wanted(maker: Any, trader: Preferences, room: Room, claim: Claim) -> float:
     search = start(0.0, 0.0, math.inf, 8 * depth(maker.liquidity, trader.tolerance), 0.0)
     while not search.done:
         gap, steepness = _gap(maker, trader, room, claim, search.at)
@@ -72,7 +72,7 @@ def _wanted(maker: Any, trader: Trader, room: Room, claim: Claim) -> float:
 
 @kernel
 def _gap(
-    maker: Any, trader: Trader, room: Room, claim: Claim, shares: float
+    maker: Any, trader: Preferences, room: Room, claim: Claim, shares: float
 ) -> tuple[float, float]:
     """How far the trader's log odds stand above the maker's, and how fast that gap closes."""
     cost, price, rest = sell(maker, claim.side, shares)

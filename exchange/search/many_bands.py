@@ -17,9 +17,9 @@ from msrlab.exchange.rules.room import LOSS_LIMIT, MAX_ORDER, POSITION_LIMIT, Ro
 from msrlab.exchange.search.clipping import Cash, Problem, aim, fit
 from msrlab.exchange.search.curves import ask, outlay
 from msrlab.exchange.search.line import best_on_line
+from msrlab.exchange.search.preferences import Preferences, bid, depth, has_wealth_effect
 from msrlab.exchange.search.prices import amount, constant, log_ratio, log_slope, plus
 from msrlab.exchange.search.roots import EPSILON, secant, start
-from msrlab.exchange.search.trader import Trader, bid, depth
 from msrlab.exchange.vectors import copy_into, spread
 
 # The rounding in an amount of cash, relative to the depth and to the amount.
@@ -56,7 +56,9 @@ class Trial(NamedTuple):
 
 
 @kernel
-def best_response(maker: Any, trader: Trader, room: Room, order: Vector, memory: Memory) -> int:
+def best_response(
+    maker: Any, trader: Preferences, room: Room, order: Vector, memory: Memory
+) -> int:
     """Fill `order` with the best trade, given that the fixed fee is paid. Return what cut it."""
     if len(order) == 2:
         return best_on_line(maker, trader, room, memory.first_of_two, order)
@@ -101,7 +103,7 @@ def _by_newton(problem: Problem, cash: Cash, order: Vector) -> int:
             price, rising, falling = amount(asked), log_slope(asked), log_slope(own)
             excess, surplus = excess + outlay(maker, j, order[j] - sets), surplus + price
             give = price / (rising + falling) if price > 0 else 0.0
-            poorer = give * falling * trader.is_kelly
+            poorer = give * falling * has_wealth_effect(trader)
             cost_falls, asks_fall = cost_falls + give, asks_fall + give * rising
             cost_rises, asks_rise = cost_rises + poorer, asks_rise + poorer * rising
         balanced = surplus**2 * maker.liquidity <= CLOSE**2 * scale

@@ -3,32 +3,49 @@
 Every scenario beyond the plain logarithmic maker runs on this state, so all share one compilation.
 """
 
+import math
+from collections import namedtuple
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from msrlab.exchange.arrays import Indices, Vector
 from msrlab.exchange.compiled.intrinsics import front
-from msrlab.exchange.compiled.kernel import implements, kernel, subroutine
+from msrlab.exchange.compiled.kernel import implements, subroutine
+from msrlab.exchange.compiled.switch import switch
 from msrlab.exchange.rules.room import FEE, Room, room_for
 from msrlab.exchange.search.many_bands import Memory
-from msrlab.exchange.search.trader import Trader
+from msrlab.exchange.search.preferences import Preferences
 from msrlab.exchange.state import Exchange, Ticket
 from msrlab.exchange.submit import submit
 from msrlab.exchange.vectors import spread
-from msrlab.exchange.venues import square_loss
 from msrlab.exchange.venues.book import matching, queues
-from msrlab.exchange.venues.lmsr import curves, pricing
-from msrlab.exchange.venues.quadratic import trading as quadratic
-from msrlab.exchange.venues.seam import Listing, Taste, best_order, execute, load_account, preview
+from msrlab.exchange.venues.lmsr import curves
+from msrlab.exchange.venues.lmsr.pricing import lmsr_state
+from msrlab.exchange.venues.lmsr.response import logarithmic_order
+from msrlab.exchange.venues.registry import VENUES
+from msrlab.exchange.venues.seam import (
+    Listing,
+    best_order,
+    execute,
+    has_maker,
+    load_account,
+    make_tradable,
+    preview,
+    send,
+)
 
-KINDS = ("lmsr", "quadratic", "square_loss", "book")
-LMSR, QUADRATIC, SQUARE_LOSS, BOOK = range(len(KINDS))
+KINDS = sorted(VENUES, key=lambda kind: not VENUES[kind].has_maker)
+BOOK = KINDS.index("book")
+_MAKERS = [VENUES[kind].kernels for kind in KINDS[:BOOK]]
+_preview_at, _best_order_at, _keep_preview_at, _make_tradable_at = map(
+    switch, zip(*_MAKERS, strict=True)
+)
 
 
 class Sorting(NamedTuple):
-    """What a `Trader` with log utility is made from: each market's outcomes in order of band."""
+    """For preferences with a wealth effect: each market's outcomes in order of band."""
 
     outcomes: Indices  # By market.
     edges: Indices
@@ -36,40 +53,39 @@ class Sorting(NamedTuple):
     wealth: Vector
 
 
-class Mixed(NamedTuple):
-    kinds: Indices  # By market.
-    lmsr: pricing.Lmsr
-    quadratic: quadratic.Quadratic
-    square_loss: square_loss.SquareLoss
-    book: queues.Book
-    memory: Memory
-    sorting: Sorting
+# Each market's place in KINDS, working memory, and then each venue's own state.
+Mixed: Any = namedtuple("Mixed", ["kinds", "memory", "sorting", *KINDS])  # type: ignore[misc]
 
 
-def mixed_state(listings: Sequence[Listing], accounts: int) -> Mixed:
-    kinds = np.array([KINDS.index(listing.kind) for listing in listings], np.int64)
+def venue_state(listings: Sequence[Listing], accounts: int, needs_search: bool) -> Any:
+    """The state that picks and feeds the kernels of these markets.
+
+    Most scenarios need only the logarithmic maker's closed form, and compile nothing else.
+    """
+    if not needs_search and all(listing.kind == "lmsr" for listing in listings):
+        return lmsr_state(listings)
     band_of = np.array([listing.band_of for listing in listings], np.int64)
     outcomes = band_of.shape[1]
     edges = [np.sort(row).searchsorted(np.arange(outcomes + 1)) for row in band_of]
     return Mixed(
-        kinds,
-        pricing.lmsr_state(listings),
-        quadratic.state(listings),
-        square_loss.state(listings, (kinds == SQUARE_LOSS).tolist()),
-        queues.state(listings, (kinds == BOOK).tolist(), accounts),
+        np.array([KINDS.index(listing.kind) for listing in listings], np.int64),
         Memory(np.array([1.0, 0.0]), *np.empty((4, outcomes))),
         Sorting(band_of.argsort(), np.array(edges), *np.empty((2, outcomes))),
+        *(
+            VENUES[kind].state(listings, [listing.kind == kind for listing in listings], accounts)
+            for kind in KINDS
+        ),
     )
 
 
-@kernel
-def has_maker(venue: Mixed, ticket: Ticket) -> bool:
+@implements(has_maker, Mixed)
+def _has_maker(venue: Any, ticket: Ticket) -> bool:
     made: bool = venue.kinds[ticket.market] != BOOK
     return made
 
 
 @implements(load_account, Mixed)
-def _load_account(venue: Mixed, account: int) -> None:
+def _load_account(venue: Any, account: int) -> None:
     for market in range(len(venue.kinds)):
         if venue.kinds[market] == BOOK:
             queues.load_orders(venue.book, market, account)
@@ -77,73 +93,48 @@ def _load_account(venue: Mixed, account: int) -> None:
 
 
 @implements(preview, Mixed)
-def _preview(
-    venue: Mixed, exchange: Exchange, ticket: Ticket, order: Vector, fraction: float
-) -> float:
-    if venue.kinds[ticket.market] == QUADRATIC:
-        return quadratic.cost(venue.quadratic, exchange, ticket, order, fraction)
-    if venue.kinds[ticket.market] == SQUARE_LOSS:
-        return square_loss.cost(venue.square_loss, exchange, ticket, order, fraction)
-    return pricing.cost(venue.lmsr, exchange, ticket, order, fraction)
-
-
-@kernel
-def respond(venue: Mixed, exchange: Exchange, ticket: Ticket, room: Room, trader: Trader) -> int:
-    """Draft the trader's best order at a maker, and return the rules that bind."""
-    if venue.kinds[ticket.market] == QUADRATIC:
-        cut = quadratic.respond(venue.quadratic, exchange, ticket, room, trader, venue.memory)
-    elif venue.kinds[ticket.market] == SQUARE_LOSS:
-        cut = square_loss.respond(venue.square_loss, exchange, ticket, room, trader)
-    else:
-        cut = curves.respond(venue.lmsr, exchange, ticket, room, trader, venue.memory)
-    return cut | (FEE if room.size_fee > 0 else 0)
-
-
-@kernel
-def exponential(venue: Mixed, taste: Taste) -> Trader:
-    _, edges, belief, wealth = venue.sorting
-    return Trader(False, taste.tolerance, taste.log_marginal, belief, wealth, edges[0])
+def _preview(venue: Any, exchange: Exchange, ticket: Ticket, order: Vector, fraction: float) -> Any:
+    return _preview_at(venue.kinds[ticket.market], venue, exchange, ticket, order, fraction)
 
 
 @implements(best_order, Mixed)
 def _best_order(
-    venue: Mixed, exchange: Exchange, ticket: Ticket, room: Room, taste: Taste, order: Vector
+    venue: Any, exchange: Exchange, ticket: Ticket, room: Room, trader: Preferences
 ) -> int:
-    """Only the explanation asks this way, and only of a logarithmic maker."""
-    cut = curves.respond(
-        venue.lmsr, exchange, ticket, room, exponential(venue, taste), venue.memory
-    )
+    cut: int = _best_order_at(venue.kinds[ticket.market], venue, exchange, ticket, room, trader)
     return cut | (FEE if room.size_fee > 0 else 0)
 
 
-@kernel
-def submit_to_maker(
-    venue: Mixed, exchange: Exchange, ticket: Ticket, room: Room, cut: int
-) -> float:
-    fraction = submit(exchange, ticket, room, front(exchange.scratch.order, ticket), cut)
-    if fraction > 0 and venue.kinds[ticket.market] == QUADRATIC:
-        quadratic.keep_preview(venue.quadratic, ticket)
-    elif fraction > 0 and venue.kinds[ticket.market] == SQUARE_LOSS:
-        square_loss.keep_preview(venue.square_loss, ticket)
+implements(logarithmic_order, Mixed)(curves.respond)
+
+
+@implements(make_tradable, Mixed)
+def _make_tradable(venue: Any, ticket: Ticket, order: Vector) -> None:
+    if _has_maker(venue, ticket):
+        _make_tradable_at(venue.kinds[ticket.market], venue, ticket, order)
+
+
+@implements(send, Mixed)
+def _send(venue: Any, exchange: Exchange, ticket: Ticket, room: Room, cut: int) -> float:
+    order = front(exchange.scratch.order, ticket)
+    if not _has_maker(venue, ticket):
+        return _market_order(exchange, ticket, order, math.inf)
+    fraction = submit(exchange, ticket, room, order, cut) if spread(order) else 0.0
+    if fraction > 0:
+        _keep_preview_at(venue.kinds[ticket.market], venue, ticket)
     return fraction
 
 
 @implements(execute, Mixed)
 def _execute(
-    venue: Mixed, exchange: Exchange, ticket: Ticket, order: Vector, spend_at_most: float
+    venue: Any, exchange: Exchange, ticket: Ticket, order: Vector, spend_at_most: float
 ) -> float:
-    return _execute_apart(exchange, ticket, order, spend_at_most)
+    if not _has_maker(venue, ticket):
+        return _market_order(exchange, ticket, order, spend_at_most)
+    _make_tradable(venue, ticket, order)
+    return _send(venue, exchange, ticket, room_for(exchange, ticket, spend_at_most), 0)
 
 
 @subroutine
-def _execute_apart(
-    exchange: Exchange, ticket: Ticket, order: Vector, spend_at_most: float
-) -> float:
-    venue = exchange.venue
-    if venue.kinds[ticket.market] == BOOK:
-        return matching.market_order(venue.book, exchange, ticket, order, spend_at_most)
-    if venue.kinds[ticket.market] == SQUARE_LOSS:
-        square_loss.as_claims(venue.square_loss, ticket, order)
-        if spread(order) == 0:
-            return 0.0
-    return submit_to_maker(venue, exchange, ticket, room_for(exchange, ticket, spend_at_most), 0)
+def _market_order(exchange: Exchange, ticket: Ticket, order: Vector, spend_at_most: float) -> float:
+    return matching.market_order(exchange.venue.book, exchange, ticket, order, spend_at_most)

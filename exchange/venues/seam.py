@@ -1,14 +1,16 @@
 """What a venue provides. The rest of the product knows venues only through this file."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from msrlab.exchange.arrays import Indices, Matrix, Vector
-from msrlab.exchange.compiled.kernel import operation
+from msrlab.exchange.compiled.kernel import kernel, operation
 from msrlab.exchange.rules.room import Room
+from msrlab.exchange.search.preferences import Preferences
 from msrlab.exchange.state import Exchange, Ticket
 
 # The log quote of a price of zero. Its exponential is 0, and sums with it stay numbers.
@@ -32,11 +34,23 @@ class Listing:
     lot: float
 
 
-class Taste(NamedTuple):
-    """A trader with exponential utility, as one market sees it."""
+@kernel
+def _keep_nothing(venue: Any, ticket: Ticket) -> None:
+    """For a maker whose quote is all its state."""
 
-    log_marginal: Vector  # ln of its marginal prices by band, plus any constant.
-    tolerance: float
+
+@kernel
+def _as_it_is(venue: Any, ticket: Ticket, order: Vector) -> None:
+    """For a maker that sells shares of every band."""
+
+
+class Kernels(NamedTuple):
+    """A maker's compiled side. Each takes first a state in which its own lies under its kind."""
+
+    preview: Callable[..., float]  # As the operations of the same names, below.
+    best_order: Callable[..., int]
+    keep_preview: Callable[..., None] = _keep_nothing  # The previewed order has been booked.
+    make_tradable: Callable[..., None] = _as_it_is
 
 
 class Limit(NamedTuple):
@@ -50,6 +64,7 @@ class Limit(NamedTuple):
 class Venue(ABC):
     """The Python side of a venue."""
 
+    kernels: ClassVar[Kernels]  # Of its maker.
     has_maker = True  # Without one, orders rest until another trader takes them.
     quotes_every_band = True  # Whether its quote is a probability for each.
     usual_rows = 1  # About how many rows an arrival adds to the tape.
@@ -63,6 +78,10 @@ class Venue(ABC):
     def checked(self, listing: Listing) -> Listing:
         """The listing as it will run here. Raises ValueError if it cannot."""
         return listing
+
+    @abstractmethod
+    def state(self, listings: Sequence[Listing], here: Sequence[bool], accounts: int) -> Any:
+        """The arrays that its kernels keep. `here` says which markets are of this kind."""
 
     @abstractmethod
     def log_quotes(self, listing: Listing, shares: Matrix, cost: Vector) -> Matrix:
@@ -120,10 +139,26 @@ def preview(
 
 @operation
 def best_order(
-    venue: Any, exchange: Exchange, ticket: Ticket, room: Room, taste: Taste, order: Vector
+    venue: Any, exchange: Exchange, ticket: Ticket, room: Room, trader: Preferences
 ) -> int:
-    """Fill `order` with the best trade within the room, and return the rules that bind."""
+    """Draft the best trade within the room, and return the rules that bind."""
     raise NotImplementedError
+
+
+@operation
+def make_tradable(venue: Any, ticket: Ticket, order: Vector) -> None:
+    """Turn an order for shares of bands into one for what the market trades."""
+
+
+@operation
+def send(venue: Any, exchange: Exchange, ticket: Ticket, room: Room, cut: int) -> float:
+    """Fill what can be filled of the drafted order, which is tradable. Return the fraction."""
+    raise NotImplementedError
+
+
+@operation
+def has_maker(venue: Any, ticket: Ticket) -> bool:
+    return True
 
 
 @operation

@@ -17,13 +17,13 @@ from msrlab.exchange.compiled.intrinsics import bands, front
 from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.rules.room import Room
 from msrlab.exchange.search.line import best_on_line
-from msrlab.exchange.search.trader import Trader
+from msrlab.exchange.search.preferences import Preferences
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.vectors import copy_into
 from msrlab.exchange.venues.quadratic import quotes_after, shares_between
 from msrlab.exchange.venues.quadratic.maker import QuadraticMaker, move
 from msrlab.exchange.venues.quadratic.trading import show_price
-from msrlab.exchange.venues.seam import Listing, Venue, logarithms
+from msrlab.exchange.venues.seam import Kernels, Listing, Venue, logarithms
 
 
 def _long_pays(listing: Listing) -> Vector:
@@ -44,9 +44,68 @@ def _at_ends(listing: Listing, prices: Matrix) -> Matrix:
     return quotes
 
 
+class SquareLoss(NamedTuple):
+    pays: Vector  # What the long claim pays, side by side for all markets.
+    ends: Indices  # By market.
+    levels: Matrix  # By market and claim.
+    claims: Vector  # An order as long and short claims.
+    levels_after: Vector
+
+
+@kernel
+def _maker_at(venue: Any, exchange: Exchange, ticket: Ticket) -> QuadraticMaker:
+    levels = front(venue.square_loss.levels[ticket.market], (0, 2))
+    return QuadraticMaker(levels, market_of(exchange, ticket).liquidity)
+
+
+@kernel
+def as_claims(venue: Any, ticket: Ticket, order: Vector) -> None:
+    """Take each share of an outcome y as y long claims and 1 - y short ones."""
+    pays, long = bands(venue.square_loss.pays, ticket), 0.0
+    for j in range(len(order)):
+        long += order[j] * (2 * pays[j] - 1)
+    for j in range(len(order)):
+        order[j] = long * pays[j]
+
+
+@kernel
+def cost(venue: Any, exchange: Exchange, ticket: Ticket, order: Vector, fraction: float) -> float:
+    own = venue.square_loss
+    for claim in range(2):
+        own.claims[claim] = order[own.ends[ticket.market, claim]]
+    charged = move(_maker_at(venue, exchange, ticket), own.claims, fraction, own.levels_after)
+    for j in range(len(order)):
+        show_price(exchange, j, 0.0)
+    for claim in range(2):
+        show_price(exchange, own.ends[ticket.market, claim], own.levels_after[claim])
+    return charged
+
+
+@kernel
+def keep_preview(venue: Any, ticket: Ticket) -> None:
+    copy_into(venue.square_loss.levels_after, venue.square_loss.levels[ticket.market])
+
+
+@kernel
+def respond(venue: Any, exchange: Exchange, ticket: Ticket, room: Room, trader: Preferences) -> int:
+    maker, order = _maker_at(venue, exchange, ticket), front(exchange.scratch.order, ticket)
+    return best_on_line(maker, trader, room, bands(venue.square_loss.pays, ticket), order)
+
+
 class SquareLossRule(Venue):
     quotes_every_band = False
     why_unexplained = "A square-loss market prices only the mean, and no outcome's probability."
+    kernels = Kernels(cost, respond, keep_preview, as_claims)
+
+    def state(self, listings: Sequence[Listing], here: Sequence[bool], accounts: int) -> SquareLoss:
+        pays, ends = [np.zeros(0)], np.zeros((len(listings), 2), np.int64)
+        levels = np.zeros(ends.shape)
+        for market, listing in enumerate(listings):
+            pays.append(_long_pays(listing) if here[market] else listing.opening)
+            if here[market]:
+                ends[market] = _ends(listing)
+                levels[market] = listing.opening[ends[market]]
+        return SquareLoss(np.concatenate(pays), ends, levels, np.empty(2), np.empty(2))
 
     def checked(self, listing: Listing) -> Listing:
         if listing.values is None or np.ptp(listing.values) == 0:
@@ -79,65 +138,3 @@ class SquareLossRule(Venue):
         """The numbers that the quote and the fixing stand for."""
         values = np.asarray(listing.values)
         return {"mean": quote @ values, "fixed_mean": None if fixing is None else fixing @ values}
-
-
-class SquareLoss(NamedTuple):
-    pays: Vector  # What the long claim pays, side by side for all markets.
-    ends: Indices  # By market.
-    levels: Matrix  # By market and claim.
-    claims: Vector  # An order as long and short claims.
-    levels_after: Vector
-
-
-def state(listings: Sequence[Listing], here: Sequence[bool]) -> SquareLoss:
-    pays, ends = [np.zeros(0)], np.zeros((len(listings), 2), np.int64)
-    levels = np.zeros(ends.shape)
-    for market, listing in enumerate(listings):
-        pays.append(_long_pays(listing) if here[market] else listing.opening)
-        if here[market]:
-            ends[market] = _ends(listing)
-            levels[market] = listing.opening[ends[market]]
-    return SquareLoss(np.concatenate(pays), ends, levels, np.empty(2), np.empty(2))
-
-
-@kernel
-def _maker_at(venue: SquareLoss, exchange: Exchange, ticket: Ticket) -> QuadraticMaker:
-    levels = front(venue.levels[ticket.market], (0, 2))
-    return QuadraticMaker(levels, market_of(exchange, ticket).liquidity)
-
-
-@kernel
-def as_claims(venue: SquareLoss, ticket: Ticket, order: Vector) -> None:
-    """Take each share of an outcome y as y long claims and 1 - y short ones."""
-    pays, long = bands(venue.pays, ticket), 0.0
-    for j in range(len(order)):
-        long += order[j] * (2 * pays[j] - 1)
-    for j in range(len(order)):
-        order[j] = long * pays[j]
-
-
-@kernel
-def cost(
-    venue: SquareLoss, exchange: Exchange, ticket: Ticket, order: Vector, fraction: float
-) -> float:
-    for claim in range(2):
-        venue.claims[claim] = order[venue.ends[ticket.market, claim]]
-    charged = move(_maker_at(venue, exchange, ticket), venue.claims, fraction, venue.levels_after)
-    for j in range(len(order)):
-        show_price(exchange, j, 0.0)
-    for claim in range(2):
-        show_price(exchange, venue.ends[ticket.market, claim], venue.levels_after[claim])
-    return charged
-
-
-@kernel
-def keep_preview(venue: SquareLoss, ticket: Ticket) -> None:
-    copy_into(venue.levels_after, venue.levels[ticket.market])
-
-
-@kernel
-def respond(
-    venue: SquareLoss, exchange: Exchange, ticket: Ticket, room: Room, trader: Trader
-) -> int:
-    maker, order = _maker_at(venue, exchange, ticket), front(exchange.scratch.order, ticket)
-    return best_on_line(maker, trader, room, bands(venue.pays, ticket), order)

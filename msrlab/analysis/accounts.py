@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msrlab.agents.traders import Traders, believe, own_belief, weigh_by_wealth
+from msrlab.agents.strategies.registry import believe
+from msrlab.agents.traders import Traders
 from msrlab.agents.unrolling import unrolled
-from msrlab.agents.utility.exponential import certainty_equivalent
-from msrlab.analysis.kelly import bettors, is_kelly, kelly_accounts
+from msrlab.agents.utility.registry import gain, marginal_prices
 from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.compiled.kernel import entry, kernel
-from msrlab.exchange.ledger import add_exposure, add_payoff
+from msrlab.exchange.ledger import add_payoff
 from msrlab.exchange.rules.room import LOSS_LIMIT, OWN_LIMIT, cap_rule, room_for
 from msrlab.exchange.state import Exchange, ticket_for
 from msrlab.exchange.vectors import highest, lowest, normalise
@@ -48,19 +48,23 @@ def standing(world: World) -> Standing:
         np.zeros((groups, sum(LIMITS.values()) + 1), np.int64),
     )
     _tally(world.traders, world.exchange, result)
-    if len(kelly := kelly_accounts(plan.groups)):
-        result.gain[kelly] = bettors(world, kelly).gain()
-        result.group_gain[:] = np.bincount(world.population.accounts["group"], result.gain)
     return result
 
 
-def beliefs_and_marginal_prices(world: World, accounts: Indices) -> tuple[Matrix, Matrix]:
-    """The beliefs that these accounts trade on, and their marginal prices, by outcome."""
+class Valuations(NamedTuple):
+    """By account, and the first two by outcome."""
+
+    beliefs: Matrix  # Those that they trade on.
+    marginal_prices: Matrix  # NaN for one that is ruined whatever happens.
+    tolerance: Vector  # At its present wealth.
+
+
+def valuations(world: World, accounts: Indices) -> Valuations:
     beliefs, prices = np.empty((2, len(accounts), len(world.plan.outcomes)))
-    _read_beliefs(world.traders, world.exchange, accounts.astype(np.int64), beliefs, prices)
-    if (kelly := is_kelly(world, accounts.astype(np.int64))).any():
-        prices[kelly] = bettors(world, accounts[kelly]).marginal_prices()
-    return beliefs, prices
+    found = Valuations(beliefs, prices, np.empty(len(accounts)))
+    _value(world.traders, world.exchange, accounts.astype(np.int64), found)
+    prices[found.tolerance == 0] = np.nan
+    return found
 
 
 @entry
@@ -83,19 +87,10 @@ def _tally(traders: Traders, exchange: Exchange, out: Standing) -> None:
                 out.bound_counts[index, out.bound[account]] += 1
             for k in range(len(payoff)):
                 out.payoff[index, k] += payoff[k]
-            gain = _gain(traders, exchange, owner, index, payoff) if group.has_belief else math.nan
-            out.gain[owner] = gain
-            out.group_gain[index] += gain
-
-
-@kernel
-def _gain(traders: Traders, exchange: Exchange, account: int, group: int, payoff: Vector) -> float:
-    """CE(exposure + payoff) - CE(exposure): the payoff valued at the exposure's marginal prices."""
-    log_weights, tolerance = traders.scratch.log_marginal, traders.members[account].tolerance
-    own_belief(traders, account, group, log_weights)
-    add_exposure(exchange, account, -1 / tolerance, log_weights)
-    normalise(log_weights, traders.scratch.spare)
-    return certainty_equivalent(log_weights, traders.scratch.spare, payoff, tolerance)
+            out.gain[owner] = math.nan
+            if group.has_belief:
+                out.gain[owner] = gain(group.utility, traders, exchange, owner, index, payoff)
+            out.group_gain[index] += out.gain[owner]
 
 
 @kernel
@@ -118,13 +113,12 @@ def _limits_reached(traders: Traders, exchange: Exchange, account: int, largest:
 
 
 @entry
-def _read_beliefs(
-    traders: Traders, exchange: Exchange, accounts: Indices, beliefs: Matrix, prices: Matrix
-) -> None:
+def _value(traders: Traders, exchange: Exchange, accounts: Indices, out: Valuations) -> None:
     logs = traders.scratch.log_marginal
     for row in range(len(accounts)):
         group = exchange.ledger.accounts[accounts[row]].group
         believe(traders, exchange, accounts[row], group, logs)
-        normalise(logs, beliefs[row])
-        weigh_by_wealth(traders, exchange, accounts[row], logs)
-        normalise(logs, prices[row])
+        normalise(logs, out.beliefs[row])
+        utility = traders.groups[group].utility
+        out.tolerance[row] = marginal_prices(utility, traders, exchange, accounts[row], logs)
+        normalise(logs, out.marginal_prices[row])

@@ -13,7 +13,6 @@ from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.exchange.tape.quotes import QuotePath, quote_path
 from msrlab.exchange.venues.registry import VENUES
-from msrlab.scenario.agents import Attacker, Manipulator, Tamperer
 from msrlab.scenario.groups import Group
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.world import World
@@ -107,15 +106,14 @@ def accounting(
         moved = after_tampering(world, law, on_record=False) - law
         outside += float((moved * world.operator.exposures(accounts)).sum())
     other = sum((row["cost"] for row in attempts if row["group"] == attacker), 0.0)
-    if isinstance(group.spec, Attacker):
-        other += group.spec.account_cost * (group.spec.accounts - 1) * group.members
+    other += group.spec.cost_of_accounts * group.members
     return Accounting(outside, trading + fines, fines, other, outside + trading - other)
 
 
 def _paid_on_fixing(world: World, attacker: int) -> float:
     group, (market, band) = world.plan.groups[attacker], aim(world.plan, attacker)
     stake = world.population.members["stake"][group.accounts].sum() / group.accounts_each
-    threshold = group.spec.threshold if isinstance(group.spec, Manipulator) else None
+    threshold = group.spec.threshold_paid
     return float(Prize(stake, threshold).at(world.operator.fixings[market][band]))
 
 
@@ -138,11 +136,10 @@ def beliefs_of(world: World, baseline: World, attacker: int) -> Matrix:
 def after_tampering(world: World, law: Vector, *, on_record: bool = True) -> Vector:
     """The law of what is recorded, or else of what happens, given the attempts that were made."""
     for attempt in _attempts(world):
-        spec = world.plan.groups[attempt["group"]].spec
-        assert isinstance(spec, Tamperer)
-        if on_record or spec.changes == "result":
-            law = (1 - spec.success) * law
-            law[..., world.plan.outcomes.index(spec.target)] += spec.success
+        tampering = world.plan.groups[attempt["group"]].spec.tampering(world.plan.outcomes)
+        if tampering and (on_record or not tampering.record_only):
+            law = (1 - tampering.success) * law
+            law[..., tampering.target] += tampering.success
     return law
 
 

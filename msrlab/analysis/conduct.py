@@ -6,7 +6,6 @@ from typing import Any
 
 from msrlab.exchange.rules.room import RULE_BITS
 from msrlab.exchange.tape.journal import Journal
-from msrlab.scenario.agents import Bluffer
 from msrlab.scenario.groups import Group
 from msrlab.simulation.world import World
 
@@ -27,8 +26,7 @@ def orders_cut(world: World) -> list[dict[str, int] | None]:
 
 
 def is_dishonest(group: Group) -> bool:
-    spec = group.spec
-    return spec.attacks or (isinstance(spec, Bluffer) and spec.tactic != "honest")
+    return group.spec.dishonest
 
 
 def conduct(world: World) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from msrlab.analysis.accounts import beliefs_and_marginal_prices
+from msrlab.analysis.accounts import valuations
 from msrlab.analysis.explanation import Pools
 from msrlab.exchange.arrays import Indices, Vector
 from msrlab.exchange.venues.registry import VENUES
@@ -25,7 +25,7 @@ def counts_summary(world: World, pools: Pools) -> dict[str, Any]:
         return None if chances is None else _implied(chances, band_of, values, cuts)
 
     alone = [group for group in plan.groups if group.members == 1 and group.beliefs is not None]
-    beliefs, _ = beliefs_and_marginal_prices(world, np.array([group.first for group in alone]))
+    beliefs = valuations(world, np.array([group.first for group in alone])).beliefs
     counts: dict[str, Any] = {
         "at_least": cuts,
         "truth": implied(plan.truth),

@@ -10,10 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msrlab.agents.strategies.utility import choose_trade
-from msrlab.agents.traders import UTILITY, Traders, believe, into_bands, weigh_by_wealth
+from msrlab.agents.strategies.registry import believe
+from msrlab.agents.strategies.utility import worth_sending
+from msrlab.agents.traders import Traders, into_bands
 from msrlab.agents.unrolling import unrolled
-from msrlab.analysis.kelly import bettors, kelly_accounts
+from msrlab.agents.utility import EXPONENTIAL
+from msrlab.agents.utility.exponential import marginal_prices, preferences
+from msrlab.analysis.accounts import valuations
 from msrlab.exchange.arrays import Indices, Matrix, Record, Vector
 from msrlab.exchange.compiled.intrinsics import bands, front
 from msrlab.exchange.compiled.kernel import entry, kernel
@@ -23,7 +26,9 @@ from msrlab.exchange.rules.room import PRICE_BAND, room_for
 from msrlab.exchange.state import Exchange, Ticket, market_of, ticket_for
 from msrlab.exchange.tape.columns import filled
 from msrlab.exchange.vectors import copy_into, normalise
+from msrlab.exchange.venues.lmsr.response import logarithmic_order
 from msrlab.exchange.venues.registry import VENUES
+from msrlab.scenario.groups import Group
 from msrlab.simulation.world import World
 
 TERMS = ("pool", "hedging", "held_elsewhere", "maker", "other_flow", "lag", "rules")
@@ -73,8 +78,8 @@ def economy(world: World) -> Pools:
     count, total = _sum_economy(world.traders, world.exchange, world.time, sums)
     if count and not world.plan.has_pools:
         return Pools(sums.belief / count)
-    if len(kelly := _kelly_present(world)):
-        return _kelly_pools(world, kelly, np.arange(len(sums.belief)), sums, count)
+    if groups := _with_log_utility(world):
+        return _wealth_pools(world, groups, np.arange(len(sums.belief)), sums, count)
     return _pools(sums, count, total)
 
 
@@ -83,8 +88,8 @@ def explain(world: World, market: int) -> Explanation:
     venue, (sums, count, total) = VENUES[listing.kind], market_sums(world, market)
     if not venue.quotes_every_band:
         return Explanation(Pools(), unexplained=venue.why_unexplained)
-    if len(kelly := _kelly_present(world, market)):
-        pools = _kelly_pools(world, kelly, listing.band_of, sums, count)
+    if groups := _with_log_utility(world, market):
+        pools = _wealth_pools(world, groups, listing.band_of, sums, count)
         return Explanation(pools, unexplained=MIXED_UTILITIES if count else LOG_UTILITY)
     pools = _pools(sums, count, total)
     if pools.state_prices is None:
@@ -113,7 +118,7 @@ def is_explained(world: World, market: int) -> bool:
     """Whether the formulas for a logarithmic maker and exponential utility apply."""
     if VENUES[world.plan.listings[market].kind].why_unexplained:
         return False
-    return not len(_kelly_present(world, market))
+    return not _with_log_utility(world, market)
 
 
 def unhedged_quote(world: World, market: int) -> Vector | None:
@@ -153,26 +158,32 @@ def _pools(sums: Sums, count: int, total: float) -> Pools:
     return Pools(mean, pool, prices)
 
 
-def _kelly_present(world: World, market: int | None = None) -> Indices:
-    return kelly_accounts(
+def _with_log_utility(world: World, market: int | None = None) -> list[Group]:
+    return [
         group
         for group in world.plan.groups
-        if group.spec.enters <= world.time <= group.spec.leaves and market in (None, *group.markets)
-    )
+        if group.spec.traits.wealth_effect
+        and group.spec.enters <= world.time <= group.spec.leaves
+        and market in (None, *group.markets)
+    ]
 
 
-def _kelly_pools(world: World, kelly: Indices, band_of: Indices, sums: Sums, others: int) -> Pools:
-    them = bettors(world, kelly)
-    mean = (sums.belief + np.bincount(band_of, them.belief.sum(axis=0))) / (others + len(kelly))
-    if others or not (wealth := them.wealth()).any():
+def _wealth_pools(
+    world: World, groups: list[Group], band_of: Indices, sums: Sums, others: int
+) -> Pools:
+    """Under log utility, risk tolerance is wealth."""
+    beliefs, _, wealth = valuations(world, np.r_[*(group.accounts for group in groups)])
+    mean = (sums.belief + np.bincount(band_of, beliefs.sum(axis=0))) / (others + len(wealth))
+    if others or not wealth.any():
         return Pools(mean)
-    pool = np.bincount(band_of, linear_pool(them.belief, wealth)).astype(float)
+    pool = np.bincount(band_of, linear_pool(beliefs, wealth)).astype(float)
     return Pools(mean, wealth_weighted_pool=pool)
 
 
 @kernel
 def _is_present_trader(group: Record, time: float) -> bool:
-    present: bool = group.strategy == UTILITY and group.enters <= time <= group.leaves
+    pooled = group.optimises > 0 and group.utility == EXPONENTIAL
+    present: bool = pooled and group.enters <= time <= group.leaves
     return present
 
 
@@ -246,7 +257,7 @@ def _add_trader(
             sums.held_elsewhere[j] -= tolerance * (log_belief[j] - log_marginal)
         believe(traders, exchange, ticket.account, ticket.group, by_outcome)
 
-    weigh_by_wealth(traders, exchange, ticket.account, by_outcome)
+    marginal_prices(traders, exchange, ticket.account, by_outcome)
     into_bands(exchange, ticket.market, by_outcome, by_band, traders.scratch.spare)
     log_quote = bands(exchange.markets.log_quote, ticket)
     for j in range(ticket.width):
@@ -259,9 +270,9 @@ def _add_trader(
     if not with_lag:
         return
 
-    sends, _ = choose_trade(
-        traders, exchange, ticket, room_for(exchange, ticket, math.inf), by_outcome
-    )
+    room, trader = room_for(exchange, ticket, math.inf), preferences(traders, exchange, ticket)
+    cut = logarithmic_order(exchange.venue, exchange, ticket, room, trader)
+    sends, _ = worth_sending(traders, exchange, ticket, room, trader, cut)
     if sends:  # The trade that it would make now closes this much of its gap to the quote.
         for j in range(ticket.width):
             closed = exchange.scratch.order[j] * (liquidity + tolerance) / liquidity

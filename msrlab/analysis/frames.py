@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from msrlab.analysis.accounts import LIMITS, beliefs_and_marginal_prices, standing
-from msrlab.analysis.kelly import bettors, is_kelly
+from msrlab.analysis.accounts import LIMITS, standing, valuations
 from msrlab.exchange.arrays import Indices, Matrix
 from msrlab.exchange.rules.room import RULE_BITS
 from msrlab.exchange.tape.columns import Trades
@@ -86,12 +85,9 @@ def agents_frame(world: World, accounts: Indices | None = None) -> pd.DataFrame:
     plan, operator, stands = world.plan, world.operator, standing(world)
     accounts = np.arange(plan.accounts) if accounts is None else accounts
     ledger = world.exchange.ledger
-    beliefs, prices = beliefs_and_marginal_prices(world, accounts)
+    beliefs, prices, tolerance = valuations(world, accounts)
     no_belief = world.traders.groups["has_belief"][ledger.accounts["group"][accounts]] == 0
     beliefs[no_belief] = prices[no_belief] = np.nan
-    tolerance, kelly = world.traders.members["tolerance"][accounts], is_kelly(world, accounts)
-    if kelly.any():  # Under log utility, risk tolerance is wealth.
-        tolerance[kelly] = bettors(world, accounts[kelly]).wealth()
     columns = {
         **who(plan, accounts),
         "risk_tolerance": tolerance,

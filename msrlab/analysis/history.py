@@ -18,12 +18,12 @@ from msrlab.exchange.venues.registry import VENUES
 from msrlab.simulation.world import World
 
 QUOTE, MEAN, POOL, STATE_PRICE = "Quote", "Mean belief", "Geometric pool", "State price"
-KELLY_POOL, TRUTH = "Wealth-weighted pool", "Truth"
+WEALTH_POOL, TRUTH = "Wealth-weighted pool", "Truth"
 POOLS = {
     MEAN: "linear_pool",
     POOL: "geometric_pool",
     STATE_PRICE: "state_prices",
-    KELLY_POOL: "wealth_weighted_pool",
+    WEALTH_POOL: "wealth_weighted_pool",
 }
 STEPS = tuple(WORDS[term][0] for term in TERMS)
 ELSEWHERE = WORDS["held_elsewhere"][0]  # A ladder leaves this step out where it is zero.

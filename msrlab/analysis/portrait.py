@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from msrlab.analysis.accounts import beliefs_and_marginal_prices, standing
+from msrlab.analysis.accounts import standing, valuations
 from msrlab.analysis.thinning import spread_out
 from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.scenario.groups import Group
@@ -51,7 +51,7 @@ def portrait(world: World, index: int, member: int | None = None) -> Portrait:
     belief = price = middle = None
     if group.beliefs is not None:
         sample = owners[spread_out(len(owners), MOST_MINDS)]
-        beliefs, prices = beliefs_and_marginal_prices(world, sample)
+        beliefs, prices, _ = valuations(world, sample)
         belief, price, middle = beliefs.mean(0), prices.mean(0), np.quantile(beliefs, MIDDLE, 0)
     return Portrait(
         name=_name(group, member),

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from msrlab.analysis.accounts import beliefs_and_marginal_prices
+from msrlab.analysis.accounts import valuations
 from msrlab.analysis.history import History
 from msrlab.analysis.portrait import first_accounts
 from msrlab.analysis.thinning import spread_out, thin
@@ -50,7 +50,7 @@ def beliefs(world: World, market: int) -> pd.DataFrame:
     groups = [g for g in groups if g.spec.enters <= world.time <= g.spec.leaves][:MOST_BELIEFS]
     each = MOST_BELIEFS // max(1, len(groups))
     samples = [first_accounts(group)[spread_out(group.members, each)] for group in groups]
-    by_outcome, _ = beliefs_and_marginal_prices(world, np.concatenate([np.zeros(0, int), *samples]))
+    by_outcome = valuations(world, np.concatenate([np.zeros(0, int), *samples])).beliefs
     by_band = by_outcome @ np.eye(3)[world.plan.listings[market].band_of]
     names = [
         group.member_names[member] if group.member_names else group.name

@@ -3,7 +3,7 @@
 import numpy as np
 
 from msrlab.agents.bargaining.reservation import Party
-from msrlab.analysis.accounts import beliefs_and_marginal_prices
+from msrlab.analysis.accounts import valuations
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.rules.deal_room import Leeway, deal_room_from_python
 from msrlab.scenario.counts import SMALLEST_PROBABILITY
@@ -28,7 +28,7 @@ def party_of(world: World, group: Group) -> Party:
 
 def belief_of(world: World, group: Group) -> Vector:
     assert group.beliefs is not None
-    (belief,), _ = beliefs_and_marginal_prices(world, np.array([group.first]))
+    (belief,) = valuations(world, np.array([group.first])).beliefs
     written: Vector = group.beliefs[0]
     belief = np.where(written > 0, belief.clip(min=SMALLEST_PROBABILITY), 0.0)
     # Beliefs are held as logarithms, whose last digit would turn a payment of 0 into 1e-12.

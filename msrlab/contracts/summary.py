@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from msrlab.analysis.accounts import beliefs_and_marginal_prices
+from msrlab.analysis.accounts import valuations
 from msrlab.contracts.files import File, Row, column, contract_summary, files_of, obstacle_in
 from msrlab.contracts.processes import members_of
 from msrlab.exchange.arrays import Vector, spans
@@ -93,7 +93,7 @@ def marginal_prices(world: World, plan: MeetingsPlan) -> Row:
     starts = np.flatnonzero(np.diff(band_of[order], prepend=-1))
     lowest, total, highest = np.ones(len(starts)), *np.zeros((2, len(starts)))
     for part in np.array_split(members, 1 + len(members) * len(band_of) // CELLS_AT_ONCE):
-        prices = np.add.reduceat(beliefs_and_marginal_prices(world, part)[1][:, order], starts, 1)
+        prices = np.add.reduceat(valuations(world, part).marginal_prices[:, order], starts, 1)
         lowest, highest = np.minimum(lowest, prices.min(0)), np.maximum(highest, prices.max(0))
         total += prices.sum(axis=0)
     return {"lowest": lowest, "mean": total / len(members), "highest": highest}

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import altair as alt
 import pandas as pd
 
-from msrlab.analysis.history import KELLY_POOL, MEAN, POOL, QUOTE, STATE_PRICE, TRUTH, History
+from msrlab.analysis.history import MEAN, POOL, QUOTE, STATE_PRICE, TRUTH, WEALTH_POOL, History
 from msrlab.analysis.moment import MOST_ACROSS, across
 from msrlab.analysis.thinning import largest
 from msrlab.exchange.arrays import Vector
@@ -34,7 +34,7 @@ CALM = "Without the attack"
 DASHES = {
     MEAN: [12, 4, 2, 4],
     POOL: [9, 6],
-    KELLY_POOL: [14, 5],
+    WEALTH_POOL: [14, 5],
     STATE_PRICE: [4, 3],
     TRUTH: [1, 4],
 }

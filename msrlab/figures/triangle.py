@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from msrlab.analysis.history import KELLY_POOL, MEAN, POOL, QUOTE, STATE_PRICE, TRUTH, History
+from msrlab.analysis.history import MEAN, POOL, QUOTE, STATE_PRICE, TRUTH, WEALTH_POOL, History
 from msrlab.analysis.triangle import CORNERS, beliefs, grid, placed, quote_trail
 from msrlab.exchange.arrays import Vector
 from msrlab.figures.axes import TIP
@@ -23,7 +23,7 @@ SHAPES = {
     BELIEF: "circle",
     MEAN: "triangle-down",
     POOL: "square",
-    KELLY_POOL: "triangle-right",
+    WEALTH_POOL: "triangle-right",
     STATE_PRICE: "triangle-up",
     TRUTH: "cross",
     QUOTE: "diamond",

@@ -1,13 +1,28 @@
 """The `[[agents]]` tables: one model for each strategy."""
 
 import math
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeAlias, Union
 
 from pydantic import BeforeValidator, Discriminator, Tag, model_validator
 
+from msrlab.agents.strategies import (
+    bayesian,
+    bluffer,
+    herder,
+    kelly,
+    manipulator,
+    noise,
+    plugin,
+    replay,
+    tamperer,
+    utility,
+)
+from msrlab.agents.strategies.tamperer import Tampering
+from msrlab.agents.strategies.traits import Traits
 from msrlab.exchange.contracts.terms import FORMS, Form
 from msrlab.scenario.data_files import Forecasts, Log
 from msrlab.scenario.draws import PerMember
+from msrlab.scenario.event import Outcomes
 from msrlab.scenario.fields import (
     LARGEST_AMOUNT,
     SMALLEST_SCALE,
@@ -37,6 +52,8 @@ _BEST_IS_NONE = BeforeValidator(
 
 class Agent(Table):
     """One agent or a group. Every value is per member."""
+
+    traits: ClassVar[Traits]
 
     name: Name
     """Its name in reports and in `--set`."""
@@ -83,6 +100,39 @@ class Agent(Table):
     def attacks(self) -> bool:
         return self.target is not None
 
+    # What any agent may be asked. A strategy's own keys change the answers.
+
+    @property
+    def dishonest(self) -> bool:
+        return self.attacks
+
+    @property
+    def accounts_each(self) -> int:
+        return 1
+
+    @property
+    def cost_of_accounts(self) -> float:
+        return 0.0
+
+    @property
+    def unwinds(self) -> bool:
+        return False
+
+    @property
+    def trade_log(self) -> Log | None:
+        return None
+
+    @property
+    def threshold_paid(self) -> float | None:
+        return None
+
+    def tampering(self, outcomes: Outcomes) -> Tampering | None:
+        return None
+
+    def made_honest(self) -> Self | None:
+        """What takes its place in a run without it, if anything does."""
+        return None
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         for one, other in (("rate", "times"), ("belief", "forecasts"), ("count", "forecasts")):
@@ -92,7 +142,7 @@ class Agent(Table):
             raise ValueError("it leaves before it enters: raise `leaves`")
         if self.stake is not None and self.target is None:
             raise ValueError("a `stake` needs a `target`, the outcome on whose fixing it is paid")
-        if self.attacks and self.stake is None and not isinstance(self, Attacker):
+        if self.attacks and self.stake is None and not self.traits.attacks:
             raise ValueError("a `target` needs a `stake`, which is paid times the target's fixing")
         return self
 
@@ -117,6 +167,7 @@ class Believer(Agent):
 class UtilityTrader(Believer):
     """Makes the trade that most raises its certainty equivalent."""
 
+    traits = utility.TRAITS
     strategy: Literal["utility"] = "utility"
     risk_tolerance: Tolerance
     """τ in exponential utility, in money; inf is risk-neutral."""
@@ -125,6 +176,7 @@ class UtilityTrader(Believer):
 class Herder(UtilityTrader):
     """A utility trader who blends the quote of its first market into its belief."""
 
+    traits = herder.TRAITS
     strategy: Literal["herder"]  # type: ignore[assignment]
     trust: Annotated[PerMember, within(0, 1, "from 0 to 1")]
     """The quote's weight in a geometric pool with its own belief."""
@@ -135,12 +187,14 @@ class Herder(UtilityTrader):
 class Bayesian(UtilityTrader):
     """A utility trader who reads others' signals out of their trades."""
 
+    traits = bayesian.TRAITS
     strategy: Literal["bayesian"]  # type: ignore[assignment]
 
 
 class Bluffer(Bayesian):
     """A Bayesian who hides its signal at first."""
 
+    traits = bluffer.TRAITS
     strategy: Literal["bluffer"]  # type: ignore[assignment]
     tactic: Literal["opposite", "wait", "honest"] = "opposite"
     """What it does before `corrects`."""
@@ -153,10 +207,18 @@ class Bluffer(Bayesian):
             raise ValueError("needs `corrects`, the time from which it trades honestly, or `times`")
         return self
 
+    @property
+    def dishonest(self) -> bool:
+        return self.attacks or self.tactic != "honest"
+
+    def made_honest(self) -> Self | None:
+        return None if self.attacks else self.model_copy(update={"tactic": "honest"})
+
 
 class KellyTrader(Believer):
     """Makes the trade that most raises the expected logarithm of its wealth."""
 
+    traits = kelly.TRAITS
     strategy: Literal["kelly"]
     cash: Annotated[PerMember, within(SMALLEST_SCALE, LARGEST_AMOUNT, "from 1e-12 to 1e15")]
     """Its wealth at the start."""
@@ -173,6 +235,7 @@ class KellyTrader(Believer):
 class NoiseTrader(Agent):
     """Buys shares of a random outcome."""
 
+    traits = noise.TRAITS
     strategy: Literal["noise"]
     size: Amount
     """How many shares at each arrival."""
@@ -204,10 +267,19 @@ class Attacker(Agent):
             raise ValueError("give `push_to` or `push_by`, not both")
         return self
 
+    @property
+    def accounts_each(self) -> int:
+        return self.accounts
+
+    @property
+    def cost_of_accounts(self) -> float:
+        return self.account_cost * (self.accounts - 1)
+
 
 class Manipulator(Attacker):
     """Is paid outside the market according to the fixing. With no aim, it makes its best trade."""
 
+    traits = manipulator.TRAITS
     strategy: Literal["manipulator"]
     stake: Amount
     """It is paid this times the target's fixing price."""
@@ -216,10 +288,19 @@ class Manipulator(Attacker):
     unwind: Switch = False
     """Whether it sells its shares once the market has fixed."""
 
+    @property
+    def unwinds(self) -> bool:
+        return self.unwind
+
+    @property
+    def threshold_paid(self) -> float | None:
+        return self.threshold
+
 
 class Tamperer(Attacker, Believer):
     """Buys an outcome, then pays to bring it about if that is worth the cost."""
 
+    traits = tamperer.TRAITS
     strategy: Literal["tamperer"]
     cost: Amount
     """What an attempt costs."""
@@ -234,10 +315,14 @@ class Tamperer(Attacker, Believer):
             raise ValueError("needs `push_to` or `push_by`, to say how much it buys")
         return self
 
+    def tampering(self, outcomes: Outcomes) -> Tampering:
+        return Tampering(outcomes.index(self.target), self.success, self.changes == "record")
+
 
 class Replayed(Agent):
     """Moves the quote to each price in a real market's log."""
 
+    traits = replay.TRAITS
     strategy: Literal["replay"]
     log: Log
     """The trades to repeat."""
@@ -248,10 +333,15 @@ class Replayed(Agent):
             raise ValueError(f"the log says who trades and when: remove `{key}`")
         return self
 
+    @property
+    def trade_log(self) -> Log:
+        return self.log
+
 
 class Custom(Agent):
     """Runs a strategy of your own, which `--plugin` or `msrlab.register` provides."""
 
+    traits = plugin.TRAITS
     options: dict[str, Any] = {}  # noqa: RUF012
     """Anything that the strategy reads from `view.options`."""
 
@@ -269,25 +359,23 @@ STRATEGIES: dict[str, type[Agent]] = {
 }
 
 
-def _strategy_of(entry: Any) -> str:
-    name = (
-        entry.get("strategy", "utility")
-        if isinstance(entry, dict)
-        else getattr(entry, "strategy", "")
-    )
-    return f"({name})" if isinstance(name, str) and name in STRATEGIES else "(custom)"
+def model_of(entry: Any) -> type[Agent]:
+    """The model that reads an `[[agents]]` table."""
+    if not isinstance(entry, dict):
+        return type(entry) if isinstance(entry, Agent) else Custom
+    name = entry.get("strategy", "utility")
+    return STRATEGIES.get(name, Custom) if isinstance(name, str) else Custom
 
 
-AnyAgent: TypeAlias = Annotated[
-    Annotated[UtilityTrader, Tag("(utility)")]
-    | Annotated[Herder, Tag("(herder)")]
-    | Annotated[Bayesian, Tag("(bayesian)")]
-    | Annotated[Bluffer, Tag("(bluffer)")]
-    | Annotated[KellyTrader, Tag("(kelly)")]
-    | Annotated[NoiseTrader, Tag("(noise)")]
-    | Annotated[Manipulator, Tag("(manipulator)")]
-    | Annotated[Tamperer, Tag("(tamperer)")]
-    | Annotated[Replayed, Tag("(replay)")]
-    | Annotated[Custom, Tag("(custom)")],
-    Discriminator(_strategy_of),
-]
+if TYPE_CHECKING:
+    AnyAgent: TypeAlias = Agent
+else:
+    _TAGS = {model: f"({name})" for name, model in (STRATEGIES | {"custom": Custom}).items()}
+
+    def _strategy_of(entry):
+        return _TAGS[model_of(entry)]
+
+    AnyAgent = Annotated[
+        Union[*(Annotated[model, Tag(tag)] for model, tag in _TAGS.items())],
+        Discriminator(_strategy_of),
+    ]

@@ -9,8 +9,8 @@ import numpy as np
 from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.forecasts.pools import apply_floor
 from msrlab.exchange.venues.seam import Listing
-from msrlab.scenario.agents import Agent, Attacker, Herder, Manipulator, Replayed, Tamperer
-from msrlab.scenario.data_files import Forecasts
+from msrlab.scenario.agents import Agent
+from msrlab.scenario.data_files import Forecasts, Log
 from msrlab.scenario.draws import Around
 from msrlab.scenario.event import Outcomes, position_of
 from msrlab.scenario.member_columns import columns_named, own_exposures, with_own_values
@@ -105,13 +105,12 @@ def plan_group(
                     f"with {len(outcomes)} outcomes it must be below 1/{len(outcomes)}"
                 )
         beliefs, floored = with_floor(beliefs, spec.floor, copies=1 if names else spec.count)
-    if isinstance(spec, Replayed):
-        log = _log(spec, source, duration)
+    if spec.trade_log is not None:
+        log = _log(f"{key}.log", spec.trade_log, source, duration)
         names = log.traders
     if spec.attacks:
         target = _target(spec, listings[markets[0]], outcomes)
-    each = spec.accounts if isinstance(spec, Attacker) else 1
-    members = len(names) if names else spec.count
+    members, each = len(names) if names else spec.count, spec.accounts_each
     return Group(
         spec, first, members, each, names, beliefs, floored, exposure, markets, target, log, notes,
         own,
@@ -129,7 +128,7 @@ def _markets(spec: Agent, listings: Sequence[Listing]) -> list[int]:
     names = [listing.name for listing in listings]
     wanted = names if spec.markets is None else spec.markets
     markets = sorted({position_of(name, names, "market") for name in wanted})
-    if not markets and isinstance(spec, Attacker | Herder | Replayed):
+    if not markets and (spec.traits.attacks or spec.traits.reads_quote or spec.traits.replays):
         raise ValueError(f"the strategy {spec.strategy!r} needs a market: give it one")
     if not markets and spec.attacks:
         raise ValueError("a `stake` is paid on a market's fixing: give it a market")
@@ -166,12 +165,12 @@ def _require_no_zero(beliefs: Matrix, names: Sequence[str], outcomes: Outcomes) 
         )
 
 
-def _log(spec: Replayed, source: Source, duration: float) -> "TradeLog":
+def _log(key: str, given: Log, source: Source, duration: float) -> "TradeLog":
     from msrlab.tables.trade_log import read_trade_log
 
-    key, file = f"agents.{spec.name}.log", spec.log.file
+    file = given.file
     with at_key(key):
-        log = read_trade_log(source.read(file), file, **spec.log.model_dump(exclude={"file"}))
+        log = read_trade_log(source.read(file), file, **given.model_dump(exclude={"file"}))
     require_within_run(f"{key}.time", [float(log.time.max())], duration)
     return log
 
@@ -179,11 +178,11 @@ def _log(spec: Replayed, source: Source, duration: float) -> "TradeLog":
 def _target(spec: Agent, listing: Listing, outcomes: Outcomes) -> int:
     assert spec.target is not None
     with at_key(f"agents.{spec.name}.unwind"):
-        if isinstance(spec, Manipulator) and spec.unwind and listing.fixes >= listing.closes:
+        if spec.unwinds and listing.fixes >= listing.closes:
             raise ValueError(
                 f"the market closes as it fixes: set an earlier markets.{listing.name}.fixes"
             )
     with at_key(f"agents.{spec.name}.target"):
-        if spec.target in listing.bands and not isinstance(spec, Tamperer):
+        if spec.target in listing.bands and not spec.traits.tampers:
             return listing.bands.index(spec.target)
         return int(listing.band_of[outcomes.index(spec.target)])

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from msrlab.exchange.venues.seam import Listing
-from msrlab.scenario.agents import Agent, Bayesian, KellyTrader, NoiseTrader, UtilityTrader
 from msrlab.scenario.draws import mean_of
 from msrlab.scenario.fields import MOST_OUTCOMES
 from msrlab.scenario.groups import Group, count_accounts
@@ -51,12 +50,6 @@ def check_tables(scenario: Scenario, outcomes: int) -> None:
         )
 
 
-def runs_compiled(spec: Agent) -> bool:
-    return isinstance(spec, UtilityTrader | KellyTrader | NoiseTrader) and not isinstance(
-        spec, Bayesian
-    )
-
-
 def check_workload(
     scenario: Scenario,
     outcomes: int,
@@ -69,7 +62,7 @@ def check_workload(
     require_at_most("agents", "accounts", accounts, MOST_ACCOUNTS, fewer)
     cells = accounts * (outcomes + sum(widths))
     require_at_most("agents", "accounts x (outcomes + bands)", cells, MOST_CELLS, fewer)
-    scripted = sum(g.members * g.accounts_each for g in groups if not runs_compiled(g.spec))
+    scripted = sum(g.members * g.accounts_each for g in groups if not g.spec.traits.compiled)
     require_at_most(
         "agents", "accounts that run in Python", scripted, MOST_SCRIPTED_ACCOUNTS, fewer
     )
@@ -80,12 +73,12 @@ def check_workload(
             _arrivals(group, scenario.duration) * group.accounts_each * max(1, len(group.markets))
         )
         visits += made
-        events += len(group.spec.times or []) if runs_compiled(group.spec) else made
+        events += len(group.spec.times or []) if group.spec.traits.compiled else made
     news = _news_rows(scenario, groups, signals)
     events += sum(
         each.expected(scenario.duration) for each in (*scenario.signals, *scenario.shocks)
     )
-    if any(isinstance(group.spec, Bayesian) for group in groups):
+    if any(group.spec.traits.reads_tape for group in groups):
         events += news  # Each private draw is then kept apart, to be read off the tape.
     row_bytes, shorter = 31 + 8 * max(widths, default=0), "lower `duration`, `rate` or `count`"
     require_at_most("duration", "expected arrivals x markets", visits, MOST_VISITS, shorter)

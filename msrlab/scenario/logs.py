@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from msrlab.exchange.venues.seam import Listing
-from msrlab.scenario.agents import Agent, Replayed
+from msrlab.scenario.agents import Agent, model_of
 from msrlab.scenario.data_files import Log
 from msrlab.scenario.problems import at_key
 from msrlab.scenario.source import Source
@@ -20,7 +20,7 @@ def with_duration(source: Source) -> dict[str, Any]:
     entries = source.data.get("agents")
     if "duration" in source.data or not isinstance(entries, list):
         return source.data
-    replays = [e for e in entries if isinstance(e, dict) and e.get("strategy") == "replay"]
+    replays = [e for e in entries if isinstance(e, dict) and model_of(e).traits.replays]
     ends = [_last_trade(entry, source) for entry in replays]
     return source.data | {"duration": max(ends) or 1.0} if ends else source.data
 
@@ -38,12 +38,12 @@ def _last_trade(entry: dict[str, Any], source: Source) -> float:
 
 
 def with_log_defaults(spec: Agent, listings: Sequence[Listing], source: Source) -> Agent:
-    if not isinstance(spec, Replayed):
+    if (log := spec.trade_log) is None:
         return spec
     traded = (each for each in listings if spec.markets is None or each.name in spec.markets)
     defaults = {
         "sides": next((list(listing.bands) for listing in traded), []),
         "dates": source.data.get("duration", 0) < LONG_RUN,
     }
-    unset = {key: value for key, value in defaults.items() if getattr(spec.log, key) is None}
-    return spec.model_copy(update={"log": spec.log.model_copy(update=unset)})
+    unset = {key: value for key, value in defaults.items() if getattr(log, key) is None}
+    return spec.model_copy(update={"log": log.model_copy(update=unset)})

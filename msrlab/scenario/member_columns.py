@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.errors import suggest
-from msrlab.scenario.agents import STRATEGIES, Agent, Custom
+from msrlab.scenario.agents import Agent, model_of
 from msrlab.scenario.draws import Listed, Uniform
 from msrlab.scenario.event import Outcomes
 from msrlab.scenario.fields import LARGEST_AMOUNT
@@ -29,7 +29,7 @@ class Unread(Uniform):
 def with_unread_columns(entry: Any) -> Any:
     """An `[[agents]]` entry as written, in which a key that a column gives counts as given."""
     try:
-        model = STRATEGIES.get(entry.get("strategy", "utility"), Custom)
+        model = model_of(entry)
         keys = [key for key in entry["forecasts"]["columns"] if key in _per_member_keys(model)]
     except (AttributeError, KeyError, TypeError):
         return entry  # It has no columns, or a fault that checking it will name.

@@ -11,7 +11,6 @@ from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.opening import Charter, market_rows
 from msrlab.exchange.venues.seam import Listing, logarithms
 from msrlab.scenario import limits
-from msrlab.scenario.agents import Tamperer
 from msrlab.scenario.contracts.plan import Bilateral, only_in_contracts, plan_bilateral
 from msrlab.scenario.event import SUM_TOLERANCE, Outcomes, require_distinct
 from msrlab.scenario.groups import Group, count_accounts, plan_group
@@ -160,7 +159,7 @@ def _result(
             if outcome is not None and implied[outcome] == 0:
                 raise ValueError(f"a joint law rules out {event.outcome!r}: fix another outcome")
     needy = [f"signals.{signal.name}" for signal in scenario.signals if signal.value is None]
-    needy += [f"agents.{agent.name}" for agent in scenario.agents if isinstance(agent, Tamperer)]
+    needy += [f"agents.{agent.name}" for agent in scenario.agents if agent.traits.tampers]
     if needy and truth is None and outcome is None:
         raise KeyProblem(f"{needy[0]}: needs a result: set event.truth or event.outcome")
     return truth, outcome

@@ -20,8 +20,6 @@ LIMITS = {
 FEES = {"fee": "fee", "size_fee": "size fee"}
 # The limits that an exemption lifts, and that deals can count toward.
 ON_HOLDINGS = ("position_limit", "loss_limit")
-# These strategies never look at what is disclosed.
-INATTENTIVE = {"utility", "kelly", "noise", "manipulator", "tamperer", "replay"}
 MOST_NAMES = 6
 
 
@@ -112,7 +110,7 @@ def _idle_rules(plan: Plan) -> Iterator[tuple[str, str]]:
             "nobody who deals has a position or loss limit",
         ),
         (
-            all(group.spec.strategy in INATTENTIVE for group in groups),
+            not any(group.spec.traits.heeds_disclosure for group in groups),
             ["disclose_above"],
             "no agent's strategy heeds a disclosed position",
         ),

@@ -7,7 +7,6 @@ import numpy as np
 
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.exchange.venues.seam import Listing
-from msrlab.scenario.agents import Bayesian, Herder, KellyTrader, Replayed, UtilityTrader
 from msrlab.scenario.draws import is_infinite
 from msrlab.scenario.groups import Group, count_accounts
 from msrlab.scenario.limits import MOST_VISITS, require_at_most
@@ -25,7 +24,7 @@ def needs_search(scenario: Scenario, listings: Sequence[Listing]) -> bool:
     widest = max((len(listing.bands) for listing in listings), default=0)
     return bool(scenario.markets) and (
         any(terms.size_fee > 0 for terms in tables)
-        or any(isinstance(agent, KellyTrader) for agent in scenario.agents)
+        or any(agent.traits.wealth_effect for agent in scenario.agents)
         or (any(terms.max_order < math.inf for terms in tables) and widest > 2)
         or (
             any(terms.hedge_exemption > 0 for terms in tables)
@@ -63,7 +62,7 @@ def check_series(scenario: Scenario, is_settled: bool, visits: float) -> None:
 
 def _require_no_reader(listing: Listing, groups: Sequence[Group]) -> None:
     for group in groups:
-        if isinstance(group.spec, Bayesian):
+        if group.spec.traits.reads_tape:
             raise KeyProblem(
                 f"agents.{group.name}.strategy: cannot read signals from the trades in "
                 f'{listing.name!r}: use kind = "lmsr" or "quadratic" there, or another strategy'
@@ -76,9 +75,9 @@ def _require_priced(listing: Listing, groups: Sequence[Group]) -> None:
     only = f"{listing.name!r} prices only {' and '.join(map(repr, priced))}"
     for group in groups:
         key = f"agents.{group.name}"
-        if isinstance(group.spec, Herder) and len(priced) < len(listing.bands):
+        if group.spec.traits.reads_quote and len(priced) < len(listing.bands):
             raise KeyProblem(f"{key}.strategy: {only}, so it has no belief to herd on: change one")
-        if isinstance(group.spec, Replayed) and not listing.opening[0]:
+        if group.spec.traits.replays and not listing.opening[0]:
             raise KeyProblem(f"{key}.log: {only}: list one of them first in event.outcomes")
         if group.target is not None and not listing.opening[group.target]:
             raise KeyProblem(f"{key}.target: {only}: choose one of them")
@@ -100,7 +99,7 @@ def _check_book(rules: Rules, listing: Listing, groups: Sequence[Group]) -> None
         ]
         limits += [spec.risk_tolerance, spec.cash, spec.own_limit]
         unbounded = np.all([is_infinite(each, group.members) for each in limits], axis=0).any()
-        if isinstance(spec, UtilityTrader) and unbounded:
+        if spec.traits.optimises and unbounded:
             raise KeyProblem(
                 f"agents.{group.name}: a risk-neutral trader would bid without end in "
                 f"{listing.name!r}: give it `cash`, a limit or a finite `risk_tolerance`"

@@ -1,21 +1,23 @@
 """Putting each group to work: in the compiled crowd, or as SimPy processes."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 
 from msrlab.agents.crowd.arrivals import BLOCK, STREAM, Arrivals
 from msrlab.agents.crowd.server import Crowd
-from msrlab.agents.strategies.bayesian import Bayesian, Bluffer
+from msrlab.agents.strategies import bayesian, bluffer, manipulator, plugin, tamperer
+from msrlab.agents.strategies.bayesian import Bayesian
+from msrlab.agents.strategies.bluffer import Bluffer
 from msrlab.agents.strategies.plugin import PluggedIn
 from msrlab.agents.strategies.replay import move_quote
+from msrlab.agents.strategies.traits import Traits
 from msrlab.agents.streams import key, stream
 from msrlab.agents.view import Seat, frozen
 from msrlab.scenario import agents as specs
 from msrlab.scenario.groups import Group
-from msrlab.scenario.limits import runs_compiled
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.clock import Clock, Phase, Process, occasions
 from msrlab.simulation.manipulators import manipulators
@@ -36,13 +38,9 @@ def with_honest_bluffers(plan: Plan, names: Collection[str]) -> tuple[Plan, set[
     """The plan in which the bluffers among `names` hide nothing, and the other names."""
     others, groups = set(names), list(plan.groups)
     for index, group in enumerate(groups):
-        if (
-            isinstance(group.spec, specs.Bluffer)
-            and group.name in others
-            and not group.spec.attacks
-        ):
+        if group.name in others and (honest := group.spec.made_honest()):
             others.remove(group.name)
-            groups[index] = replace(group, spec=group.spec.model_copy(update={"tactic": "honest"}))
+            groups[index] = replace(group, spec=honest)
     return (plan if len(others) == len(names) else replace(plan, groups=groups)), others
 
 
@@ -51,7 +49,7 @@ def poisson_arrivals(
 ) -> Arrivals:
     streams, cumulative = list(others), np.empty(world.plan.accounts)
     for group in groups:
-        if runs_compiled(group.spec) and group.spec.times is None and group.markets:
+        if group.spec.traits.compiled and group.spec.times is None and group.markets:
             rate = number(group, "rate", world.population.seed)
             if uneven := isinstance(rate, np.ndarray):
                 total = float(np.cumsum(rate, out=cumulative[group.accounts])[-1])
@@ -83,15 +81,15 @@ def _trading(
     group = world.plan.groups[index]
     if group.log is not None:
         return [_follow_log(world, clock, group)]
-    if runs_compiled(group.spec):
+    if group.spec.traits.compiled:
         return [] if group.spec.times is None else [_come_together(world, clock, crowd, group)]
-    scripts = _scripts(world, crowd, newsroom, index)
+    scripts = list(SCRIPTS[group.spec.traits](world, crowd, newsroom, index))
     rates = numbers(group, "rate", world.population.seed)
     processes = [
         _come_alone(world, clock, group, member, script, rates[member])
         for member, script in enumerate(scripts)
     ]
-    if isinstance(group.spec, specs.Manipulator) and group.spec.unwind:
+    if group.spec.unwinds:
         processes.append(_unwind(world, clock, group, scripts))
     return processes
 
@@ -134,30 +132,27 @@ def _follow_log(world: World, clock: Clock, group: Group) -> Process:
             move_quote(world.operator, time, group.first + trader, group.markets[0], price)
 
 
-def _scripts(world: World, crowd: Crowd, newsroom: Newsroom, index: int) -> Sequence[Script]:
-    group = world.plan.groups[index]
-    if isinstance(group.spec, specs.Attacker):
-        return manipulators(world, index)
-    accounts = range(group.accounts.start, group.accounts.stop)
-    if isinstance(group.spec, specs.Bayesian):
-        return [_bayesian(world, crowd, newsroom, index, account) for account in accounts]
-    return list(_plugged_in(world, index))
-
-
-def _bayesian(world: World, crowd: Crowd, newsroom: Newsroom, index: int, account: int) -> Bayesian:
-    spec = world.plan.groups[index].spec
+def _bayesians(world: World, crowd: Crowd, newsroom: Newsroom, index: int) -> Iterator[Bayesian]:
     assert newsroom.reader is not None
-    seat = (crowd, newsroom.reader, newsroom.inboxes[index], account, index)
-    if isinstance(spec, specs.Bluffer) and spec.tactic != "honest":
-        corrects = max(spec.times or [0.0]) if spec.corrects is None else spec.corrects
-        return Bluffer(*seat, corrects=corrects, waits=spec.tactic == "wait")
-    return Bayesian(*seat)
+    for account in world.plan.groups[index].account_numbers().tolist():
+        yield Bayesian(crowd, newsroom.reader, newsroom.inboxes[index], account, index)
 
 
-def _plugged_in(world: World, index: int) -> Iterator[PluggedIn]:
+def _bluffers(world: World, crowd: Crowd, newsroom: Newsroom, index: int) -> Iterator[Bayesian]:
+    spec = cast(specs.Bluffer, world.plan.groups[index].spec)
+    corrects = max(spec.times or [0.0]) if spec.corrects is None else spec.corrects
+    for honest in _bayesians(world, crowd, newsroom, index):
+        hiding = Bluffer(**vars(honest), corrects=corrects, waits=spec.tactic == "wait")
+        yield honest if spec.tactic == "honest" else hiding
+
+
+def _attackers(world: World, crowd: Crowd, newsroom: Newsroom, index: int) -> Iterable[Script]:
+    return manipulators(world, index)
+
+
+def _plugged_in(world: World, crowd: Crowd, newsroom: Newsroom, index: int) -> Iterator[PluggedIn]:
     group = world.plan.groups[index]
-    assert isinstance(group.spec, specs.Custom)
-    name, options = group.spec.strategy, frozen(group.spec.options)
+    name, options = group.spec.strategy, frozen(cast(specs.Custom, group.spec).options)
     who = f"strategy {name!r} of agent {group.name!r}"
     for member in range(group.members):
         # Not `stream`: its generator shows the run's seed, from which the outcome follows.
@@ -170,3 +165,13 @@ def _plugged_in(world: World, index: int) -> Iterator[PluggedIn]:
             for market in group.markets
         ]
         yield PluggedIn(who, world.plan.plugins[name], seats)
+
+
+# For each strategy that runs in Python, what makes its members.
+SCRIPTS: dict[Traits, Callable[[World, Crowd, Newsroom, int], Iterable[Script]]] = {
+    bayesian.TRAITS: _bayesians,
+    bluffer.TRAITS: _bluffers,
+    manipulator.TRAITS: _attackers,
+    tamperer.TRAITS: _attackers,
+    plugin.TRAITS: _plugged_in,
+}

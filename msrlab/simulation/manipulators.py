@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from msrlab.agents.attacks.best_trade import BestTrade
 from msrlab.agents.attacks.persistence import FixingRule, Responders
 from msrlab.agents.attacks.push import Prize
 from msrlab.agents.strategies.manipulator import Aim, Manipulator
+from msrlab.agents.utility.registry import UTILITIES
 from msrlab.exchange.surveillance import Watch
 from msrlab.scenario import agents as specs
 from msrlab.scenario.groups import Group
@@ -32,7 +34,7 @@ def manipulators(world: World, index: int) -> list[Manipulator]:
     settings = [
         numbers(group, name, world.population.seed) for name in ("start", "slice", "budget")
     ]
-    unwinds = isinstance(group.spec, specs.Manipulator) and group.spec.unwind
+    unwinds = group.spec.unwinds
     market, band = group.markets[0], group.target
     return [
         Manipulator(world.operator, sorted(set(own)), market, band, aim, start, size, most, unwinds)
@@ -44,8 +46,7 @@ def manipulators(world: World, index: int) -> list[Manipulator]:
 
 def _aims(world: World, index: int) -> Sequence[Aim]:
     group, seed = world.plan.groups[index], world.population.seed
-    spec = group.spec
-    assert isinstance(spec, specs.Attacker)
+    spec = cast(specs.Attacker, group.spec)
     if spec.push_to is not None:
         return [ToPrice(price) for price in numbers(group, "push_to", seed)]
     firsts = range(group.first, group.accounts.stop, group.accounts_each)
@@ -61,7 +62,6 @@ def _aims(world: World, index: int) -> Sequence[Aim]:
     ]
     if spec.push_by is not None:
         return list(map(AboveBelief, beliefs, numbers(group, "push_by", seed)))
-    assert isinstance(spec, specs.Manipulator)
     rules, fixes = world.plan.scenario.rules, world.plan.listings[group.markets[0]].fixes
     window = 0.0 if rules.fixing == "last" else rules.window_before(fixes)
     fixing = FixingRule(fixes - window, fixes, rules.fixing == "average")
@@ -76,7 +76,7 @@ def _aims(world: World, index: int) -> Sequence[Aim]:
         BestTrade(
             belief,
             tolerance,
-            Prize(stake, spec.threshold),
+            Prize(stake, spec.threshold_paid),
             fixing,
             responders,
             times,
@@ -93,14 +93,10 @@ def _responders(world: World, attacker: Group) -> Responders:
     liquidity = world.plan.listings[market].liquidity
     for group in world.plan.groups:
         spec, members = group.spec, world.population.members[group.accounts]
-        if market not in group.markets:
+        if market not in group.markets or not spec.traits.optimises:
             continue
-        if isinstance(spec, specs.KellyTrader):
-            tolerance = members["size"] * world.population.accounts["cash"][group.accounts]
-        elif isinstance(spec, specs.UtilityTrader):
-            tolerance = members["tolerance"]
-        else:
-            continue
+        accounts = world.population.accounts[group.accounts]
+        tolerance = UTILITIES[spec.traits.utility].opening_tolerance(members, accounts)
         depth = np.minimum(tolerance / liquidity, DEEPEST) if liquidity else DEEPEST
         # A herder takes part of a push for news.
         undone = (1 - members["trust"]) * depth / (1 + depth)

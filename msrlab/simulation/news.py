@@ -19,7 +19,6 @@ from msrlab.agents.strategies.bayesian import Inbox
 from msrlab.agents.streams import stream
 from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.forecasts.pools import probabilities
-from msrlab.scenario.agents import Bayesian
 from msrlab.scenario.news import Happening, ShockPlan, SignalPlan
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.clock import Clock, Phase, Process, occasions
@@ -75,10 +74,11 @@ class Newsroom:
         self.inboxes = {
             index: Inbox({}, np.zeros((group.members, outcomes)))
             for index, group in enumerate(world.plan.groups)
-            if isinstance(group.spec, Bayesian)
+            if group.spec.traits.reads_tape
         }
+        traits = [group.spec.traits for group in world.plan.groups]
         self.reader = (
-            TapeReader(world.operator, world.traders, world.population.log_prior, set(self.inboxes))
+            TapeReader(world.operator, world.traders, world.population.log_prior, traits)
             if self.inboxes
             else None
         )

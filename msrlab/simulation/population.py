@@ -1,11 +1,12 @@
 """Drawing the members of each group."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from msrlab.agents.strategies.registry import MEMBER
 from msrlab.agents.streams import stream
-from msrlab.agents.traders import MEMBER
 from msrlab.exchange.arrays import Matrix, Records, Vector
 from msrlab.exchange.state import ACCOUNT
 from msrlab.scenario.draws import Around, per_member
@@ -15,14 +16,6 @@ from msrlab.scenario.rules import Rules
 
 LEAST_DRAWN_BELIEF = 1e-12
 RULED_OUT = 1e-300  # Kernels hold beliefs as logarithms, so this stands for a zero.
-# The field of a member's record that each scenario key fills.
-MEMBER_FIELDS = {
-    "risk_tolerance": "tolerance",
-    "trust": "trust",
-    "size": "size",
-    "fraction": "size",
-    "stake": "stake",
-}
 
 
 class Population(NamedTuple):
@@ -56,9 +49,12 @@ def draw_population(plan: Plan, seed: int) -> Population:
         accounts["group"] = index
         for key in ("exposure_scale", "cash", "own_limit"):
             accounts[key] = _by_account(number(group, key, seed), group)
-        for key, field in MEMBER_FIELDS.items():
-            if group.spec.__dict__.get(key) is not None:
-                members[field] = _by_account(number(group, key, seed), group)
+        traits = group.spec.traits
+        tolerance = math.inf if traits.wealth_effect else number(group, "risk_tolerance", seed)
+        members["tolerance"] = _by_account(tolerance, group)
+        for key in ("stake", *traits.member_fields):
+            if getattr(group.spec, key) is not None:
+                members[key] = _by_account(number(group, key, seed), group)
         _draw_beliefs(population, group, seed)
         if group.accounts_each > 1:
             _split_among_accounts(accounts, group, plan.scenario.rules, seed)

@@ -9,7 +9,6 @@ from msrlab.agents.strategies.tamperer import Tampering, worth_of
 from msrlab.agents.streams import stream
 from msrlab.exchange.forecasts.pools import normalised
 from msrlab.exchange.settlement import settle
-from msrlab.scenario.agents import Tamperer
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.clock import Clock, Phase, Process
 from msrlab.simulation.news import given_fixed_values
@@ -27,25 +26,22 @@ def draw_outcome(plan: Plan, seed: int) -> int | None:
 
 def resolve(world: World, clock: Clock, outcome: int, groups: Sequence[int]) -> Process:
     happened = recorded = outcome
-    tamperers = [index for index in groups if isinstance(world.plan.groups[index].spec, Tamperer)]
-    if tamperers:
+    means = {
+        index: world.plan.groups[index].spec.tampering(world.plan.outcomes) for index in groups
+    }
+    if any(means.values()):
         yield clock.at(world.plan.duration, Phase.TAMPERING)
-    for index in tamperers:
-        if (tampering := _tamper(world, index)) is not None:
+    for index, tampering in means.items():
+        if tampering and _tamper(world, index, tampering):
             recorded = tampering.target
             happened = happened if tampering.record_only else tampering.target
     yield clock.at(world.plan.duration, Phase.SETTLEMENT)
     settle(world.operator, clock.now, recorded, happened)
 
 
-def _tamper(world: World, index: int) -> Tampering | None:
-    """Each member tries if that is worth the cost. Returns the tampering if any attempt works."""
+def _tamper(world: World, index: int, tampering: Tampering) -> bool:
+    """Each member tries if that is worth the cost. Returns whether any attempt works."""
     group, operator, traders = world.plan.groups[index], world.operator, world.traders
-    spec = group.spec
-    assert isinstance(spec, Tamperer)
-    tampering = Tampering(
-        world.plan.outcomes.index(spec.target), spec.success, spec.changes == "record"
-    )
     costs = np.broadcast_to(number(group, "cost", world.population.seed), group.members)
     draws = stream(world.seed, "agents", group.name, "tampering").random(group.members)
     owned = group.account_numbers().reshape(group.members, -1)
@@ -60,7 +56,7 @@ def _tamper(world: World, index: int) -> Tampering | None:
             traders.members["tolerance"][first],
         )
         tried = worth > cost
-        any_worked |= (worked := tried and draw < spec.success)
+        any_worked |= (worked := tried and draw < tampering.success)
         operator.journal.append(
             "tampering",
             time=world.plan.duration,
@@ -71,4 +67,4 @@ def _tamper(world: World, index: int) -> Tampering | None:
             tried=tried,
             worked=worked,
         )
-    return tampering if any_worked else None
+    return any_worked

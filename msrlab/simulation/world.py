@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msrlab.agents.traders import GROUP, KELLY, NOISE, SCRIPTED, UTILITY, BeliefScratch, Traders
+from msrlab.agents.strategies.registry import GROUP, GROUP_FIELDS, numbered
+from msrlab.agents.traders import BeliefScratch, Traders
 from msrlab.exchange.arrays import Vector, working_memory
 from msrlab.exchange.opening import open_exchange
 from msrlab.exchange.operator import Operator
 from msrlab.exchange.state import Exchange
 from msrlab.exchange.tape import Tape
-from msrlab.scenario.agents import Bayesian, Herder, KellyTrader, NoiseTrader, UtilityTrader
 from msrlab.scenario.groups import Group
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.population import Population
@@ -47,7 +47,7 @@ def open_world(plan: Plan, seed: int, population: Population, expected_trades: i
         row[group.markets] = True
     # The population is kept as drawn, and a copy of its beliefs is large: make one only if needed.
     beliefs_change = any(each.signal.private for each in plan.signals) or any(
-        isinstance(group.spec, Bayesian) for group in groups
+        group.spec.traits.reads_tape for group in groups
     )
     traders = Traders(
         groups=np.array([_record(group) for group in groups], GROUP),
@@ -62,16 +62,15 @@ def open_world(plan: Plan, seed: int, population: Population, expected_trades: i
 
 
 def _record(group: Group) -> tuple[float, ...]:
-    spec = group.spec
-    strategy = {NoiseTrader: NOISE, KellyTrader: KELLY}.get(type(spec), SCRIPTED)
+    spec, traits = group.spec, group.spec.traits
     return (
         group.first,
         group.members,
         group.accounts_each,
-        UTILITY if isinstance(spec, UtilityTrader) else strategy,
         group.beliefs is not None,
         spec.enters,
         spec.leaves,
         group.markets[0] if group.markets else 0,
-        spec.discount if isinstance(spec, Herder) else 0.0,
+        *numbered(traits),
+        *(getattr(spec, name) if name in traits.group_fields else 0.0 for name in GROUP_FIELDS),
     )

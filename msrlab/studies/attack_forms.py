@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msrlab.analysis.attack import aim, attackers
 from msrlab.exchange.errors import suggest
-from msrlab.scenario.agents import Attacker, Manipulator
+from msrlab.scenario.agents import Agent
 from msrlab.scenario.draws import Uniform, mean_of
 from msrlab.scenario.groups import Group
 from msrlab.scenario.plan import Plan
@@ -93,8 +93,8 @@ def _at_stake(group: Group) -> float:
     return exposed if spec.stake is None else mean_of(spec.stake)
 
 
-def _aims(spec: Attacker) -> Iterator[Form]:
-    if isinstance(spec, Manipulator):
+def _aims(spec: Agent) -> Iterator[Form]:
+    if spec.traits.sets_own_aim:
         yield Form({"push_to": "best"}, {})
     yield Form({}, {"push_by": Uniform(low=0, high=6)})
     yield Form({}, {"push_to": ANY_PRICE})
@@ -104,7 +104,7 @@ def _timings(group: Group, fixes: float) -> Iterator[Form]:
     spec = group.spec
     last = min(fixes, spec.leaves)
     span = Uniform(low=min(spec.enters, last), high=last)
-    if not isinstance(spec, Attacker):
+    if not spec.traits.attacks:
         yield Form({}, {"enters": span})
         yield Form({}, {"times": span})
         return

@@ -3,7 +3,6 @@
 import math
 from enum import IntEnum
 
-from msrlab.scenario.agents import Custom, NoiseTrader, Tamperer
 from msrlab.scenario.draws import Around, Drawn
 from msrlab.scenario.plan import Plan
 
@@ -35,12 +34,10 @@ def block_size(replications: int, risk: Risk, people_differ: bool) -> int:
 def last_trade(plan: Plan) -> float:
     """No holding can change after this time, so later news decides nobody's payoff."""
     specs = [group.spec for group in plan.groups]
-    if plan.bilateral.sources or any(isinstance(spec, Tamperer) for spec in specs):
+    if plan.bilateral.sources or any(spec.traits.tampers for spec in specs):
         return plan.duration
     comes = (
-        spec.leaves
-        if spec.times is None or getattr(spec, "unwind", False)
-        else max(spec.times, default=0.0)
+        spec.leaves if spec.times is None or spec.unwinds else max(spec.times, default=0.0)
         for spec in specs
     )
     return min(max(comes, default=0.0), max((m.closes for m in plan.listings), default=0.0))
@@ -59,7 +56,7 @@ def risk_in(plan: Plan, until: float) -> Risk:
         scenario.rules.fixing == "random",
         scenario.rules.surveillance is not None,
         any(
-            isinstance(group.spec, NoiseTrader | Custom)
+            group.spec.traits.random
             or (group.spec.times is None and group.log is None and group.markets)
             for group in plan.groups
         ),

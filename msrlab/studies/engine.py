@@ -13,7 +13,6 @@ import numpy as np
 
 from msrlab.exchange.arrays import Indices, Matrix
 from msrlab.runs.simulate import set_up
-from msrlab.scenario.limits import runs_compiled
 from msrlab.scenario.overrides import as_text
 from msrlab.storage.checkpoint import Checkpoint
 from msrlab.studies.adaptation import adapt, situations
@@ -195,7 +194,7 @@ def _seconds_for_a_run(cell: Cell, seed: int) -> float:
         read(run, cell.focus)
         (welfare := Welfare(plan, 1)).add(world, law)
         dict(welfare.metrics())
-        if at_fixing and not all(runs_compiled(group.spec) for group in plan.groups):
+        if at_fixing and not all(group.spec.traits.compiled for group in plan.groups):
             world.operator.submit(world.time, 0, 0, np.zeros(1))  # This seed may have sent none.
     return time.perf_counter() - start
 

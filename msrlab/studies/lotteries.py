@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from msrlab.agents.strategies.kelly import POOREST
-from msrlab.agents.traders import KELLY, Traders, own_belief
-from msrlab.agents.utility.exponential import certainty_equivalent
+from msrlab.agents.traders import Traders, own_belief
+from msrlab.agents.utility.registry import certainty_equivalent, endowment, mixture
 from msrlab.exchange.arrays import Flags, Indices, Matrix, Records, Vector
 from msrlab.exchange.compiled.kernel import entry, kernel, subroutine
-from msrlab.exchange.ledger import add_exposure, add_payoff
+from msrlab.exchange.ledger import add_payoff
 from msrlab.exchange.state import Exchange
 from msrlab.exchange.vectors import normalise, spread
 
@@ -26,23 +25,6 @@ class States(NamedTuple):
     happened: Indices
     recorded: Indices
     wealth: Vector  # Working memory.
-
-
-@subroutine
-def _value(
-    chance: Vector, log_chance: Vector, wealth: Vector, tolerance: float, kelly: bool
-) -> float:
-    """The certainty equivalent. Log utility gives debts no value, and so NaN."""
-    if not kelly:
-        return certainty_equivalent(log_chance, chance, wealth, tolerance)
-    total, most = 0.0, 0.0
-    for k in range(len(wealth)):
-        most = max(most, wealth[k])
-    for k in range(len(wealth)):
-        if not wealth[k] > -1e-9 * most:
-            return math.nan
-        total += chance[k] * math.log(max(wealth[k], POOREST * most))
-    return math.exp(total)
 
 
 @entry
@@ -60,19 +42,16 @@ def add_run(
     exposure, payoff = traders.scratch.log_marginal, traders.scratch.by_band
     for index in range(len(traders.groups)):
         group = traders.groups[index]
-        kelly = group.strategy == KELLY
+        utility = group.utility
         for member in range(group.members):
             owner = group.first + member * group.accounts_each
             tolerance = traders.members[owner].tolerance
             if by_own_belief:
                 own_belief(traders, owner, index, states.log_chance)
                 normalise(states.log_chance, states.chance)
-            cash = (
-                traders.members[owner].size * exchange.ledger.accounts[owner].cash if kelly else 0.0
-            )
+            endowment(utility, traders, exchange, owner, exposure)
             for k in range(len(payoff)):
-                exposure[k], payoff[k] = cash, 0.0
-            add_exposure(exchange, owner, 1.0, exposure)
+                payoff[k] = 0.0
             exposed[owner] |= spread(exposure) > 0
             for account in range(owner, owner + group.accounts_each):
                 add_payoff(exchange, account, 1.0, payoff)
@@ -85,23 +64,18 @@ def add_run(
                     for state in range(len(over.chance)):
                         traded = payoff[over.recorded[state]] if kind == TRADING else 0.0
                         over.wealth[state] = exposure[over.happened[state]] + traded
-                    value = _value(over.chance, over.log_chance, over.wealth, tolerance, kelly)
+                    value = certainty_equivalent(
+                        utility, over.log_chance, over.chance, over.wealth, tolerance
+                    )
                 if by_own_belief and not group.has_belief:
                     value = math.nan
-                values[owner, kind] = _mixed(values[owner, kind], value, share, tolerance, kelly)
+                values[owner, kind] = _mixed(values[owner, kind], value, share, tolerance, utility)
 
 
 @kernel
-def _mixed(old: float, new: float, share: float, tolerance: float, kelly: bool) -> float:
+def _mixed(old: float, new: float, share: float, tolerance: float, utility: int) -> float:
     """The certainty equivalent of `new` with the chance `share`, and otherwise `old`."""
-    if share == 1 or old == new:
-        return new
-    if kelly:
-        return float(old * (new / old) ** share)
-    if math.isinf(tolerance):
-        return old + share * (new - old)
-    least, most, chance = (old, new, share) if old < new else (new, old, 1 - share)
-    return least - tolerance * math.log1p(chance * math.expm1((least - most) / tolerance))
+    return new if share == 1 or old == new else mixture(utility, old, new, share, tolerance)
 
 
 @entry
@@ -117,25 +91,27 @@ def sum_gains(
     """By group: the gains of those without an exposure and with one, and the loss by tampering."""
     for index in range(len(groups)):
         group = groups[index]
-        kelly = group.strategy == KELLY
+        utility = group.utility
         for member in range(group.members):
             owner = group.first + member * group.accounts_each
             tolerance = members[owner].tolerance
             for part in range(len(mix)):
-                trading = _over_folds(values, owner, TRADING, weights[part], tolerance, kelly)
-                idle = _over_folds(values, owner, NOT_TRADING, weights[part], tolerance, kelly)
-                untampered = _over_folds(values, owner, UNTAMPERED, weights[part], tolerance, kelly)
+                trading = _over_folds(values, owner, TRADING, weights[part], tolerance, utility)
+                idle = _over_folds(values, owner, NOT_TRADING, weights[part], tolerance, utility)
+                untampered = _over_folds(
+                    values, owner, UNTAMPERED, weights[part], tolerance, utility
+                )
                 sums[index, int(exposed[owner])] += mix[part] * (trading - idle)
                 sums[index, 2] += mix[part] * (untampered - idle)
 
 
 @subroutine
 def _over_folds(
-    values: NDArray[np.float64], owner: int, kind: int, runs: Vector, tolerance: float, kelly: bool
+    values: NDArray[np.float64], owner: int, kind: int, runs: Vector, tolerance: float, utility: int
 ) -> float:
     value, seen = 0.0, 0.0
     for fold in range(len(runs)):
         if runs[fold]:
             seen += runs[fold]
-            value = _mixed(value, values[fold, owner, kind], runs[fold] / seen, tolerance, kelly)
+            value = _mixed(value, values[fold, owner, kind], runs[fold] / seen, tolerance, utility)
     return value

@@ -9,7 +9,6 @@ from typing import Any
 from msrlab.analysis.attack import accounting, attackers
 from msrlab.exchange.tape.columns import empty_trades
 from msrlab.runs.simulate import simulate
-from msrlab.scenario.agents import Attacker, Manipulator
 from msrlab.scenario.draws import Uniform
 from msrlab.scenario.plan import Plan
 from msrlab.scenario.study import Attack, fitted_to
@@ -122,7 +121,7 @@ def search(cell: Cell, spec: Attack, situation: Settings, first_seed: int) -> by
 
     landscapes = [Landscape(form, worth) for form in forms_of(spec, plan)]
     ranked = sorted(landscapes, key=lambda each: -round(each.height(each.starts[0]), 6))
-    threshold = own.threshold if isinstance(own, Manipulator) else None
+    threshold = own.threshold_paid
     finalists = [
         (attack, landscape, peak)
         for landscape in landscapes
@@ -131,7 +130,7 @@ def search(cell: Cell, spec: Attack, situation: Settings, first_seed: int) -> by
         for attack in _with_exact_aim(landscape.form, peak, threshold)
     ]
     best, landscape, peak = finalists[first_highest([final_worth(each[0]) for each in finalists])]
-    out = staying_out(spec.agent, has_accounts=isinstance(own, Attacker))
+    out = staying_out(spec.agent, has_accounts=own.traits.attacks)
     pays = is_rise(final_worth(out), final_worth(best))
     on_bound, flat = landscape.around(peak) if pays else ({}, [])
     tried = mean_gain.cache_info().currsize

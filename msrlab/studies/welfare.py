@@ -16,7 +16,6 @@ import numpy as np
 
 from msrlab.analysis.conduct import is_dishonest
 from msrlab.exchange.arrays import Matrix, Vector
-from msrlab.scenario.agents import Tamperer
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.world import World
 from msrlab.studies.lotteries import States, add_run, sum_gains
@@ -79,17 +78,11 @@ def _endings(world: World) -> Endings:
     endings = LEFT_ALONE
     for attempt in world.operator.journal.rows("tampering"):
         spec = world.plan.groups[attempt["group"]].spec
-        if attempt["tried"] and isinstance(spec, Tamperer):
-            target, before, endings = (
-                world.plan.outcomes.index(spec.target),
-                endings,
-                defaultdict(float),
-            )
+        if attempt["tried"] and (tampering := spec.tampering(world.plan.outcomes)):
+            (target, success, record_only), before, endings = tampering, endings, defaultdict(float)
             for (result, record), chance in before.items():
-                endings[result, record] += chance * (1 - spec.success)
-                endings[target if spec.changes == "result" else result, target] += (
-                    chance * spec.success
-                )
+                endings[result, record] += chance * (1 - success)
+                endings[result if record_only else target, target] += chance * success
     return endings
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from msrlab.agents.utility import EXPONENTIAL, LOG
 from msrlab.exchange.compiled.kernel import entry
 from msrlab.exchange.rules.room import CASH, Room
 from msrlab.exchange.search.many_bands import Memory, best_response
-from msrlab.exchange.search.trader import Trader
+from msrlab.exchange.search.preferences import Preferences
 from msrlab.exchange.venues.lmsr.curves import Maker
 from msrlab.exchange.venues.quadratic.maker import QuadraticMaker
 
@@ -59,10 +60,12 @@ def solve(s):
         maker = Maker(s.quote, np.log(s.quote), float(s.liquidity))
     else:
         maker = QuadraticMaker(s.quote, float(s.liquidity))
-    is_kelly = s.trader == "kelly"
-    tolerance = 1 / (s.belief / s.wealth).sum() if is_kelly else float(s.tolerance)
-    edges = np.searchsorted(s.band_of, np.arange(bands + 1))
-    trader = Trader(is_kelly, tolerance, np.log(s.belief) + 3.0, s.belief, s.wealth, edges)
+    edges, none = np.searchsorted(s.band_of, np.arange(bands + 1)), np.zeros(0)
+    if s.trader == "kelly":
+        trader = Preferences(LOG, 1 / (s.belief / s.wealth).sum(), none, s.belief, s.wealth, edges)
+    else:
+        log_marginal = np.log(s.belief) + 3.0
+        trader = Preferences(EXPONENTIAL, float(s.tolerance), log_marginal, none, none, edges)
     terms = map(float, (s.max_order, s.fee, s.size_fee, math.inf))
     losses = np.zeros(bands) if s.losses is None else s.losses
     room = Room(s.held, s.caps, float(s.budget), CASH, *terms, False, s.losses is not None, losses)

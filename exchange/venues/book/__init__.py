@@ -4,6 +4,7 @@ An offer to sell one band at p is a bid for the other at 1 - p, so every order i
 two rows on the tape: the resting order's, and then the taker's. The quote is the last price.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.exchange.state import Exchange
 from msrlab.exchange.venues.book.matching import cancel_from_python, limit_order
-from msrlab.exchange.venues.book.queues import SLOTS, depth_of
+from msrlab.exchange.venues.book.queues import SLOTS, Book, depth_of, state
 from msrlab.exchange.venues.seam import Limit, Listing, Venue, logarithms
 
 
@@ -28,6 +29,9 @@ class OrderBook(Venue):
                 "give the market two `bands`"
             )
         return replace(listing, liquidity=0.0)
+
+    def state(self, listings: Sequence[Listing], here: Sequence[bool], accounts: int) -> Book:
+        return state(listings, here, accounts)
 
     def log_quotes(self, listing: Listing, shares: Matrix, cost: Vector) -> Matrix:
         """A fill's price moves the quote on the taker's row."""

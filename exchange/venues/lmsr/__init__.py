@@ -1,16 +1,24 @@
 """The logarithmic market scoring rule (Hanson 2003)."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.forecasts.pools import normalised, probabilities
 from msrlab.exchange.state import Exchange
-from msrlab.exchange.venues.seam import Listing, Venue
+from msrlab.exchange.venues.lmsr.curves import respond
+from msrlab.exchange.venues.lmsr.pricing import Lmsr, cost, lmsr_state
+from msrlab.exchange.venues.seam import Kernels, Listing, Venue
 
 
 class LogarithmicRule(Venue):
+    kernels = Kernels(cost, respond)
+
+    def state(self, listings: Sequence[Listing], here: Sequence[bool], accounts: int) -> Lmsr:
+        return lmsr_state(listings)
+
     def log_quotes(self, listing: Listing, shares: Matrix, cost: Vector) -> Matrix:
         """π ∝ π_open exp(shares outstanding / b)."""
         # Column-major, so that NumPy's loops run along the many trades and not the few bands.

@@ -1,33 +1,29 @@
 """The logarithmic maker's curves, for the trades that its closed form does not cover."""
 
 import math
+from typing import Any
 
 from msrlab.exchange.compiled.intrinsics import front
 from msrlab.exchange.compiled.kernel import implements, kernel
 from msrlab.exchange.rules.room import Room
 from msrlab.exchange.search.curves import Sale, ask, outlay, sell, worthless_below
-from msrlab.exchange.search.many_bands import Memory, best_response
+from msrlab.exchange.search.many_bands import best_response
+from msrlab.exchange.search.preferences import Preferences, has_wealth_effect
 from msrlab.exchange.search.prices import Price
-from msrlab.exchange.search.trader import Trader
 from msrlab.exchange.state import Exchange, Ticket
 from msrlab.exchange.vectors import LARGE_EXPONENT, spread
-from msrlab.exchange.venues.lmsr.pricing import Lmsr
 from msrlab.exchange.venues.lmsr.response import Maker, clipped_target, maker_at
-from msrlab.exchange.venues.seam import Taste
 
 
 @kernel
-def respond(
-    venue: Lmsr, exchange: Exchange, ticket: Ticket, room: Room, trader: Trader, memory: Memory
-) -> int:
+def respond(venue: Any, exchange: Exchange, ticket: Ticket, room: Room, trader: Preferences) -> int:
     order = front(exchange.scratch.order, ticket)
-    if not (trader.is_kelly or room.size_fee > 0 or room.has_losses):
-        taste = Taste(trader.log_marginal, trader.tolerance)
-        cut = clipped_target(venue, exchange, ticket, room, taste, order)
+    if not (has_wealth_effect(trader) or room.size_fee > 0 or room.has_losses):
+        cut = clipped_target(venue.lmsr, exchange, ticket, room, trader)
         # Two bands leave only a size to choose, so there the order can be scaled down.
         if len(order) == 2 or spread(order) <= room.max_order:
             return cut
-    return best_response(maker_at(exchange, ticket), trader, room, order, memory)
+    return best_response(maker_at(exchange, ticket), trader, room, order, venue.memory)
 
 
 @implements(sell, Maker)

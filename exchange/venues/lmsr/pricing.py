@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msrlab.exchange.arrays import Vector, working_memory
 from msrlab.exchange.compiled.elementary import (
@@ -14,11 +14,11 @@ from msrlab.exchange.compiled.elementary import (
 )
 from msrlab.exchange.compiled.intrinsics import bands, front, plus, rarely
 from msrlab.exchange.compiled.kernel import implements, kernel
-from msrlab.exchange.rules.room import room_for
+from msrlab.exchange.rules.room import Room, room_for
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.submit import submit
 from msrlab.exchange.vectors import LARGE_EXPONENT, lowest, normalise, spread
-from msrlab.exchange.venues.seam import Listing, execute, preview
+from msrlab.exchange.venues.seam import Listing, execute, preview, send
 
 # Below this a price is about to lose digits to underflow, so it is taken from its logarithm.
 TINY_PRICE = 1e-280
@@ -40,8 +40,13 @@ def _execute(
     return submit(exchange, ticket, room_for(exchange, ticket, spend_at_most), order, 0)
 
 
+@implements(send, Lmsr)
+def _send(venue: Lmsr, exchange: Exchange, ticket: Ticket, room: Room, cut: int) -> float:
+    return submit(exchange, ticket, room, front(exchange.scratch.order, ticket), cut)
+
+
 @implements(preview, Lmsr)
-def cost(venue: Lmsr, exchange: Exchange, ticket: Ticket, order: Vector, fraction: float) -> float:
+def cost(venue: Any, exchange: Exchange, ticket: Ticket, order: Vector, fraction: float) -> float:
     """b ln Σ π exp(Δ/b), which moves the quote to π' ∝ π exp(Δ/b)."""
     markets, scratch = exchange.markets, exchange.scratch
     quote, log_quote = bands(markets.quote, ticket), bands(markets.log_quote, ticket)

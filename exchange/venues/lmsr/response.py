@@ -5,18 +5,18 @@ Under caps and a budget the optimum is clip(t - m, 0, caps) for one scalar m.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiled.elementary import exp, expm1, log1p
 from msrlab.exchange.compiled.intrinsics import bands, front, greater, lesser, plus
-from msrlab.exchange.compiled.kernel import implements, kernel
+from msrlab.exchange.compiled.kernel import implements, kernel, operation
 from msrlab.exchange.rules.room import POSITION_LIMIT, Room
-from msrlab.exchange.search.trader import depth
+from msrlab.exchange.search.preferences import Preferences, depth
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.vectors import LARGE_EXPONENT, highest
 from msrlab.exchange.venues.lmsr.pricing import Lmsr
-from msrlab.exchange.venues.seam import Taste, best_order
+from msrlab.exchange.venues.seam import best_order
 
 MOST_STEPS = 200
 
@@ -33,19 +33,29 @@ def maker_at(exchange: Exchange, ticket: Ticket) -> Maker:
     return Maker(bands(markets.quote, ticket), bands(markets.log_quote, ticket), liquidity)
 
 
+@operation
+def logarithmic_order(
+    venue: Any, exchange: Exchange, ticket: Ticket, room: Room, trader: Preferences
+) -> int:
+    """`best_order` in a market known to have this maker, which compiles no other."""
+    raise NotImplementedError
+
+
+@implements(logarithmic_order, Lmsr)
 @implements(best_order, Lmsr)
 def clipped_target(
-    venue: Lmsr, exchange: Exchange, ticket: Ticket, room: Room, taste: Taste, order: Vector
+    venue: Lmsr, exchange: Exchange, ticket: Ticket, room: Room, trader: Preferences
 ) -> int:
+    order = front(exchange.scratch.order, ticket)
     maker, target = maker_at(exchange, ticket), front(venue.target, ticket)
-    s, low, high = depth(maker.liquidity, taste.tolerance), math.inf, -math.inf
+    s, low, high = depth(maker.liquidity, trader.tolerance), math.inf, -math.inf
     for j in range(len(target)):
-        target[j] = room.held[j] + s * (taste.log_marginal[j] - maker.log_quote[j])
+        target[j] = room.held[j] + s * (trader.log_marginal[j] - maker.log_quote[j])
         low, high = lesser(low, target[j]), greater(high, target[j] - room.caps[j])
 
     binding = POSITION_LIMIT if high > low else 0
     if binding and len(target) > 2:
-        _lower(target, _balancing_shift(maker, room, taste, target, low, high))
+        _lower(target, _balancing_shift(maker, room, trader, target, low, high))
     else:  # With two bands, any shift between `low` and `high` clips both.
         for j in range(len(target)):
             target[j] = lesser(target[j] - low, room.caps[j])
@@ -80,16 +90,16 @@ def _same_clipping(target: Vector, caps: Vector, one: float, other: float) -> bo
 
 @kernel
 def _balancing_shift(
-    maker: Maker, room: Room, taste: Taste, target: Vector, low: float, high: float
+    maker: Maker, room: Room, trader: Preferences, target: Vector, low: float, high: float
 ) -> float:
     """Solve m = s ln(Σ r exp(-Δ/τ) / Σ π exp(Δ/b)) by iterating on the set of clipped bands.
 
     Free bands add the same to both sides. Leaving them out keeps the digits at tiny probabilities.
     """
-    s = depth(maker.liquidity, taste.tolerance)
+    s = depth(maker.liquidity, trader.tolerance)
     shift = _first_guess(room, target, low, high)
     for _ in range(MOST_STEPS):
-        solved = s * _log_ratio(maker, room, taste, target, shift)
+        solved = s * _log_ratio(maker, room, trader, target, shift)
         if _same_clipping(target, room.caps, shift, solved):
             return solved
         low, high = (shift, high) if solved > shift else (low, shift)
@@ -110,15 +120,17 @@ def _first_guess(room: Room, target: Vector, low: float, high: float) -> float:
 
 
 @kernel
-def _log_ratio(maker: Maker, room: Room, taste: Taste, target: Vector, shift: float) -> float:
+def _log_ratio(
+    maker: Maker, room: Room, trader: Preferences, target: Vector, shift: float
+) -> float:
     """ln(Σ r exp(-Δ/τ) / Σ π exp(Δ/b)) over the bands that `shift` clips."""
     trader_top = maker_top = -math.inf
     for j in range(len(target)):
-        trader_term, maker_term = _log_terms(maker, room, taste, target[j] - shift, j)
+        trader_term, maker_term = _log_terms(maker, room, trader, target[j] - shift, j)
         trader_top, maker_top = greater(trader_top, trader_term), greater(maker_top, maker_term)
     trader_sum = maker_sum = 0.0
     for j in range(len(target)):
-        trader_term, maker_term = _log_terms(maker, room, taste, target[j] - shift, j)
+        trader_term, maker_term = _log_terms(maker, room, trader, target[j] - shift, j)
         trader_sum = plus(trader_sum, exp(trader_term - trader_top))
         maker_sum = plus(maker_sum, exp(maker_term - maker_top))
     return trader_top - maker_top + math.log(trader_sum / maker_sum)
@@ -126,11 +138,11 @@ def _log_ratio(maker: Maker, room: Room, taste: Taste, target: Vector, shift: fl
 
 @kernel
 def _log_terms(
-    maker: Maker, room: Room, taste: Taste, wanted: float, j: int
+    maker: Maker, room: Room, trader: Preferences, wanted: float, j: int
 ) -> tuple[float, float]:
     change = _clip(wanted, room.caps[j]) - room.held[j]
     left_out = 0.0 if (wanted <= 0) | (wanted > room.caps[j]) else -math.inf
-    trader_term = taste.log_marginal[j] - change * (1 / taste.tolerance)
+    trader_term = trader.log_marginal[j] - change * (1 / trader.tolerance)
     return trader_term + left_out, maker.log_quote[j] + change * (1 / maker.liquidity) + left_out
 
 

@@ -1,15 +1,23 @@
 """The quadratic market scoring rule (Brier 1950; Hanson 2003)."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.forecasts.pools import normalised
 from msrlab.exchange.state import Exchange
-from msrlab.exchange.venues.seam import Listing, Venue, logarithms
+from msrlab.exchange.venues.quadratic.trading import Quadratic, cost, keep_preview, respond
+from msrlab.exchange.venues.seam import Kernels, Listing, Venue, logarithms
 
 
 class QuadraticScoringRule(Venue):
     why_unexplained = "A quadratic maker's log quote is not a sum of terms, so it has no steps."
+    kernels = Kernels(cost, respond, keep_preview)
+
+    def state(self, listings: Sequence[Listing], here: Sequence[bool], accounts: int) -> Quadratic:
+        levels = np.concatenate([np.zeros(0), *(listing.opening for listing in listings)])
+        return Quadratic(levels, np.empty_like(levels))
 
     def log_quotes(self, listing: Listing, shares: Matrix, cost: Vector) -> Matrix:
         return logarithms(quotes_after(listing.opening, shares, listing.liquidity))

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from msrlab.exchange.contracts.observation import Observation
-from msrlab.scenario.agents import UtilityTrader
 from msrlab.scenario.contracts.parties import Setting, group_named, party_named
 from msrlab.scenario.contracts.tables import Meetings, Sharing
 from msrlab.scenario.contracts.terms import observe
@@ -65,7 +64,11 @@ def plan_meetings(spec: Meetings, source: int, setting: Setting) -> MeetingsPlan
 
 
 def _invited(spec: Meetings, setting: Setting) -> list[Group]:
-    able = {name: g for name, g in setting.groups.items() if isinstance(g.spec, UtilityTrader)}
+    able = {
+        name: group
+        for name, group in setting.groups.items()
+        if group.spec.traits.optimises and not group.spec.traits.wealth_effect
+    }
     require_distinct(spec.between or [])
     for name in spec.between or []:
         if group_named(name, setting).name not in able:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from msrlab.exchange.venues.seam import Listing
-from msrlab.scenario.agents import KellyTrader
 from msrlab.scenario.event import Outcomes, position_of
 from msrlab.scenario.groups import Group
 from msrlab.scenario.problems import at_key
@@ -33,7 +32,7 @@ def party_named(key: str, name: str, time: float, setting: Setting) -> Group:
             )
         if group.beliefs is None:
             raise ValueError(f"{name!r} cannot value a deal: give it a `belief`")
-        if isinstance(group.spec, KellyTrader):
+        if group.spec.traits.wealth_effect:
             raise ValueError(
                 f'{name!r} has log utility, and cannot bargain: use strategy = "utility"'
             )
