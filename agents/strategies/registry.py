@@ -47,7 +47,8 @@ def numbered(traits: Traits) -> tuple[int, ...]:
 def believe(traders: Traders, exchange: Exchange, account: int, group: int, out: Vector) -> None:
     """The log of the belief that the account trades on, plus any constant."""
     own_belief(traders, account, group, out)
-    if (belief := traders.groups[group].belief) != NONE:
+    belief = traders.groups[group].belief
+    if belief != NONE:
         _revise(belief, traders, exchange, account, group, exchange.markets.log_quote, out)
 
 

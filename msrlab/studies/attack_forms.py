@@ -3,11 +3,11 @@
 import itertools
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from msrlab.analysis.attack import aim, attackers
 from msrlab.exchange.errors import suggest
-from msrlab.scenario.agents import Agent
+from msrlab.scenario.agents import Agent, Attacker
 from msrlab.scenario.draws import Uniform, mean_of
 from msrlab.scenario.groups import Group
 from msrlab.scenario.plan import Plan
@@ -66,10 +66,9 @@ def forms_of(spec: Attack, plan: Plan) -> list[Form]:
         return [Form({}, spec.bounds)]
     index = searcher(spec, plan)
     group, listing = plan.groups[index], plan.listings[aim(plan, index)[0]]
-    own = group.spec
     choices = [list(_timings(group, listing.fixes))]
-    if isinstance(own, Attacker):
-        stake = _at_stake(group)
+    if group.spec.traits.attacks:
+        own, stake = cast(Attacker, group.spec), _at_stake(group)
         choices.insert(0, list(_aims(own)))
         scale = listing.liquidity or stake or 1.0
         sizes = {"slice": Uniform(low=scale / 1000, high=20 * max(scale, stake))}
