@@ -30,7 +30,7 @@ def herd(
 
 TRAITS = replace(
     utility.TRAITS,
-    member_fields=("trust",),
+    member_fields={"trust": "trust"},
     group_fields=("discount",),
     belief=herd,
     reads_quote=True,

@@ -9,4 +9,4 @@ from dataclasses import replace
 from msrlab.agents.strategies import utility
 from msrlab.agents.utility import LOG
 
-TRAITS = replace(utility.TRAITS, member_fields=("fraction",), utility=LOG)
+TRAITS = replace(utility.TRAITS, member_fields={"size": "fraction"}, utility=LOG)

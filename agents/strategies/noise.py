@@ -24,4 +24,4 @@ def random_order(
     return size > 0, 0
 
 
-TRAITS = Traits(member_fields=("size",), order=random_order, compiled=True, random=True)
+TRAITS = Traits(member_fields={"size": "size"}, order=random_order, compiled=True, random=True)

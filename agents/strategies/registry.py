@@ -17,10 +17,10 @@ _ORDERS = list(dict.fromkeys(each.order for each in COMPILED if each.order))
 _revise, draft_order = switch(_BELIEFS), switch(_ORDERS)
 NONE = -1
 
-_MEMBER_FIELDS = sorted({name for each in COMPILED for name in each.member_fields})
+_MEMBER_FIELDS = dict.fromkeys(name for each in COMPILED for name in each.member_fields)
 GROUP_FIELDS = sorted({name for each in COMPILED for name in each.group_fields})
 # Without constant risk aversion, `tolerance` is infinite.
-MEMBER = np.dtype([(name, "f8") for name in ("tolerance", "stake", *_MEMBER_FIELDS)])
+MEMBER = np.dtype([(name, "f8") for name in ("tolerance", *_MEMBER_FIELDS, "stake")])
 GROUP = np.dtype(
     [
         ("first", "i8"),

@@ -1,16 +1,16 @@
 """What a strategy declares. The rest of the product knows a strategy only by this."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 from msrlab.agents.utility import EXPONENTIAL
 
 
 @dataclass(frozen=True, eq=False)
 class Traits:
-    # Its keys that kernels read, from a member's record and from its group's. 0 for all others.
-    member_fields: tuple[str, ...] = ()
-    group_fields: tuple[str, ...] = ()
+    # Fields of a member's record, which saved runs keep, and the key that fills each.
+    member_fields: Mapping[str, str] = field(default_factory=dict)
+    group_fields: tuple[str, ...] = ()  # Keys kept in its group's record. Both are 0 for others.
     # A kernel that revises, in place, the log belief that the prior and the signals give.
     belief: Callable[..., None] | None = None
     # A kernel that drafts an order, and returns whether to send it and the rules that cut it.

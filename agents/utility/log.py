@@ -42,8 +42,8 @@ def mixture(old: float, new: float, share: float, tolerance: float) -> float:
 
 @kernel
 def opening_tolerance(members: Any, accounts: Any) -> Any:
-    """The cash that it stakes."""
-    return members["fraction"] * accounts["cash"]
+    """The cash that it stakes, of which `size` is the fraction."""
+    return members["size"] * accounts["cash"]
 
 
 @kernel

@@ -6,7 +6,7 @@ Every scenario beyond the plain logarithmic maker runs on this state, so all sha
 import math
 from collections import namedtuple
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -54,7 +54,7 @@ class Sorting(NamedTuple):
 
 
 # Each market's place in KINDS, working memory, and then each venue's own state.
-Mixed: Any = namedtuple("Mixed", ["kinds", "memory", "sorting", *KINDS])  # type: ignore[misc]
+Mixed = cast(Any, namedtuple("Mixed", ["kinds", "memory", "sorting", *KINDS]))
 
 
 def venue_state(listings: Sequence[Listing], accounts: int, needs_search: bool) -> Any:

@@ -52,9 +52,9 @@ def draw_population(plan: Plan, seed: int) -> Population:
         traits = group.spec.traits
         tolerance = math.inf if traits.wealth_effect else number(group, "risk_tolerance", seed)
         members["tolerance"] = _by_account(tolerance, group)
-        for key in ("stake", *traits.member_fields):
+        for field, key in {"stake": "stake", **traits.member_fields}.items():
             if getattr(group.spec, key) is not None:
-                members[key] = _by_account(number(group, key, seed), group)
+                members[field] = _by_account(number(group, key, seed), group)
         _draw_beliefs(population, group, seed)
         if group.accounts_each > 1:
             _split_among_accounts(accounts, group, plan.scenario.rules, seed)
