@@ -46,7 +46,7 @@ def _rules(changes: Changes, plan: Plan, market: int | None) -> None:
             liquidity="Liquidity", fixes="Time of the fixing"
         )
     rules = terms = Form(changes, "rules", Rules)
-    names: list[str | None] = [None, *(group.name for group in plan.groups)]
+    names = ["", *(group.name for group in plan.groups)]
     if whose := select("Terms for", names, "terms for", format_func=lambda n: n or "Everybody"):
         terms = Form(changes, f"{GROUP_TERMS}{whose}", Terms, inherits="rules")
     terms.values(

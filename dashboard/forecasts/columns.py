@@ -11,7 +11,6 @@ from msrlab.dashboard.options import LABELS
 from msrlab.dashboard.tab import this_tab
 from msrlab.dashboard.words import caption, say
 from msrlab.records.layout import Upload
-from msrlab.report.text import listed
 from msrlab.subjects import Subject
 
 WIDE = "Each forecaster has a column"
@@ -20,6 +19,7 @@ LONG = (
     f"question, name and probability columns, or turn on “{WIDE}”."
 )
 WIDTH = 250
+MOST_NAMED = 5
 
 
 def choose_layout(subject: Subject, table: Upload) -> dict[str, Any] | None:
@@ -40,7 +40,11 @@ def choose_layout(subject: Subject, table: Upload) -> dict[str, Any] | None:
         layout |= _result(shape, holding, second)
     with st.container():
         if not layout["result"]:
-            maybe = f" It may be {listed(holding.results)}." if holding.results else ""
+            maybe = (
+                f" It may be {' or '.join(holding.results[:MOST_NAMED])}."
+                if holding.results
+                else ""
+            )
             say(f"Which column says what happened? Choose it under “{LABELS['result']}”.{maybe}")
         if not (wide := wide or bool(layout["probability"])):
             say(LONG)

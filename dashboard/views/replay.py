@@ -1,5 +1,6 @@
 """Replay: the quotes over time, and the market as it stood at the cursor."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -50,7 +51,7 @@ def show(subject: Subject) -> None:
     scene = subject.keep(key, lambda: _scene(run, history, bands, overlay))
     with st.container():
         if overlay:
-            _say_what_attacks_did(run, history.listing.name)
+            caption(" ".join(_what_attacks_did(run, history, bands)))
     follow_cursor(run, history, partial(_frame, scene, run))
 
 
@@ -98,22 +99,24 @@ def _scene(run: Run, history: History, bands: list[int], overlay: bool) -> Scene
     return Scene(history, bands, Quotes(history, bands, without))
 
 
-def _say_what_attacks_did(run: Run, market: str) -> None:
+def _what_attacks_did(run: Run, history: History, bands: list[int]) -> Iterator[str]:
     """The run without the attack lacks every attacker, so the quote's move is their joint work."""
-    attacks = (run.attack or {})["attackers"]
+    attacks, market = (run.attack or {})["attackers"], history.listing.name
     here = {name: attack for name, attack in attacks.items() if attack["market"] == market}
     if not here:
         attacked = listed(sorted({attack["market"] for attack in attacks.values()}))
-        caption(f"Nobody attacks the market {market}. The attack is in {attacked}.")
+        yield f"Nobody attacks the market {market}. The attack is in {attacked}."
+        return
+    drawn = [history.listing.bands[band] for band in bands]
+    moved = max(here.values(), key=lambda attack: attack["target"] in drawn)
     who = listed([*attacks]) + (" together" if len(attacks) > 1 else "")
-    for target, attack in {attack["target"]: attack for attack in here.values()}.items():
-        caption(
-            f"Against the same run without the attack, {who} moved the quote for {target} in "
-            f"{market} by {points(attack['peak_distortion'])} points at most, and the fixing by "
-            f"{points(attack['distortion'])}."
-        )
+    yield (
+        f"Against the same run without the attack, {who} moved the quote for {moved['target']} in "
+        f"{market} by {points(moved['peak_distortion'])} points at most, and the fixing by "
+        f"{points(moved['distortion'])}."
+    )
     for name, attack in here.items():
-        caption(f"From the attack, {name} expects to net {amount(attack['gain'], signed=True)}.")
+        yield f"From the attack, {name} expects to net {amount(attack['gain'], signed=True)}."
 
 
 VIEW = View("Replay", show, has_market)

@@ -39,7 +39,7 @@ def show(subject: Subject) -> None:
     with toolbar():
         cell = _pick_a_run(tab, study)
     if chosen := _chosen(summary):
-        say(f"The study's choice is {chosen}. Its rows are in bold.")
+        say(f"Rows in bold are those of {chosen}, which has the best objective.")
     for line in words.failure_notes(summary):
         say(line)
     left, right = st.columns(2, gap="large") if summary["frontier"] else (None, st.container())

@@ -49,10 +49,14 @@ def agent_figures(summary: dict[str, Any], market: str | None) -> Figures:
 
 
 def attack_figures(attack: dict[str, Any] | None) -> Figures:
+    """A distortion is the work of all attackers together, so it is named by what it distorts."""
     figures: Figures = {}
-    for name, attacker in (attack["attackers"] if attack else {}).items():
-        figures[f"{name}: peak distortion"] = POINTS, attacker["peak_distortion"]
-        figures[f"{name}: fixing distortion"] = POINTS, attacker["distortion"]
+    attackers = attack["attackers"] if attack else {}
+    for attacker in attackers.values():
+        what = f"{attacker['target']} in {attacker['market']}"
+        figures[f"Peak distortion of {what}"] = POINTS, attacker["peak_distortion"]
+        figures[f"Fixing distortion of {what}"] = POINTS, attacker["distortion"]
+    for name, attacker in attackers.items():
         figures[f"{name}: net from the attack"] = MONEY, attacker["gain"]
     return figures
 

@@ -32,7 +32,7 @@ def market_section(name: str, market: dict[str, Any]) -> Iterator[RenderableType
         if market.get(key) is not None and (key == "linear_pool" or not steps):
             add_row(grid, label, *_percents(market[key], shown))
     for step in steps:
-        changes = (points(step.change[j]) for j in shown)
+        changes = (points(step.change[j], market["quote"][j]) for j in shown)
         add_row(grid, f"  {step.name}", *changes, *([step.reason] if beside else []), style="dim")
         if step.reaches and step is not steps[-1]:
             add_row(grid, step.reaches, *_percents(step.price.tolist(), shown))

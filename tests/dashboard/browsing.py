@@ -6,7 +6,7 @@ expect.set_options(timeout=60_000)
 
 
 def turn_to(page, view):
-    page.locator(".st-key-views").get_by_text(view).click(timeout=60_000)
+    page.get_by_role("radio", name=view).click(timeout=60_000)
 
 
 def open_menu(page):
@@ -23,7 +23,7 @@ def open_example(page, name):
 def upload(page, name, text):
     open_menu(page)
     file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
-    page.locator("input[type=file]").set_input_files(file)
+    page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(file)
 
 
 def downloaded(page, name):

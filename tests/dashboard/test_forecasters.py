@@ -40,7 +40,7 @@ def test_the_controls_mend_what_a_message_names_and_names_stay_text(dashboard, t
 def test_a_result_that_is_not_plain_is_asked_for_and_kept(dashboard, tmp_path):
     (path := tmp_path / "f.csv").write_text("q,outcome,Ann,Pundit\na,1,0.8,0\nb,0,0.4,1\n")
     app = dashboard(path)
-    assert "It may be outcome, Pundit." in text_of(app) and not charts_of(app)
+    assert "It may be outcome or Pundit." in text_of(app) and not charts_of(app)
     control(app.multiselect, "Result column").select("outcome").run()
     assert "Ann 2 0.1000" in text_of(dashboard(path, tab=tab_of(app).token))
 

@@ -69,7 +69,7 @@ def test_an_attacker_can_be_added_changed_measured_and_removed(dashboard):
     put(app, "text_input", "Pushes the quote to", "0.9")
     put(app, "toggle", "Measure the attack", True)
     assert changed_run(app).summary["markets"]["main"]["fixing"][0] == approx(0.9)
-    assert "attacker: fixing distortion" in text_of(app)
+    assert "Fixing distortion of yes in main n/a" in text_of(app)
     control(app, "button", "Remove the added attacker").click().run()
     assert "Change a value" in text_of(app)
 
