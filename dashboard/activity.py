@@ -4,10 +4,10 @@ import pandas as pd
 import streamlit as st
 
 from msrlab.analysis.history import History
-from msrlab.analysis.moment import latest_trades, trades_so_far
+from msrlab.analysis.moment import latest_trades, positions, trades_so_far
 from msrlab.dashboard.charts import draw
 from msrlab.dashboard.prices import price_in_words
-from msrlab.dashboard.tables import small_table
+from msrlab.dashboard.tables import download_csv, small_table
 from msrlab.dashboard.words import caption, heading
 from msrlab.figures.positions import largest_positions
 from msrlab.report.text import amount, instant
@@ -27,6 +27,9 @@ def show_activity(world: World, history: History) -> None:
         held = largest_positions(world, history.market)
         draw(held)
         caption("" if held else "No agent visits this market.")
+        if held:
+            about = {"market": history.listing.name, "time": instant(world.time)}
+            download_csv("positions", lambda: positions(world, history.market), **about)
 
 
 def _trades(trades: pd.DataFrame, history: History) -> None:

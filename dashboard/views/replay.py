@@ -13,7 +13,6 @@ from msrlab.analysis.history import (
     reading,
 )
 from msrlab.analysis.ladder import ladder, why_no_ladder
-from msrlab.analysis.moment import positions
 from msrlab.dashboard.activity import show_activity
 from msrlab.dashboard.charts import draw
 from msrlab.dashboard.choices import choose_bands, choose_market
@@ -25,7 +24,7 @@ from msrlab.dashboard.view import View, has_market, toolbar
 from msrlab.dashboard.words import caption, figures
 from msrlab.figures.quotes import CALM, Quotes
 from msrlab.report.palette import PALETTE
-from msrlab.report.text import amount, instant, listed, points
+from msrlab.report.text import amount, listed, points
 from msrlab.runs import Run
 from msrlab.subjects import Subject
 
@@ -52,10 +51,14 @@ def show(subject: Subject) -> None:
     with st.container():
         if overlay:
             caption(" ".join(_what_attacks_did(run, history, bands)))
-    follow_cursor(run, history, partial(_frame, scene, run))
+    follow_cursor(run, history, partial(_frame, scene))
+    with st.container(horizontal=True):
+        download_csv("trades", lambda: run.trades)
+        download_csv("quotes", lambda: run.quotes)
+        download_csv("events", lambda: history.events, market=history.listing.name)
 
 
-def _frame(scene: Scene, whole: Run, run: Run) -> None:
+def _frame(scene: Scene, run: Run) -> None:
     history, band = scene.history, scene.bands[0]
     now = reading(run.world, history.market)
     prices, fixing = history.prices(now), run.world.operator.fixings.get(history.market)
@@ -75,12 +78,6 @@ def _frame(scene: Scene, whole: Run, run: Run) -> None:
     if not ladder(now):
         caption(why_no_ladder(now))
     show_activity(run.world, history)
-    market, held = history.listing.name, partial(positions, run.world, history.market)
-    with st.container(horizontal=True):
-        download_csv("trades", lambda: whole.trades)
-        download_csv("quotes", lambda: whole.quotes)
-        download_csv("events", lambda: history.events, market=market)
-        download_csv("positions", held, market=market, time=instant(run.time))
 
 
 def _left_out(scene: Scene) -> str:
