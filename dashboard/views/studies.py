@@ -101,7 +101,7 @@ def _chosen(summary: Summary) -> str:
 def _pick_a_run(tab: Tab, study: Study) -> int:
     """Returns the cell. Replications count from 0, as in the table of runs."""
     summary, count = study.summary, study.summary["replications"]
-    labels, chosen = [cell["label"] for cell in summary["cells"]], summary.get("choice")
+    labels, chosen = [str(cell["label"]) for cell in summary["cells"]], summary.get("choice")
 
     def label(cell: int) -> str:
         return labels[cell] + (" (chosen)" if cell == chosen else "")
