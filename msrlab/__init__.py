@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from msrlab.records.scores import score as score
     from msrlab.runs import Run as Run
     from msrlab.runs import run as run
+    from msrlab.runs.live import LiveRun as LiveRun
+    from msrlab.runs.live import start as start
+    from msrlab.scenario.own_metrics import metric as metric
     from msrlab.scenario.plugins import load_plugin as load_plugin
     from msrlab.scenario.plugins import register as register
     from msrlab.studies.result import Study as Study
@@ -30,6 +33,7 @@ _HOMES = {
     "Cancel": "agents.view",
     "InputError": "exchange.errors",
     "LimitOrder": "agents.view",
+    "LiveRun": "runs.live",
     "Order": "agents.view",
     "Run": "runs",
     "Sceptics": "records.sceptics",
@@ -39,11 +43,13 @@ _HOMES = {
     "View": "agents.view",
     "load": "loading",
     "load_plugin": "scenario.plugins",
+    "metric": "scenario.own_metrics",
     "read_contract": "contracts.reading",
     "register": "scenario.plugins",
     "run": "runs",
     "sceptics": "records.sceptics",
     "score": "records.scores",
+    "start": "runs.live",
     "study": "studies.result",
 }
 __all__ = list(_HOMES)

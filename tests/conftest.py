@@ -33,7 +33,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def shared():
-    """The folder of outside data and examples that lies beside the checkout."""
+    """The folder beside the checkout with the outside data, and the scenarios that read it."""
     folder = Path(__file__).parents[2] / "shared"
     if not (folder / "data").is_dir():
         pytest.skip("the real data in ../shared is not on this machine")

@@ -8,6 +8,7 @@ from pathlib import Path
 import msrlab
 
 ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "tests" / "examples"
 
 
 def scenario(agents, outcomes=2, liquidity=100, opening=None, duration=100, **tables):

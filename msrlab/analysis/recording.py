@@ -13,6 +13,7 @@ class Recording(Protocol):
     plan: Plan
     tape: Tape
     time: float
+    whole: bool  # Whether it ran to its end.
 
     @property
     def world(self) -> World: ...

@@ -7,8 +7,7 @@ import numpy as np
 from msrlab.analysis.accounts import LIMITS, Standing, standing
 from msrlab.analysis.conduct import conduct, orders_cut
 from msrlab.analysis.counts import counts_summary
-from msrlab.analysis.explanation import TERMS, economy, explain
-from msrlab.analysis.renewals import summarise_renewals
+from msrlab.analysis.explanation import TERMS, Pools, economy, explain
 from msrlab.analysis.strict_json import strict
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.rules.room import PRICE_BAND
@@ -38,9 +37,24 @@ def summarise(world: World) -> dict[str, Any]:
         "rule_notes": rule_notes(plan),
         **conduct(world),
     }
-    if plan.scenario.renewals:
-        summary["renewals"] = summarise_renewals(plan.scenario.renewals, world.seed)
     return strict(summary)
+
+
+def empty_summary(title: str, seed: int, time: float) -> dict[str, Any]:
+    """The keys that every summary has, for a scenario without an event."""
+    return {
+        "title": title,
+        "seed": seed,
+        "time": time,
+        "outcomes": [],
+        "outcome": None,
+        "economy": dict.fromkeys(Pools._fields),
+        "markets": {},
+        "agents": {},
+        "contracts": {},
+        "fees": 0.0,
+        "rule_notes": [],
+    }
 
 
 def market_summary(world: World, market: int) -> dict[str, Any]:

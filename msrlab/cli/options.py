@@ -21,7 +21,7 @@ JsonOption: TypeAlias = Annotated[
 ]
 PluginOption: TypeAlias = Annotated[
     list[Path] | None,
-    typer.Option("--plugin", metavar="FILE", help="Load your own strategies from a Python file."),
+    typer.Option("--plugin", metavar="FILE", help="Load your own strategies and metrics."),
 ]
 
 
@@ -36,9 +36,7 @@ def overrides_from(settings: Sequence[str] | None) -> dict[str, Any]:
 
 
 def load_plugins(paths: Sequence[Path] | None) -> None:
-    from msrlab.collector import flush_files_at_exit
     from msrlab.scenario.plugins import load_plugin
 
     for path in paths or ():
-        flush_files_at_exit()
         load_plugin(path)

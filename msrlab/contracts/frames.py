@@ -25,7 +25,7 @@ def deals_frame(plan: Plan, deals: Deals) -> pd.DataFrame:
     for side, accounts in (("buyer", deals.buyer), ("seller", deals.seller)):
         for key, values in who(plan, accounts).items():
             columns[side if key == "agent" else f"{side}_{key}"] = values
-    columns["size"] = spans(deals.payoff)
+    columns["size"] = spans(deals.payoff) if len(deals.time) else deals.time
     payoffs = pd.DataFrame(deals.payoff, columns=[f"payoff_{name}" for name in plan.outcomes.names])
     return pd.concat([pd.DataFrame(columns), payoffs], axis=1)
 

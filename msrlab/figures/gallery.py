@@ -49,8 +49,12 @@ def of_run(
     agent: str | None = None,
     contract: str | None = None,
 ) -> Gallery:
-    shown, world, summary = _Chosen(run, market, outcome, agent), run.world, run.summary
+    shown, summary = _Chosen(run, market, outcome, agent), run.summary
     sources = _chosen("contract", run.plan.bilateral.sources, contract)
+    wait = {"wait": lambda: [forecasts.wait(summary["renewals"])] if "renewals" in summary else []}
+    if not run.plan.has_event:
+        return wait
+    world = run.world
 
     def rounds() -> list[dict[str, Any]]:
         return [run.series] if shown.whole and run.series else []
@@ -87,7 +91,7 @@ def of_run(
             bilateral.marginal_prices(run, name) for name in sources if name in summary["meetings"]
         ),
         "payments": lambda: (bilateral.payments(world, summary, name) for name in sources),
-        "wait": lambda: [forecasts.wait(summary["renewals"])] if "renewals" in summary else [],
+        **wait,
         "beliefs": lambda: by_agent(Traders.beliefs),
         "exposure": lambda: by_agent(Traders.exposure),
         "payoff": lambda: by_agent(Traders.payoff),
@@ -101,7 +105,7 @@ class _Chosen:
     def __init__(
         self, run: Recording, market: str | None, outcome: str | None, agent: str | None
     ) -> None:
-        self._run, self.whole = run, run.time == run.plan.duration
+        self._run, self.whole = run, run.whole
         listings, names = run.plan.listings, [group.name for group in run.plan.groups]
         self._agents = [names.index(name) for name in _chosen("agent", names, agent)]
         wanted = _chosen("market", [listing.name for listing in listings], market)

@@ -9,7 +9,6 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from msrlab.analysis.catalogue import describe
 from msrlab.figures.axes import name_axis
 from msrlab.figures.colours import INK, colour_by, colours_for
 from msrlab.figures.figure import PICK, Figure, figure_of
@@ -21,6 +20,7 @@ from msrlab.figures.style import ROOM
 from msrlab.report.palette import GREY, PALETTE
 from msrlab.report.study_numbers import Summary, axis_title, mean, scale
 from msrlab.report.text import counted
+from msrlab.scenario.metrics import describe
 
 ON_FRONTIER, DOMINATED, CHOSEN = "On the frontier", "Dominated", "Best objective"
 INTERVAL = "95% interval"

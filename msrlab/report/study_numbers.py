@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from msrlab.analysis.catalogue import SCORE_UNITS, describe
 from msrlab.report.text import amount
+from msrlab.scenario.metrics import SCORE_UNITS, describe
 
 Summary: TypeAlias = dict[str, Any]
 
@@ -21,14 +21,20 @@ def scale(name: str) -> float:
     return 100.0 if describe(name).unit in IN_HUNDREDTHS else 1.0
 
 
+def meaning(summary: Summary, name: str) -> str:
+    return summary.get("own_metrics", {}).get(name, {}).get("meaning") or describe(name).meaning
+
+
 def titled(name: str) -> str:
     metric = describe(name)
     return axis_title(name) if metric.unit in IN_HUNDREDTHS else metric.label
 
 
 def axis_title(name: str) -> str:
-    """Unlike the head of a column, it always has a unit."""
+    """Unlike the head of a column, it has a unit wherever one is known."""
     metric = describe(name)
+    if metric.unit == "own":
+        return metric.label
     return f"{metric.label} ({WORDING.get(metric.unit, metric.unit)})"
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from msrlab.analysis.catalogue import ERROR_PARTS, describe, is_welfare
 from msrlab.report.study_numbers import Summary, column, mean, setting, titled
 from msrlab.report.study_verdict import verdict
 from msrlab.report.study_words import (
@@ -15,6 +14,7 @@ from msrlab.report.study_words import (
     scores,
 )
 from msrlab.report.text import listed, points
+from msrlab.scenario.metrics import ERROR_PARTS, describe, is_welfare
 
 NEGLIGIBLE = 5e-4  # A part of the error that rounds to 0.0 points.
 
@@ -116,7 +116,8 @@ def error_split(summary: Summary) -> Section:
 
 
 def choice(summary: Summary) -> Section:
-    cells, head, columns, notes = summary["cells"], ["Cell"], [], []
+    cells, head, columns = summary["cells"], ["Cell"], []
+    notes: list[str] = []
     if "objective" in cells[0]["metrics"]:
         head += ["Objective", "Wins (%)"]
         columns.append(column("objective", [cell["metrics"]["objective"] for cell in cells]))
@@ -128,8 +129,12 @@ def choice(summary: Summary) -> Section:
         head.append("Dominated by")
         rivals = ([cells[index]["label"] for index in cell["dominated_by"]] for cell in cells)
         columns.append([listed(labels, most=1) or "none" for labels in rivals])
+        own = summary.get("own_metrics", {})
         both = " and ".join(
-            describe(name).label.lower().replace("brier", "Brier") for name in summary["frontier"]
+            f"{name} ({own[name]['better']} is better)"
+            if name in own
+            else describe(name).label.lower().replace("brier", "Brier")
+            for name in summary["frontier"]
         )
         notes.append(f"The frontier is that of {both}.")
     rows = _rows(cells, *columns) if columns and len(cells) > 1 else []

@@ -1,5 +1,6 @@
 """A run, and the two ways to get one."""
 
+import json
 import os
 from collections.abc import Mapping
 from functools import cached_property
@@ -9,17 +10,21 @@ from typing import TYPE_CHECKING, Any
 
 from msrlab.analysis.attack import accused, attack_summary
 from msrlab.analysis.logs import logs_summary
+from msrlab.analysis.renewals import summarise_renewals
 from msrlab.analysis.strict_json import strict
-from msrlab.analysis.summary import summarise
+from msrlab.analysis.summary import empty_summary, summarise
 from msrlab.contracts.summary import bilateral_summary
 from msrlab.exchange.errors import InputError
 from msrlab.exchange.tape import Tape
+from msrlab.exchange.tape.columns import empty_deals, empty_trades
+from msrlab.exchange.tape.journal import Journal
 from msrlab.exchange.tape.quotes import QuotePath, quote_path
 from msrlab.runs.series import series_summary
 from msrlab.runs.simulate import Progress, simulate
+from msrlab.scenario.model import has_no_event
 from msrlab.scenario.plan import Plan, build_plan, runnable
 from msrlab.scenario.source import Given, Source
-from msrlab.simulation.population import Population
+from msrlab.simulation.population import Population, draw_population
 from msrlab.simulation.replay import Replay
 from msrlab.simulation.world import World
 
@@ -36,7 +41,7 @@ class Run:
         self, plan: Plan, seed: int, population: Population, tape: Tape, time: float
     ) -> None:
         self.plan, self.seed, self.population, self.tape = plan, seed, population, tape
-        self.time = time
+        self.time, self.whole = time, time == plan.duration
 
     @classmethod
     def of(cls, world: World) -> "Run":
@@ -52,17 +57,20 @@ class Run:
         from msrlab.report.notebook import as_cell
         from msrlab.runs.report import render
 
-        whole = self.time == self.plan.duration
-        more = {"attack": self.attack, "series": self.series} if whole else {}
+        more = {"attack": self.attack, "series": self.series} if self.whole else {}
         summary = self.summary | {key: found for key, found in more.items() if found}
         return as_cell(render(summary, self.plan.scenario.description))
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        notes = {group.name: group.notes for group in self.plan.groups if group.notes}
+        plan, renewals = self.plan, self.plan.scenario.renewals
+        calculated = {"renewals": summarise_renewals(renewals, self.seed)} if renewals else {}
+        if not plan.has_event:
+            return empty_summary(plan.scenario.title, self.seed, self.time) | calculated
+        notes = {group.name: group.notes for group in plan.groups if group.notes}
         panels = {"panel_notes": notes} if notes else {}
         deals = strict(bilateral_summary(self.world))
-        return summarise(self.world) | deals | logs_summary(self.plan) | panels
+        return summarise(self.world) | deals | calculated | logs_summary(plan) | panels
 
     @cached_property
     def trades(self) -> "pd.DataFrame":
@@ -124,7 +132,9 @@ class Run:
         """The run as it stood after every event up to and including `time`."""
         if not (isinstance(time, Real) and 0 <= time <= self.time):
             raise InputError(f"time {time!r} is outside the run: give one from 0 to {self.time:g}")
-        return Run.of(self.replay().advance(float(time)))
+        cut = Run.of(self.replay().advance(float(time)))
+        cut.whole &= self.whole
+        return cut
 
     @cached_property
     def without_attackers(self) -> "Run | None":
@@ -154,6 +164,8 @@ class Run:
         from msrlab.audit.evidence import Evidence
 
         self._require_whole("be audited")
+        if not self.plan.has_event:
+            return []
         findings = audit(Evidence(self.plan, self.population.accounts, self.tape, self.summary))
         return [problem for problems in findings.values() for problem in problems]
 
@@ -179,7 +191,7 @@ class Run:
         return Replay(self.plan, self.seed, self.population, self.tape, self.paths)
 
     def _require_whole(self, purpose: str) -> None:
-        if self.time < self.plan.duration:
+        if not self.whole:
             raise InputError(f"a run cut at time {self.time:g} cannot {purpose}: use the whole run")
 
 
@@ -191,7 +203,11 @@ def plan_run(source: Source, seed: int | None, overrides: Mapping[str, Any] | No
 
 
 def run_plan(plan: Plan, progress: Progress | None = None) -> Run:
-    return Run.of(simulate(plan, plan.scenario.seed, progress=progress))
+    seed = plan.scenario.seed
+    if not plan.has_event:
+        tape = Tape(empty_trades(0, 1), empty_deals(0, 0), Journal())
+        return Run(plan, seed, draw_population(plan, seed), tape, plan.duration)
+    return Run.of(simulate(plan, seed, progress=progress))
 
 
 def run(
@@ -206,10 +222,15 @@ def run(
 def load_run(folder: str | os.PathLike[str]) -> Run:
     """Open a run that `Run.save` or `--out` wrote."""
     from msrlab.storage.folders import read_manifest, require_unaltered
-    from msrlab.storage.runs import RUN, read_run
+    from msrlab.storage.runs import RUN, SUMMARY, read_run
+    from msrlab.storage.scenarios import read_scenario
 
     manifest = read_manifest(Path(folder), RUN)
     require_unaltered(Path(folder), manifest)
+    if has_no_event((source := read_scenario(Path(folder), manifest)).data):
+        calculated = run_plan(build_plan(source))
+        calculated.summary = json.loads((Path(folder) / SUMMARY).read_bytes())
+        return calculated
     saved = read_run(Path(folder), manifest)
     loaded = Run(saved.plan, saved.seed, saved.population, saved.tape, saved.plan.duration)
     loaded.summary, loaded.series = saved.summary, saved.series

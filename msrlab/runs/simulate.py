@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from msrlab.agents.crowd.server import Crowd
 from msrlab.contracts.processes import deal_processes, open_meetings
-from msrlab.exchange.arrays import Vector
+from msrlab.exchange.arrays import Indices, Vector
+from msrlab.scenario.groups import Group
+from msrlab.scenario.limits import runs_compiled
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.cast import poisson_arrivals, processes_of, with_honest_bluffers
 from msrlab.simulation.clock import Clock, Process
 from msrlab.simulation.markets import change_rules, life_of_market
 from msrlab.simulation.news import Newsroom, apply_shock, given_log_likelihood
+from msrlab.simulation.pausing import Arrival, PausableCrowd, foreseen
 from msrlab.simulation.population import Population, draw_population
 from msrlab.simulation.result import draw_outcome, resolve
 from msrlab.simulation.world import World, open_world
@@ -38,24 +41,119 @@ def simulate(
     return set_up(plan, seed, without, population).run(progress)
 
 
-class Simulation(NamedTuple):
-    """A run that is ready to start."""
+class Simulation:
+    """A run that can go on to a time or to an arrival, and pause there. No pause alters it."""
 
-    world: World
-    clock: Clock
-    crowd: Crowd
-    newsroom: Newsroom
+    def __init__(
+        self,
+        world: World,
+        clock: Clock,
+        crowd: PausableCrowd,
+        newsroom: Newsroom,
+        present: Collection[int],
+    ) -> None:
+        self.world, self.clock, self.finished = world, clock, False
+        self._crowd, self._newsroom, self._present = crowd, newsroom, present
+        self._foreseen: dict[tuple[int, int | None], tuple[Vector, Indices]] = {}
+        self._announced: object = None  # The clock's event before which it last paused.
 
     def run(self, progress: Progress | None = None) -> World:
-        world, plan = self.world, self.world.plan
-        _run_clock(self.clock, self.crowd, self.newsroom, plan.duration, progress)
-        world.time, world.posterior = plan.duration, self.posterior()
-        _record_cuts(world)
+        return self.advance(self.world.plan.duration, progress)
+
+    def advance(self, time: float, progress: Progress | None = None) -> World:
+        """Go on through every event up to and including `time`."""
+        world = self.world
+        self._run_clock(time, progress)
+        self._crowd.serve_until(math.nextafter(time, math.inf), progress)
+        world.time = time
+        if time == world.plan.duration and not self.finished:
+            self.finished, world.posterior = True, self.posterior()
+            _record_cuts(world)
         return world
+
+    def next_arrival(self, index: int, member: int | None = None) -> Arrival | None:
+        """Go on until a member of the group is about to act; or to the end, with None."""
+        group = self.world.plan.groups[index]
+        if index not in self._present:
+            found = None
+        elif not runs_compiled(group.spec) or group.log is not None:
+            found = self._next_alone(group, member)
+        elif group.spec.times is None:
+            found = self._next_at_random(index, member)
+        else:
+            found = self._next_together(group, member)
+        if found is None:
+            self.run()
+            return None
+        return Arrival(self.world.time, group.name, found)
 
     def posterior(self) -> Vector | None:
         """The law of the outcome given every signal so far, where the scenario has one."""
-        return _posterior(self.world.plan, self.newsroom)
+        return _posterior(self.world.plan, self._newsroom)
+
+    def _run_clock(
+        self, until: float, progress: Progress | None = None, stop_at: range | None = None
+    ) -> bool:
+        """Unlike `Environment.run`, this also runs the events at exactly `until`.
+
+        Returns whether it stopped sooner, before an arrival with a rank in `stop_at`.
+        """
+        clock, crowd, steps = self.clock, self._crowd, 0
+        crowd.release(len(crowd.waiting))
+        while (time := clock.peek()) <= until:
+            crowd.serve_until(time, progress)
+            if stop_at and (due := clock.arrival_among(stop_at)) not in (None, self._announced):
+                self.world.time, self._announced = time, due
+                return True
+            self._step()
+            steps += 1
+            if progress and steps % STEPS_BETWEEN_REPORTS == 0:
+                progress(time)
+        return False
+
+    def _step(self) -> None:
+        if self._newsroom.reader is not None:
+            self._newsroom.reader.catch_up()
+        self.clock.step()
+
+    def _next_alone(self, group: Group, member: int | None) -> int | None:
+        """Each arrival is an event. Its rank tells the member, except in a log, whose row does."""
+        ranks = range(group.first, group.first + group.members)
+        while self._run_clock(self.world.plan.duration, stop_at=ranks):
+            found = self.clock.next_rank() - group.first
+            if group.log is not None:
+                skipped = np.searchsorted(group.log.time, group.spec.enters)
+                found = int(group.log.trader[skipped + self.clock.arrivals[group.first] - 1])
+            if member in (None, found):
+                return found
+        return None
+
+    def _next_at_random(self, index: int, member: int | None) -> int | None:
+        group = self.world.plan.groups[index]
+        if (index, member) not in self._foreseen:
+            times, accounts = foreseen(poisson_arrivals(self.world, [group]))
+            own = slice(None) if member is None else accounts == group.first + member
+            self._foreseen[index, member] = times[own], accounts[own]
+        times, accounts = self._foreseen[index, member]
+        if (row := np.searchsorted(times, self.world.time, side="right")) == len(times):
+            return None
+        self._run_clock(time := float(times[row]))
+        self._crowd.serve_until(time)
+        self.world.time = time
+        return int(accounts[row]) - group.first
+
+    def _next_together(self, group: Group, member: int | None) -> int | None:
+        """One event brings all members. The first of those still waiting has had its pause."""
+        crowd, ranks = self._crowd, range(group.first, group.first + group.members)
+        following = int(crowd.waiting[0]) + 1 if len(crowd.waiting) else ranks.stop
+        wanted = following if member is None else group.first + member
+        if not ranks.start < following <= wanted < ranks.stop:
+            if not self._run_clock(self.world.plan.duration, stop_at=ranks):
+                return None
+            crowd.holds, wanted = True, group.first + (member or 0)
+            self._step()
+        crowd.release(wanted - int(crowd.waiting[0]))
+        return wanted - group.first
 
 
 def set_up(
@@ -66,7 +164,7 @@ def set_up(
     present = [index for index, group in enumerate(plan.groups) if group.name not in without]
     meetings, streams = open_meetings(world, without)
     arrivals = poisson_arrivals(world, [plan.groups[index] for index in present], streams)
-    crowd = Crowd(world.operator, world.traders, arrivals, meetings, plan.expected_trades)
+    crowd = PausableCrowd(world.operator, world.traders, arrivals, meetings, plan.expected_trades)
     clock = Clock()
     outcome = draw_outcome(plan, seed)
     newsroom = Newsroom(world, outcome)
@@ -76,7 +174,7 @@ def set_up(
         clock.process(process)
     if outcome is not None:
         clock.process(resolve(world, clock, outcome, present))
-    return Simulation(world, clock, crowd, newsroom)
+    return Simulation(world, clock, crowd, newsroom, present)
 
 
 def _processes(
@@ -93,22 +191,6 @@ def _processes(
         yield from processes_of(world, clock, crowd, newsroom, index)
     for market in range(len(plan.listings)):
         yield life_of_market(world, clock, market)
-
-
-def _run_clock(
-    clock: Clock, crowd: Crowd, newsroom: Newsroom, duration: float, progress: Progress | None
-) -> None:
-    """Unlike `Environment.run`, this also runs the events at exactly `duration`."""
-    steps = 0
-    while (next_event := clock.peek()) <= duration:
-        crowd.serve_until(next_event, progress)
-        if newsroom.reader is not None:
-            newsroom.reader.catch_up()
-        clock.step()
-        steps += 1
-        if progress and steps % STEPS_BETWEEN_REPORTS == 0:
-            progress(next_event)
-    crowd.serve_until(math.inf, progress)
 
 
 def _posterior(plan: Plan, newsroom: Newsroom) -> Vector | None:

@@ -95,29 +95,31 @@ class Law(Table):
         trials = self.trials or top
         if trials < top:
             raise ValueError(f"{trials} trials cannot give {top}: set `trials` to {top} or more")
-        log_weights = np.concatenate(([0.0], np.cumsum(self._log_steps(trials))))
+        log_weights = self._log_chances(trials)
         weights: Vector = np.exp(log_weights - log_weights.max())
         weights[top] = weights[top:].sum()
         weights = weights[: top + 1]
         weights /= weights.sum()
         return weights.clip(min=SMALLEST_PROBABILITY)
 
-    def _log_steps(self, trials: int) -> Vector:
-        """ln P(k+1)/P(k) = ln (n-k)/(k+1) + ln (p + kθ)/(1 - p + (n-k-1)θ), θ = 1/(α+β).
+    def _log_chances(self, trials: int) -> Vector:
+        from scipy.stats import betabinom, binom  # Slow to import, and few scenarios need it.
 
-        In this form θ = 0 is the binomial, and nothing cancels as θ approaches it.
-        """
         if self.alpha is not None and self.beta is not None:
-            fails, survives, spread = self.alpha, self.beta, 1.0
+            alpha, beta, size = self.alpha, self.beta, self.alpha + self.beta
+            chance = alpha / size
         else:
             assert self.probability is not None
-            correlation = self.correlation or 0.0
-            fails, survives = self.probability, 1 - self.probability
-            spread = correlation / (1 - correlation)
-        count = np.arange(trials, dtype=np.float64)
-        steps: Vector = np.log((trials - count) / (count + 1)) + np.log(fails + count * spread)
-        steps -= np.log(survives + (trials - count - 1) * spread)
-        return steps
+            chance, size = (
+                self.probability,
+                1 / self.correlation - 1 if self.correlation else np.inf,
+            )
+            alpha, beta = chance * size, (1 - chance) * size
+        counts = np.arange(trials + 1)
+        # SciPy's beta-binomial is off by about 1e-14 of `size`, the binomial by trials / size.
+        if size > 1e7 * np.sqrt(trials):
+            return np.asarray(binom.logpmf(counts, trials, chance))
+        return np.asarray(betabinom.logpmf(counts, trials, alpha, beta))
 
 
 class PerUnit(Table):

@@ -25,7 +25,9 @@ MOST_OUTCOMES = 10_001  # So that a count can run from 0 to 10,000.
 class Table(BaseModel):
     """A table of a scenario file. The schema takes a field's help from the docstring under it."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, defer_build=True, use_attribute_docstrings=True
+    )
 
     @model_validator(mode="before")
     @classmethod

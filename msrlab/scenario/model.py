@@ -1,8 +1,8 @@
 """A scenario file as a whole."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field
 
 from msrlab.scenario.agents import AnyAgent
 from msrlab.scenario.contracts.tables import Amendment, Contract, Meetings, Sharing
@@ -11,12 +11,22 @@ from msrlab.scenario.fields import Positive, Table
 from msrlab.scenario.markets import Market
 from msrlab.scenario.member_columns import with_unread_columns
 from msrlab.scenario.news import JointLaw, Shock, Signal
-from msrlab.scenario.renewals import Renewals, with_setting
+from msrlab.scenario.renewals import Renewals
 from msrlab.scenario.rules import Rules
 from msrlab.scenario.series import Series
 from msrlab.scenario.study import Study
 
 Seed: TypeAlias = Annotated[int, Field(strict=True, ge=0, lt=2**63)]
+
+BESIDE_RENEWALS = {
+    "title",
+    "description",
+    "seed",
+    "population_seed",
+    "duration",
+    "rules",
+    "renewals",
+}
 
 
 class Scenario(Table):
@@ -52,4 +62,18 @@ class Scenario(Table):
     renewals: Renewals | None = None
     study: Study | None = None
 
-    _renewals_may_stand_alone = model_validator(mode="before")(with_setting)
+
+class WithoutTrade(Scenario):
+    """`[renewals]` is a calculation, so a file with nothing to simulate may leave these out."""
+
+    duration: Positive = 1.0
+    event: Event = Field(default_factory=lambda: Event.model_construct(outcomes=[]))
+
+
+def has_no_event(data: dict[str, Any]) -> bool:
+    return "renewals" in data and data.keys() <= BESIDE_RENEWALS
+
+
+def checked(data: dict[str, Any]) -> Scenario:
+    idle = "renewals" in data and "event" in data and not data.keys() & {"agents", "markets"}
+    return (WithoutTrade if idle or has_no_event(data) else Scenario).model_validate(data)

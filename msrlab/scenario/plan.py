@@ -16,7 +16,7 @@ from msrlab.scenario.event import SUM_TOLERANCE, Outcomes, require_distinct
 from msrlab.scenario.groups import Group, count_accounts, plan_group
 from msrlab.scenario.logs import with_duration, with_log_defaults
 from msrlab.scenario.markets import list_market
-from msrlab.scenario.model import Scenario
+from msrlab.scenario.model import Scenario, checked, has_no_event
 from msrlab.scenario.news import (
     Audience,
     ShockPlan,
@@ -57,6 +57,11 @@ class Plan:
         return self.scenario.duration
 
     @property
+    def has_event(self) -> bool:
+        """A file of renewals alone has none, and is not simulated."""
+        return len(self.outcomes) > 0
+
+    @property
     def accounts(self) -> int:
         return count_accounts(self.groups)
 
@@ -71,7 +76,7 @@ def build_plan(source: Source, *, to_run: bool = True) -> Plan:
         plugins = plugins_for(source.data) if to_run else {}
         data = with_duration(source)
         try:
-            scenario = Scenario.model_validate(data)
+            scenario = checked(data)
         except ValidationError as error:
             raise explain(error, source.data) from None
         return _resolve(source, scenario, plugins)
@@ -85,7 +90,7 @@ def runnable(plan: Plan) -> Plan:
 
 def _resolve(source: Source, scenario: Scenario, plugins: dict[str, Plugin]) -> Plan:
     with at_key("event.outcomes"):
-        outcomes = Outcomes.of(scenario.event)
+        outcomes = Outcomes(()) if has_no_event(source.data) else Outcomes.of(scenario.event)
     limits.check_tables(scenario, len(outcomes))
     for key in ("markets", "agents", "signals", "shocks"):
         with at_key(key):
@@ -169,9 +174,11 @@ def _charter(
     scenario: Scenario, outcomes: Outcomes, listings: list[Listing], groups: list[Group]
 ) -> Charter:
     rules = scenario.rules
-    band_of = np.array([m.band_of for m in listings], np.int64).reshape(-1, len(outcomes))
+    band_of = np.array([m.band_of for m in listings], np.int64).reshape(
+        len(listings), len(outcomes)
+    )
     opening = np.concatenate([np.zeros(0), *(listing.opening for listing in listings)])
-    exposure = np.array([group.exposure for group in groups]).reshape(-1, len(outcomes))
+    exposure = np.array([group.exposure for group in groups]).reshape(len(groups), len(outcomes))
     has_own = any(group.own_exposure is not None for group in groups)
     own_exposure = np.zeros((count_accounts(groups) if has_own else 0, len(outcomes)))
     for index, group in enumerate(groups):

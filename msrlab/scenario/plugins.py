@@ -1,5 +1,6 @@
 """Users' own strategies. A command or Python code loads them; a scenario only names them."""
 
+import atexit
 import os
 import runpy
 import traceback
@@ -9,13 +10,18 @@ from typing import Any, TypeVar
 
 from msrlab.agents.strategies.plugin import Plugin
 from msrlab.agents.view import Strategy
+from msrlab.collector import note_users_code
 from msrlab.exchange.errors import InputError, suggest
+from msrlab.scenario import own_metrics
 from msrlab.scenario.agents import STRATEGIES
 from msrlab.scenario.problems import KeyProblem
 
 StrategyClass = TypeVar("StrategyClass", bound=type[Strategy])
 
 _registered: dict[str, Plugin] = {}
+# This module may outlast the exit, and Python closes users' files only once it can free their code.
+atexit.register(_registered.clear)
+atexit.register(own_metrics.registered.clear)
 
 
 def register(strategy: StrategyClass, name: str | None = None) -> StrategyClass:
@@ -32,12 +38,15 @@ def register(strategy: StrategyClass, name: str | None = None) -> StrategyClass:
 
 def provide(plugins: Mapping[str, Plugin]) -> None:
     """Register what another process has registered."""
+    if plugins:
+        note_users_code()
     _registered.update(plugins)
 
 
 def load_plugin(path: str | os.PathLike[str]) -> None:
-    """Run a Python file, and register each class in it that has a `decide` method."""
-    before = dict(_registered)
+    """Run a Python file, and register its metrics and each class that has a `decide` method."""
+    note_users_code()
+    before, metrics = dict(_registered), dict(own_metrics.registered)
     try:
         # Under a name that cannot be imported, its classes travel to workers by value.
         defined = runpy.run_path(os.fspath(path), run_name="msrlab_plugin")
@@ -50,8 +59,11 @@ def load_plugin(path: str | os.PathLike[str]) -> None:
     strategies = [
         value for value in defined.values() if _is_strategy(value) and value is not Strategy
     ]
-    if not strategies:
-        raise InputError(f"{path}: holds no strategy: write a class with a `decide(view)` method")
+    if not strategies and metrics == own_metrics.registered and not _holds_a_metric(defined):
+        raise InputError(
+            f"{path}: holds no strategy or metric: write a class with a `decide(view)` method, "
+            "or a function of a run under @msrlab.metric"
+        )
     for strategy in strategies:
         register(strategy)
     for name, plugin in _registered.items():
@@ -73,6 +85,10 @@ def plugins_for(data: dict[str, Any]) -> dict[str, Plugin]:
                 )
             found[name] = _registered[name]
     return found
+
+
+def _holds_a_metric(defined: Mapping[str, Any]) -> bool:
+    return any(defined.get(name) is own.function for name, own in own_metrics.registered.items())
 
 
 def _is_strategy(value: Any) -> bool:

@@ -1,7 +1,7 @@
 """The `[renewals]` table: one disagreement, settled again and again."""
 
 import math
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Self, TypeAlias
 
 from pydantic import Field, Strict, model_validator
 
@@ -59,10 +59,3 @@ class Renewals(Table):
         if all(math.isclose(p, q, rel_tol=SMALLEST_DIFFERENCE) for p, q in pairs):
             raise ValueError("`buyer` and `seller` agree, so no record can part them: change one")
         return self
-
-
-def with_setting(data: Any) -> Any:
-    """A file of renewals alone needs no event and no duration. It gets ones that nobody uses."""
-    if isinstance(data, dict) and "renewals" in data and not data.keys() & {"agents", "markets"}:
-        return {"duration": 1.0, "event": {"outcomes": ["yes", "no"]}} | data
-    return data

@@ -139,7 +139,7 @@ class Study(Table):
     market: Name | None = None
     """Whose fixing is judged: by default the attacker's market, or else the first."""
     metrics: Annotated[list[str], Field(min_length=1)] | None = None
-    """The metrics to show first. All are computed and saved."""
+    """The metrics to show first. All built-in ones are computed and saved."""
     frontier: list[str] | None = None
     """The two metrics to trade off: by default distortion or Brier score, and honest gain."""
     objective: Annotated[dict[str, Number], BeforeValidator(dotted)] | None = None
@@ -159,6 +159,10 @@ class Study(Table):
                 if key.partition(".")[0] in ("seed", "population_seed", "study"):
                     raise ValueError(f"`{role}` cannot change {key}: every cell shares it")
         return self
+
+    def named_metrics(self) -> list[str]:
+        named = [*(self.metrics or ()), *(self.frontier or ()), *(self.objective or ())]
+        return list(dict.fromkeys(named))
 
     def roles(self) -> dict[str, list[str]]:
         """The scenario keys that each part of the study sets."""

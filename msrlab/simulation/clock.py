@@ -31,15 +31,29 @@ class Phase(IntEnum):
 
 
 class Clock(simpy.Environment):
+    def __init__(self) -> None:
+        super().__init__()
+        self.arrivals: dict[int, int] = {}  # By rank, how many have been scheduled.
+
     def at(self, time: float, phase: Phase, rank: int = 0) -> simpy.Event:
         """An event at exactly `time`. A timeout would miss it, since now + (time - now) rounds."""
         if not time >= self.now:
             raise ValueError(f"cannot wait for time {time} at time {self.now}")
         event = simpy.Event(self)
         event._ok, event._value = True, None
+        if phase is Phase.ARRIVALS:
+            self.arrivals[rank] = self.arrivals.get(rank, 0) + 1
         priority: Any = phase * RANKS + rank
         heapq.heappush(self._queue, (float(time), priority, next(self._eid), event))
         return event
+
+    def next_rank(self) -> int:
+        return self._queue[0][1] % RANKS
+
+    def arrival_among(self, ranks: range) -> simpy.Event | None:
+        """The next event, if it is an arrival with one of these ranks."""
+        _, priority, _, event = self._queue[0]
+        return event if priority - Phase.ARRIVALS * RANKS in ranks else None
 
 
 def occasions(

@@ -10,8 +10,10 @@ import numpy as np
 
 from msrlab.agents.streams import stream
 from msrlab.exchange.arrays import Matrix
+from msrlab.runs import Run
 from msrlab.runs.simulate import set_up
 from msrlab.scenario.draws import Drawn
+from msrlab.scenario.own_metrics import OwnMetric
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.population import Population, draw_population
 from msrlab.studies.bands import CommonBands
@@ -54,11 +56,18 @@ class Method(NamedTuple):
     block: int
     uncertain: Mapping[str, Drawn]
     metrics: Sequence[str]
+    own_metrics: Mapping[str, OwnMetric]
     bands: CommonBands
 
     @classmethod
     def of(cls, design: Design) -> "Method":
-        return cls(design.block, design.spec.uncertain, design.metrics, design.survey.bands)
+        return cls(
+            design.block,
+            design.spec.uncertain,
+            design.metrics,
+            design.own_metrics,
+            design.survey.bands,
+        )
 
     def population_seeds(self, seeds: range) -> list[int]:
         """For each run of a batch, the first seed of its block."""
@@ -113,7 +122,7 @@ def run_batch(
     for first in rows[::abreast]:
         among = rows[first : first + abreast]
         blocks = _each(lambda row: block(row // size), among, batch.failures)
-        readings |= _read_abreast(blocks, seeds, cell, batch.failures)
+        readings |= _read_abreast(blocks, seeds, cell, method, batch.failures)
         for row in blocks:
             if row % size == size - 1 or row == rows[-1]:
                 welfare[row // size] = dict(blocks[row].welfare.metrics())
@@ -128,7 +137,7 @@ def run_batch(
 
 
 def _read_abreast(
-    blocks: dict[int, _Block], seeds: range, cell: Cell, failures: list[str | None]
+    blocks: dict[int, _Block], seeds: range, cell: Cell, method: Method, failures: list[str | None]
 ) -> dict[int, RunReading]:
     """Each step is taken for several runs in turn, while its code is in the processor's cache."""
     ready = _each(
@@ -141,6 +150,9 @@ def _read_abreast(
     def reading(row: int) -> RunReading:
         world, _, law = run = played.pop(row)
         found = read(run, cell.focus)
+        if method.own_metrics:
+            whole = Run.of(world)
+            found.metrics.update({name: own.of(whole) for name, own in method.own_metrics.items()})
         blocks[row].welfare.add(world, law)
         return found
 

@@ -1,1 +1,1 @@
-from msrlab.analysis.catalogue import describe as describe
+from msrlab.scenario.metrics import describe as describe

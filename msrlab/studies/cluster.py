@@ -23,7 +23,7 @@ NO_WORKERS = (
 
 
 @contextmanager
-def cluster(address: str, plugins: Collection[type]) -> Iterator[Pool]:
+def cluster(address: str, plugins: Collection[Any]) -> Iterator[Pool]:
     try:
         import cloudpickle
         import distributed

@@ -2,18 +2,19 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from msrlab.agents.streams import key as keyed
 from msrlab.analysis.attack import aim, attackers
-from msrlab.analysis.catalogue import BY_CONTRACT, BY_GROUP, METRICS, describe
 from msrlab.exchange.errors import InputError, suggest
 from msrlab.scenario.event import position_of
 from msrlab.scenario.limits import require_at_most
+from msrlab.scenario.metrics import BY_CONTRACT, BY_GROUP, HIGHER, LOWER, METRICS, describe
 from msrlab.scenario.overrides import as_text
+from msrlab.scenario.own_metrics import OwnMetric, registered
 from msrlab.scenario.plan import Plan, build_plan
 from msrlab.scenario.problems import KeyProblem, at_key, in_file
 from msrlab.scenario.rule_notes import rule_notes
@@ -70,6 +71,7 @@ class Design:
     cells: list[Cell]
     baseline: int
     metrics: list[str]  # All that any cell may define.
+    own_metrics: dict[str, OwnMetric]  # The users' among them.
     objective: dict[str, float]
     panel: Agenda  # A question for each replication, or none.
     overrides: Settings  # How `source` differs from its file.
@@ -94,6 +96,11 @@ class Design:
             return 1
         usual = block_size(self.spec.replications, self.survey.risk, self.people_differ)
         return min(self.spec.block or usual, self.spec.replications)
+
+    def better(self, metric: str) -> int:
+        if own := self.own_metrics.get(metric):
+            return HIGHER if own.better == "higher" else LOWER
+        return describe(metric).better
 
     def asked(self, seeds: range) -> list[Question]:
         return self.panel.questions[seeds.start - self.first_seed : seeds.stop - self.first_seed]
@@ -120,7 +127,9 @@ def design_study(source: Source, overrides: Mapping[str, Any] | None = None) -> 
         cells, survey = _cells(source, spec)
         metrics = [*METRICS, *(f"{kind}.{name}" for kind in BY_GROUP for name in survey.groups)]
         metrics += [f"{kind}.{name}" for kind in BY_CONTRACT for name in survey.contracts]
-        _check_metrics(spec, metrics)
+        own = {name: registered[name] for name in spec.named_metrics() if name in registered}
+        metrics += own
+        _check_metrics(spec, metrics, own)
         return Design(
             source,
             scenario.title,
@@ -130,6 +139,7 @@ def design_study(source: Source, overrides: Mapping[str, Any] | None = None) -> 
             cells,
             _baseline(spec, cells),
             metrics,
+            own,
             _usual_objective(cells, survey) if spec.objective is None else spec.objective,
             panel,
             dict(overrides or {}),
@@ -235,17 +245,28 @@ def _check_overrides(spec: Study, overrides: Mapping[str, Any]) -> None:
                 )
 
 
-def _check_metrics(spec: Study, known: list[str]) -> None:
+def _check_metrics(spec: Study, known: list[str], own: Collection[str]) -> None:
+    for name in own:
+        stem, _, ending = name.rpartition("_")
+        if ending in ("low", "high", "difference") and stem.removesuffix("_difference") in [
+            *known,
+            "wins",
+        ]:
+            raise KeyProblem(
+                f"study: {name!r} is a column for {stem}: give your metric another name"
+            )
     for key in ("metrics", "frontier", "objective"):
         for name in getattr(spec, key) or ():
             if name not in known or name == key:
                 raise KeyProblem(
-                    f"study.{key}: there is no metric {name!r}. {suggest(name, known)}"
+                    f"study.{key}: there is no metric {name!r}. "
+                    f"{suggest(name, list(dict.fromkeys([*known, *registered])))} "
+                    "Load one of your own with --plugin FILE."
                 )
     if spec.frontier and not len(spec.frontier) == len(set(spec.frontier)) == 2:
         raise KeyProblem('study.frontier: name two metrics, such as ["distortion", "honest_gain"]')
     for name in spec.frontier or ():
-        if not describe(name).better:
+        if name not in own and not describe(name).better:
             raise KeyProblem(
                 f"study.frontier: neither more nor less {name} is better: "
                 "choose a metric such as abs_error or honest_gain"

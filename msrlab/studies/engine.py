@@ -2,12 +2,13 @@
 
 import contextlib
 import hashlib
+import inspect
 import json
 import linecache
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -174,7 +175,7 @@ def pool_for(
     if scheduler is not None:
         from msrlab.studies.cluster import cluster
 
-        return cluster(scheduler, list(_plugins(design).values()))
+        return cluster(scheduler, _plugins(design))
     if workers == 1:
         return nullcontext(in_this_process)
     # One run of each kind of cell fills the disk cache, so that the workers need not all compile.
@@ -207,8 +208,10 @@ def _runs(design: Design) -> int:
     return len(design.cells) * (spec.replications + searched)
 
 
-def _plugins(design: Design) -> dict[str, type]:
-    return {name: each.strategy for cell in design.cells for name, each in cell.plugins.items()}
+def _plugins(design: Design) -> list[Any]:
+    """The users' classes and functions that it runs."""
+    classes = {name: each.strategy for cell in design.cells for name, each in cell.plugins.items()}
+    return [*classes.values(), *(own.function for own in design.own_metrics.values())]
 
 
 def fingerprint(design: Design) -> str:
@@ -216,8 +219,9 @@ def fingerprint(design: Design) -> str:
     data = {k: v for k, v in design.source.data.items() if k not in ("title", "description")}
     parts = [__version__, as_text(data), *design.metrics]
     parts += [hashlib.sha256(content).hexdigest() for content in design.source.files.values()]
-    for plugin in _plugins(design).values():
-        for member in (each for base in plugin.__mro__ for each in vars(base).values()):
+    for plugin in _plugins(design):
+        methods = [each for base in getattr(plugin, "__mro__", ()) for each in vars(base).values()]
+        for member in methods or [inspect.unwrap(plugin)]:
             if code := getattr(member, "__code__", None):
                 linecache.checkcache(code.co_filename)
                 parts += [code.co_code.hex(), *linecache.getlines(code.co_filename)]

@@ -86,7 +86,10 @@ def interval(mean: float, margin: float) -> dict[str, float]:
 
 
 def chance_interval(share: float, count: float) -> dict[str, float]:
-    """Wilson's (1927) interval, which unlike Student's has a width when nothing was seen."""
+    """Wilson's (1927) interval, which unlike Student's has a width when nothing was seen.
+
+    SciPy's takes only whole counts, and neither an effective count nor a share of ties is one.
+    """
     if not count:
         return interval(math.nan, math.nan)
     share, pull = min(max(share, 0.0), 1.0), NORMAL_QUANTILE**2 / count

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 
-from msrlab.analysis.catalogue import describe
 from msrlab.figures import studies as charts
 from msrlab.figures.figure import Figure
 from msrlab.figures.files import inline
 from msrlab.report import study_words as words
-from msrlab.report.study_numbers import Summary
+from msrlab.report.study_numbers import Summary, meaning
 from msrlab.report.study_sections import (
     Section,
     against_pools,
@@ -19,6 +18,7 @@ from msrlab.report.study_sections import (
     results,
 )
 from msrlab.report.text import as_html
+from msrlab.scenario.metrics import describe
 from msrlab.version import __version__
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -69,7 +69,7 @@ def _body(summary: Summary) -> Iterator[str]:
     yield f"<ul>{_each('li', words.assumptions(summary))}</ul>"
     yield _tag("h2", "Every metric")
     for name in summary["cells"][0]["metrics"]:
-        about = _tag("summary", f"{describe(name).label} ({name}): {describe(name).meaning}")
+        about = _tag("summary", f"{describe(name).label} ({name}): {meaning(summary, name)}")
         yield f"<details>{about}{_table(results(summary, [name]))}</details>"
 
 

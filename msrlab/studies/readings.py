@@ -79,7 +79,7 @@ def read(run: Played, focus: Focus) -> RunReading:
     """If the run has attackers, it is made again without them."""
     world, at_fixing, law = run
     plan, seed = world.plan, world.seed
-    holdings, volume = _books(world, law)
+    holdings, volume = _holdings(world, law)
     metrics = {
         "volume": volume,
         "trades": world.exchange.trades.size[0],
@@ -118,7 +118,7 @@ def _with_pools_alone(fixed: AtFixing, world: World, market: int) -> AtFixing:
     )
 
 
-def _books(world: World, traded_law: Vector | None) -> tuple[Holdings, float]:
+def _holdings(world: World, traded_law: Vector | None) -> tuple[Holdings, float]:
     """And the volume."""
     plan, stands = world.plan, standing(world)
     loss, spare = np.zeros(len(plan.outcomes)), np.empty(len(plan.outcomes))

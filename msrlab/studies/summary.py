@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from msrlab.analysis.catalogue import describe, is_welfare
 from msrlab.analysis.strict_json import strict
+from msrlab.scenario.metrics import describe, is_welfare
 from msrlab.scenario.overrides import as_text
 from msrlab.studies.cells import at_quantiles
 from msrlab.studies.engine import Execution
@@ -82,7 +82,6 @@ class Summariser:
         usual = ["log_score", "brier_score", "at_limit"] if spec.panel else [*SHOWN]
         if spec.uncertain or "distortion_above" in spec.model_fields_set:
             usual.insert(1, "large_distortion")
-        asked = [*(spec.metrics or ()), *(spec.frontier or ()), *(spec.objective or ())]
         survey, panel = design.survey, design.panel
         summary = {
             "title": design.title,
@@ -96,8 +95,12 @@ class Summariser:
             "clusters": panel.clustering,
             "baseline": design.baseline,
             "shown": [name for name in spec.metrics or () if name in defined]
-            or [name for name in usual if name in defined],
-            "undefined": [name for name in dict.fromkeys(asked) if name not in defined],
+            or [name for name in [*usual, *design.own_metrics] if name in defined],
+            "undefined": [name for name in spec.named_metrics() if name not in defined],
+            "own_metrics": {
+                name: {"better": own.better, "meaning": own.meaning}
+                for name, own in design.own_metrics.items()
+            },
             "common_bands": survey.bands.count if survey.bands.differ else None,
             "frontier": frontier,
             "objective": design.objective,
@@ -135,7 +138,7 @@ class Summariser:
         if frontier is None:
             return [[] for _ in self.design.cells]
         columns = [self.defined[name] for name in frontier]
-        merit = means[:, columns] * [describe(name).better for name in frontier]
+        merit = means[:, columns] * [self.design.better(name) for name in frontier]
         with np.errstate(invalid="ignore"):
             leads = ((merit - own) / np.maximum(1.0, np.abs(own)) for own in merit)
             return [

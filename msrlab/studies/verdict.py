@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from msrlab.analysis.catalogue import ACCURACY
 from msrlab.exchange.arrays import Matrix
+from msrlab.scenario.metrics import ACCURACY
 from msrlab.studies.batches import shares_drawn
 from msrlab.studies.engine import Execution
 from msrlab.studies.flips import Response

@@ -13,12 +13,12 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
-from msrlab.collector import collect_seldom, flush_files_at_exit, set_loaded_code_aside
+from msrlab.collector import collect_seldom, set_loaded_code_aside
 from msrlab.exchange.errors import InputError
 
 CANNOT_BE_SENT = (
-    "a strategy's class or file holds something that cannot be sent to workers, such as an open "
-    "file or a lock: make that inside the strategy's methods, or use --workers 1"
+    "a strategy, a metric or its file holds something that cannot be sent to workers, such as an "
+    "open file or a lock: make that inside its functions, or use --workers 1"
 )
 SECONDS_IDLE = 300  # Before a worker exits.
 THREAD_LIMITS = tuple(f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"))
@@ -102,7 +102,6 @@ def _serve(parent: int) -> None:
         os._exit(1)
 
     collect_seldom()
-    flush_files_at_exit()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr
     if os.getppid() == parent:  # A launcher stands between them on some systems.

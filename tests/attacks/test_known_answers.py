@@ -19,6 +19,7 @@ from tests.attacks.stage import (
     trader,
     whale,
 )
+from tests.making import EXAMPLES
 
 
 def test_the_best_attack_in_small_slices():
@@ -54,8 +55,8 @@ def test_everyone_limited_to_50(accounts, aggregated, price, shares):
     assert run.agents.query("agent == 'whale'").position_main.sum() == approx(shares)
 
 
-def test_the_split_accounts_example(shared):
-    assert fixing(msrlab.run(shared / "examples/split_accounts.toml")) == approx(0.7310585786)
+def test_the_split_accounts_example():
+    assert fixing(msrlab.run(EXAMPLES / "split_accounts.toml")) == approx(0.7310585786)
 
 
 def alices_profit(law, tactic, *, as_joint_law=True):

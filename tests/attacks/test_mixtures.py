@@ -7,10 +7,12 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import msrlab
-from msrlab.analysis.summary import summarise
-from msrlab.runs import simulate as engine
+from msrlab.runs import Run
+from msrlab.runs.simulate import set_up
 from msrlab.scenario import plugins
 from msrlab.scenario.overrides import plain
+from msrlab.scenario.plan import build_plan
+from msrlab.scenario.source import Source
 
 DURATION = 10
 
@@ -158,18 +160,7 @@ def test_a_saved_run_replays_as_it_ran(tmp_path_factory, seed):
 @given(seeds, st.sampled_from([2.0, 3.0, 7.5, 8.0, 9.5]))
 @settings(max_examples=25)
 def test_a_run_at_a_time_is_the_live_run_as_it_stood_then(seed, time):
-    worlds, live = [], []
-    open_world, serve_until = engine.open_world, engine.Crowd.serve_until
-
-    def pausing(crowd, until, progress):
-        if until > time and not live:
-            serve_until(crowd, time, progress)
-            worlds[0].time = time
-            live.append(summarise(worlds[0]))
-        serve_until(crowd, until, progress)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(engine, "open_world", lambda *a: worlds.append(open_world(*a)) or worlds[0])
-        patch.setattr(engine.Crowd, "serve_until", pausing)
-        run = msrlab.run(mixture(seed))
-    assert flat(run.at(time).summary) == same(live[0])
+    plan = build_plan(Source.open(mixture(seed)))
+    live = Run.of(set_up(plan, plan.scenario.seed).advance(time)).summary
+    run = msrlab.run(mixture(seed))
+    assert flat(run.at(time).summary) == same(live)

@@ -44,6 +44,13 @@ def test_beta_binomial_matches_scipy_however_it_is_written(alpha, beta):
     assert Law(law="beta-binomial", **by_moments).probabilities(COUNTS) == expected
 
 
+@pytest.mark.parametrize("correlation", [0, 1e-300, 1e-15, 1e-12, 1e-9, 1e-8, 2e-8, 1e-6, 0.3])
+def test_beta_binomial_has_its_moments_at_any_correlation(correlation):
+    law = Law(law="beta-binomial", probability=0.1, correlation=correlation).probabilities(COUNTS)
+    assert law @ COUNTS == approx(10, rel=1e-6)
+    assert law @ (COUNTS - 10) ** 2 == approx(9 * (1 + 99 * correlation), rel=2e-6)
+
+
 def test_no_tail_is_exactly_zero():
     assert Law(law="binomial", probability=1e-9).probabilities(COUNTS).min() > 0
 

@@ -8,6 +8,7 @@ from pytest import approx
 
 import msrlab
 from tests.contracts.lenders import FINE_STRESS, HEDGING, fine, lenders
+from tests.making import EXAMPLES
 
 COARSE = {"low": ["low"], "middle": ["middle"], "high": ["high", "top"]}
 
@@ -111,8 +112,8 @@ def test_alternating_offers(from_file):
     assert contract["buyer_max_fee"] - contract["fee"] == approx(2_857.142857)
 
 
-def test_the_example_file(shared, command):
-    done = command("run", shared / "examples" / "contract.toml", "--json")
+def test_the_example_file(command):
+    done = command("run", EXAMPLES / "contract.toml", "--json")
     assert json.loads(done.stdout)["contracts"]["comparison"]["fee"] == approx(-857.142857)
 
 

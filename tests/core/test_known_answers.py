@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 import msrlab
-from tests.making import scenario, sender
+from tests.making import EXAMPLES, scenario, sender
 
 STRESS = {"belief": [0.2, 0.4, 0.4], "risk_tolerance": 20000, "exposure": [0, -10000, -50000]}
 RESILIENCE = {"belief": [0.4, 0.4, 0.2], "risk_tolerance": 30000}
@@ -69,8 +69,9 @@ SURVEY = {"linear_pool": [0.6958556701], "geometric_pool": [0.7447161662], "quot
         ("survey", 97, SURVEY),
     ],
 )
-def test_the_examples_from_the_command_line(shared, command, name, members, expected):
-    summary = json.loads(command("run", shared / f"examples/{name}.toml", "--json").stdout)
+def test_the_examples_from_the_command_line(request, command, name, members, expected):
+    folder = EXAMPLES if name == "two_lenders" else request.getfixturevalue("shared") / "examples"
+    summary = json.loads(command("run", folder / f"{name}.toml", "--json").stdout)
     (market,) = summary["markets"].values()
     assert next(iter(summary["agents"].values()))["members"] == members
     for key, prices in expected.items():

@@ -1,3 +1,4 @@
+import json
 import math
 from functools import cache
 from itertools import product
@@ -7,6 +8,7 @@ import pytest
 from pytest import approx
 
 import msrlab
+from tests.making import ROOT, python
 
 LENDERS = {"buyer": [0.2, 0.4, 0.4], "seller": [0.4, 0.4, 0.2]}
 
@@ -96,6 +98,21 @@ def test_rare_fortunes_grow_as_a_logarithm_until_discounted():
 )
 def test_the_borders_between_the_cases(table, case):
     assert renewals(**table, horizon=5, simulations=0)["case"] == case
+
+
+def test_renewals_alone_have_no_event_and_compile_nothing(tmp_path):
+    variables = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    line = "run", "how_long", "--json", "--out", tmp_path / "out"
+    assert json.loads(python("-m", "msrlab", *line, env=variables).stdout)["outcomes"] == []
+    assert not list(tmp_path.rglob("*.nbi"))
+    run = msrlab.load(tmp_path / "out")
+    assert all(getattr(run, name).empty for name in ("trades", "quotes", "agents", "deals"))
+
+
+def test_renewals_saved_with_an_event_still_open(command):
+    folder = ROOT / "tests" / "records" / "format_1"
+    assert msrlab.load(folder).summary["renewals"]["wait"]["mean"] == approx(35)
+    assert command("audit", folder).returncode == 0
 
 
 def test_renewals_alone_are_saved_and_loaded(tmp_path):

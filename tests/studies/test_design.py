@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import msrlab
-from msrlab.analysis.catalogue import METRICS
+from msrlab.scenario.metrics import METRICS
 from msrlab.scenario.overrides import as_setting, parse_setting
 from msrlab.scenario.source import Source
 from msrlab.scenario.study import Study

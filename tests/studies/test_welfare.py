@@ -11,7 +11,7 @@ from pytest import approx
 from scipy import stats
 
 import msrlab
-from msrlab.analysis.catalogue import is_welfare
+from msrlab.scenario.metrics import is_welfare
 from tests.studies.making import CASES, DRAWN, HONEST, WHALE, case, means, report, study_of
 
 LATE_NEWS = [748.75, 2378.04, 3512.78]

@@ -5,7 +5,17 @@ from typing import Literal, NamedTuple, TypeAlias
 LOWER, NEITHER, HIGHER = -1, 0, 1
 # A chance is 0 or 1 in any one run.
 Unit: TypeAlias = Literal[
-    "price", "fraction", "chance", "nats", "brier", "money", "shares", "count", "time", "mixed"
+    "price",
+    "fraction",
+    "chance",
+    "nats",
+    "brier",
+    "money",
+    "shares",
+    "count",
+    "time",
+    "mixed",
+    "own",
 ]
 SCORE_UNITS: dict[str, Unit] = {"log": "nats", "Brier": "brier"}
 
@@ -217,6 +227,8 @@ def is_welfare(name: str) -> bool:
 def describe(name: str) -> Metric:
     if name in METRICS:
         return METRICS[name]
+    if "." not in name:  # The summary's `own_metrics` knows more.
+        return Metric(name, "own", NEITHER, "A metric of the user's own.")
     kind, _, subject = name.partition(".")
     metric = (BY_GROUP | BY_CONTRACT)[kind]
     return metric._replace(label=f"{metric.label} {subject}")
