@@ -11,7 +11,7 @@ from msrlab.agents.bargaining.obstacles import NO_SURPLUS, Obstacle, barred, sho
 from msrlab.agents.bargaining.reservation import Interval, Party, reservation_fees
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.contracts.bisection import last_true
-from msrlab.exchange.contracts.terms import LARGEST_PAYMENT, Terms
+from msrlab.exchange.contracts.terms import LARGEST_PAYMENT, ContractTerms
 from msrlab.exchange.errors import InputError
 
 SMALLEST_SIZE = 1e-30
@@ -32,7 +32,7 @@ class Proposal(NamedTuple):
 class Talks:
     """Two parties, as they stand at one moment, and the payments on the table."""
 
-    terms: Terms
+    terms: ContractTerms
     stage_payments: Matrix
     buyer: Party
     seller: Party

@@ -22,7 +22,7 @@ from msrlab.dashboard.prices import price_in_words, quoted_thing
 from msrlab.dashboard.tables import download_csv
 from msrlab.dashboard.view import View, has_market, toolbar
 from msrlab.dashboard.words import caption, figures
-from msrlab.figures.quotes import CALM, Quotes
+from msrlab.figures.quotes import BASELINE, Quotes
 from msrlab.report.palette import PALETTE
 from msrlab.report.text import amount, listed, points
 from msrlab.runs import Run
@@ -40,7 +40,7 @@ class Scene(NamedTuple):
 def show(subject: Subject) -> None:
     run = subject.run
     with toolbar():
-        overlay = bool(accused(run.plan)) and switch(CALM, "calm")
+        overlay = bool(accused(run.plan)) and switch(BASELINE, "baseline")
         history = choose_market(subject)
         bands = choose_bands(subject, history)
     if not bands:
@@ -91,8 +91,8 @@ def _left_out(scene: Scene) -> str:
 
 
 def _scene(run: Run, history: History, bands: list[int], overlay: bool) -> Scene:
-    calm = run.without_attackers if overlay else None
-    without = None if calm is None else History(calm, history.market)
+    baseline = run.without_attackers if overlay else None
+    without = None if baseline is None else History(baseline, history.market)
     return Scene(history, bands, Quotes(history, bands, without))
 
 

@@ -14,13 +14,12 @@ from msrlab.dashboard.view import View, toolbar
 from msrlab.dashboard.words import caption, heading, refusals, say
 from msrlab.figures.studies import frontier, intervals, response
 from msrlab.report import study_words as words
-from msrlab.report.study_numbers import Summary, titled
-from msrlab.report.study_page import page
+from msrlab.report.study_numbers import Summary, meaning, titled
 from msrlab.report.study_sections import Section, choice, sections
 from msrlab.report.text import counted
 from msrlab.scenario.source import Source
-from msrlab.studies.catalogue import describe
 from msrlab.studies.design import design_study
+from msrlab.studies.page import page
 from msrlab.studies.result import Study
 from msrlab.subjects import Subject
 
@@ -144,7 +143,7 @@ def _one_metric(summary: Summary) -> None:
             "Metric", names, "metric", format_func=titled, label_visibility="collapsed", width=300
         )
         paired = switch("Change from the baseline", "paired")
-    caption(describe(name).meaning)
+    caption(meaning(summary, name))
     draw(intervals(summary, name, "differences" if paired else "metrics"))
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
 from msrlab.exchange.contracts.bisection import last_true
 from msrlab.exchange.contracts.rules import QuadraticRule, RatioRule
-from msrlab.exchange.contracts.terms import Side, Terms
+from msrlab.exchange.contracts.terms import ContractTerms, Side
 from msrlab.exchange.contracts.transport import Transport
 from msrlab.exchange.forecasts.pools import probabilities
 
@@ -41,7 +41,7 @@ class Misreport(NamedTuple):
         return self.best_expects - self.honest_expects
 
 
-def best_misreport(terms: Terms, side: Side, belief: Vector, other: Vector) -> Misreport:
+def best_misreport(terms: ContractTerms, side: Side, belief: Vector, other: Vector) -> Misreport:
     """`belief` and the `other` side's declared forecast run over the contract's bands."""
     report = np.ones(len(belief))
     exact = not (terms.observation.early and terms.floor)
@@ -73,7 +73,7 @@ def mean_of(belief: Vector, payments: Vector) -> float:
 class _Choice:
     """One side's choice of a forecast for one settlement."""
 
-    terms: Terms
+    terms: ContractTerms
     side: Side
     belief: Vector
     other: Vector

@@ -21,7 +21,7 @@ LARGEST_PAYMENT = 1e18
 
 
 @dataclass(frozen=True, eq=False)
-class Terms:
+class ContractTerms:
     """The buyer receives X = unit · rule(buyer's forecast, seller's forecast), within ± cap.
 
     A swap pays X. An option pays max(X - strike, 0). A note's buyer hands over the principal on
@@ -52,7 +52,7 @@ class Terms:
         """Whether the rule is relative surprise, without weights."""
         return isinstance(self.rule, RatioRule) and np.ndim(self.rule.scale) == 0 == self.rule.power
 
-    def times(self, size: float) -> "Terms":
+    def times(self, size: float) -> "ContractTerms":
         """The terms that pay `size` times as much."""
         return replace(
             self,
@@ -62,7 +62,7 @@ class Terms:
             principal=self.principal and size * self.principal,
         )
 
-    def on(self, other: Observation) -> "Terms | None":
+    def on(self, other: Observation) -> "ContractTerms | None":
         """The same terms on other bands, unless they hold something that is given by band."""
         rule = self.rule
         portable = isinstance(rule, Brier) or (

@@ -8,7 +8,7 @@ import numpy as np
 from msrlab.agents.utility.exponential import certainty_equivalent_from_python
 from msrlab.contracts.reading import read_terms
 from msrlab.exchange.arrays import Matrix, Vector
-from msrlab.exchange.contracts.terms import SIDES, Terms
+from msrlab.exchange.contracts.terms import SIDES, ContractTerms
 from msrlab.exchange.tape.journal import Journal
 from msrlab.scenario.contracts.plan import ContractPlan, Declaration, Extraction
 from msrlab.simulation.world import World
@@ -100,7 +100,12 @@ def contract_summary(world: World, plan: ContractPlan, file: File) -> Row:
 
 
 def _signal_worth(
-    world: World, plan: ContractPlan, terms: Terms, talks: Row, likelihood: Matrix, seller: Vector
+    world: World,
+    plan: ContractPlan,
+    terms: ContractTerms,
+    talks: Row,
+    likelihood: Matrix,
+    seller: Vector,
 ) -> float | None:
     """The sure amount that the buyer would give to hear a signal before it declares honestly.
 

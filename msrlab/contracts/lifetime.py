@@ -18,7 +18,7 @@ from msrlab.contracts.parties import declare, party_of
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.contracts.misreports import best_misreport
 from msrlab.exchange.contracts.observation import Observation
-from msrlab.exchange.contracts.terms import SIDES, Terms
+from msrlab.exchange.contracts.terms import SIDES, ContractTerms
 from msrlab.scenario.contracts.plan import ContractPlan, Declaration, Extraction
 from msrlab.scenario.problems import at_key, in_file
 from msrlab.simulation.clock import Clock, Phase, Process
@@ -163,7 +163,7 @@ class Lifetime:
 
 
 def _declared(
-    terms: Terms, declarations: tuple[Declaration, ...], beliefs: list[Vector]
+    terms: ContractTerms, declarations: tuple[Declaration, ...], beliefs: list[Vector]
 ) -> list[Vector]:
     """If both look for their best misreport, the buyer goes first and the seller answers it."""
     declared = [

@@ -13,7 +13,7 @@ from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.contracts.misreports import best_misreport, mean_of
 from msrlab.exchange.contracts.observation import Observation
 from msrlab.exchange.contracts.questions import Questions, QuotedFee
-from msrlab.exchange.contracts.terms import SIDES, Side, Terms
+from msrlab.exchange.contracts.terms import SIDES, ContractTerms, Side
 from msrlab.exchange.forecasts import divergences, information
 from msrlab.scenario.contracts.terms import plan_questions, plan_terms
 from msrlab.scenario.contracts.wording import Comparison
@@ -53,7 +53,11 @@ def read_contract(
 
 
 def read_terms(
-    terms: Terms, questions: Questions, beliefs: Pair, declared: Pair, reporters: tuple[Side, ...]
+    terms: ContractTerms,
+    questions: Questions,
+    beliefs: Pair,
+    declared: Pair,
+    reporters: tuple[Side, ...],
 ) -> dict[str, Any]:
     """Beliefs run over outcomes and declared forecasts over bands, the buyer's first.
 
@@ -92,7 +96,7 @@ def _divergences(buyer: Vector, seller: Vector) -> dict[str, Any]:
 
 
 def _honesty(
-    terms: Terms, beliefs: Pair, declared: Pair, reporters: tuple[Side, ...]
+    terms: ContractTerms, beliefs: Pair, declared: Pair, reporters: tuple[Side, ...]
 ) -> dict[str, Any]:
     lies = {
         side: best_misreport(terms, side, belief, other)
@@ -106,14 +110,16 @@ def _honesty(
     }
 
 
-def _stages(terms: Terms, declared: Pair) -> dict[str, Any]:
+def _stages(terms: ContractTerms, declared: Pair) -> dict[str, Any]:
     in_stages = terms.stage_payments(*declared)
     at_once = replace(terms, observation=replace(terms.observation, early=())).payments(*declared)
     add_up = np.allclose(in_stages.sum(axis=0), at_once, rtol=1e-9, atol=1e-9 * terms.unit)
     return {"payments": in_stages, "at_once": at_once, "add_up": add_up}
 
 
-def _finer_record(terms: Terms, finer: Observation | None, beliefs: Pair) -> dict[str, Any] | None:
+def _finer_record(
+    terms: ContractTerms, finer: Observation | None, beliefs: Pair
+) -> dict[str, Any] | None:
     """The chain rule: the divergence on the finer record is that between bands plus that within."""
     if finer is None:
         return None
@@ -136,7 +142,7 @@ def _finer_record(terms: Terms, finer: Observation | None, beliefs: Pair) -> dic
 
 
 def _signals(
-    terms: Terms, signals: dict[str, Matrix], belief: Vector, seller: Vector
+    terms: ContractTerms, signals: dict[str, Matrix], belief: Vector, seller: Vector
 ) -> dict[str, Any]:
     """A signal's value is what it adds to the expected payment of a buyer who reports honestly."""
 
@@ -158,7 +164,7 @@ def _signals(
     return read
 
 
-def _any_signal(terms: Terms, entropy: float) -> float | None:
+def _any_signal(terms: ContractTerms, entropy: float) -> float | None:
     """Under the plain log rule a signal adds its mutual information, which entropy bounds."""
     unlimited = terms.cap == np.inf and terms.lowest == -np.inf and not terms.floor
     return terms.unit * entropy if terms.is_log and unlimited else None

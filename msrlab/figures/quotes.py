@@ -30,7 +30,7 @@ from msrlab.report.palette import GREY, PALETTE
 from msrlab.simulation.world import World
 
 HEIGHT = 240
-CALM = "Without the attack"
+BASELINE = "Without the attack"
 DASHES = {
     MEAN: [12, 4, 2, 4],
     POOL: [9, 6],
@@ -41,20 +41,22 @@ DASHES = {
 
 
 class Quotes:
-    """`calm` is the same market without the attack."""
+    """`baseline` is the same market without the attack."""
 
-    def __init__(self, history: History, bands: Sequence[int], calm: History | None = None) -> None:
+    def __init__(
+        self, history: History, bands: Sequence[int], baseline: History | None = None
+    ) -> None:
         self._history, self._bands, names = history, bands, history.listing.bands
         colours = told_apart(outcome_colours(history.summary), [names[band] for band in bands])
         # The mean is there for the lesson of one outcome. With several it would crowd the chart.
         lines = [k for k in DASHES if history.defined(k) and (len(bands) == 1 or k != MEAN)]
         self._quotes = history.quotes(bands)
         data = {"references": history.references(bands, lines)}
-        if calm:
-            data["calm"] = calm.quotes(bands, CALM)
+        if baseline:
+            data["baseline"] = baseline.quotes(bands, BASELINE)
         labels = end_labels(pd.concat([self._quotes, *data.values()]))
         self._data = data | events_in_lanes(history.events) | {"labels": labels}
-        chart = _over_time(history, colours, lines, overlay=bool(calm))
+        chart = _over_time(history, colours, lines, overlay=bool(baseline))
         size = HEIGHT, LANE * len(self._data["lanes"])
         self._over_time = Layout(chart, *size)
         last = history.path.log_quote[-1]
@@ -71,7 +73,7 @@ class Quotes:
         outcomes = for_outcomes(*(listing.bands[band] for band in self._bands))
         about = in_market(listing.name), *([] if history.of_mean else [outcomes])
         name, title = "quotes", f"The {'quoted mean' if history.of_mean else 'quote'} over time"
-        if "calm" in data:
+        if "baseline" in data:
             name, title = "attack", f"{title}, with and without the attack"
         return Figure(name, title, (*about, at_time(world.time)), self._over_time, data)
 
@@ -97,14 +99,14 @@ def _over_time(
     labels = ["Quoted mean"] if mean else [f"Quote for {k}" for k in shortened(list(colours), 30)]
     key = alt.Legend(labelExpr=entries(labels), symbolOpacity=1, **LONG_SYMBOL)
     colour = colour_by("outcome", "", colours).legend(key)
-    dashes = {line: DASHES[line] for line in lines} | ({CALM: SOLID} if overlay else {})
+    dashes = {line: DASHES[line] for line in lines} | ({BASELINE: SOLID} if overlay else {})
     # Beside a single quote, plain ink stands out better than the quote's own colour.
     others = [*place, dash_by_line(dashes), *([colour] if several else [])]
     layers = [
         *event_lanes(duration),
         cursor_rule(duration),  # Beneath the quote, or it would hide a push at the last moment.
         *(
-            [in_steps(slot("calm"), 3.5, opacity=0.4).encode(*others, tooltip=tips)]
+            [in_steps(slot("baseline"), 3.5, opacity=0.4).encode(*others, tooltip=tips)]
             if overlay
             else []
         ),

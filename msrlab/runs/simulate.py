@@ -10,7 +10,6 @@ from msrlab.agents.crowd.server import Crowd
 from msrlab.contracts.processes import deal_processes, open_meetings
 from msrlab.exchange.arrays import Indices, Vector
 from msrlab.scenario.groups import Group
-from msrlab.scenario.limits import runs_compiled
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.cast import poisson_arrivals, processes_of, with_honest_bluffers
 from msrlab.simulation.clock import Clock, Process
@@ -76,7 +75,7 @@ class Simulation:
         group = self.world.plan.groups[index]
         if index not in self._present:
             found = None
-        elif not runs_compiled(group.spec) or group.log is not None:
+        elif not group.spec.traits.compiled or group.log is not None:
             found = self._next_alone(group, member)
         elif group.spec.times is None:
             found = self._next_at_random(index, member)

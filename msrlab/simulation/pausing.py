@@ -38,8 +38,8 @@ class PausableCrowd(Crowd):
 
 def foreseen(arrivals: Arrivals) -> tuple[Vector, Indices]:
     """The time and account of every Poisson arrival to come. Nothing in a run changes them."""
-    queue, times, accounts = empty_queue(CHUNK), [np.zeros(0)], [np.arange(0)]
+    queue, times, accounts = empty_queue(CHUNK), [np.zeros(0)], [np.zeros(0, np.int64)]
     while count := draw_ahead(arrivals, queue):
         times.append(queue.time[:count].copy())
-        accounts.append(queue.account[:count].copy())
+        accounts.append(queue.account[:count].astype(np.int64))
     return np.concatenate(times), np.concatenate(accounts)

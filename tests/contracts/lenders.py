@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import msrlab
 from msrlab.agents.bargaining.reservation import Party
 from msrlab.exchange.contracts.observation import Observation
-from msrlab.exchange.contracts.terms import Terms
+from msrlab.exchange.contracts.terms import ContractTerms
 from msrlab.exchange.rules.deal_room import DealRoom
 
 STRESS = np.array([0.2, 0.4, 0.4])
@@ -35,7 +35,7 @@ def banded(*band_of):
 
 
 def terms(count=3, unit=10_000, **others):
-    return Terms(outcomes(count), unit, **others)
+    return ContractTerms(outcomes(count), unit, **others)
 
 
 def party(belief, tolerance=math.inf, wealth=None, free_cash=math.inf, **others):

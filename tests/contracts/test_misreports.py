@@ -9,7 +9,7 @@ from pytest import approx
 from msrlab.exchange.contracts.misreports import best_misreport
 from msrlab.exchange.contracts.observation import Observation
 from msrlab.exchange.contracts.rules import BRIER, HELLINGER, LOG, RATIO, Ranked, RatioRule
-from msrlab.exchange.contracts.terms import SIDES, Terms
+from msrlab.exchange.contracts.terms import SIDES, ContractTerms
 from msrlab.exchange.contracts.transport import Transport
 from msrlab.scenario.counts import Law
 from tests.contracts.lenders import (
@@ -112,7 +112,7 @@ def test_many_bands_are_searched_and_the_answer_says_so():
 
 def test_a_cap_on_each_stage_is_gamed_stage_by_stage():
     stages = Observation.in_stages(banded(*"eett"), banded(*"lhlh"))
-    written = Terms(stages, 1, cap=1.0)
+    written = ContractTerms(stages, 1, cap=1.0)
     lie = best_misreport(written, "buyer", FINE_STRESS, FINE_RESILIENCE)
     tried = np.random.default_rng(0).dirichlet(np.full(4, 0.5), 1000)
     best_tried = max(FINE_STRESS @ written.payments(r, FINE_RESILIENCE) for r in tried)

@@ -8,7 +8,7 @@ from scipy.stats import wasserstein_distance
 
 from msrlab.exchange.contracts.observation import Observation
 from msrlab.exchange.contracts.rules import BRIER, HELLINGER, LOG, RATIO, Ranked
-from msrlab.exchange.contracts.terms import Terms
+from msrlab.exchange.contracts.terms import ContractTerms
 from msrlab.exchange.contracts.transport import Transport
 from msrlab.exchange.errors import InputError
 from msrlab.exchange.forecasts.scores import brier_score
@@ -39,7 +39,9 @@ def test_detail_that_both_agree_on_changes_no_payment():
 
 def test_bands_pay_on_summed_forecasts():
     coarse = banded("low", "middle", "high", "high")
-    paid = Terms(coarse, 10_000).payments(coarse.total(FINE_STRESS), coarse.total(FINE_RESILIENCE))
+    paid = ContractTerms(coarse, 10_000).payments(
+        coarse.total(FINE_STRESS), coarse.total(FINE_RESILIENCE)
+    )
     assert paid[coarse.band_of] == approx([-10_000, 0, 10_000, 10_000])
 
 
@@ -151,7 +153,7 @@ def test_an_unbounded_payment_is_refused_with_the_fix():
 
 @given(forecasts(6), forecasts(6))
 def test_log_payments_in_stages_add_up_to_one_on_the_whole_record(p, q):
-    early, late = Terms(IN_STAGES, 1).stage_payments(p, q)
+    early, late = ContractTerms(IN_STAGES, 1).stage_payments(p, q)
     assert early[:3] == approx(np.log2(p[:3].sum() / q[:3].sum()), abs=1e-12)
     assert early + late == approx(np.log2(p / q), abs=1e-12)
 
@@ -160,7 +162,7 @@ def test_brier_payments_in_stages_do_not_add_up():
     p = np.array([0.2, 0.2, 0.1, 0.05, 0.15, 0.3])
     q = np.array([0.4, 0.3, 0.1, 0.05, 0.05, 0.1])
     # In the last band: -0.5² + 0.8² early, then -(0.1² + 0.3² + 0.4²)/2 + (2 · 0.25² + 0.5²)/2.
-    assert Terms(IN_STAGES, 1, BRIER).stage_payments(p, q)[:, -1] == approx([0.39, 0.0575])
+    assert ContractTerms(IN_STAGES, 1, BRIER).stage_payments(p, q)[:, -1] == approx([0.39, 0.0575])
     assert BRIER.payments(p, q)[-1] == approx(0.235)
     assert IN_STAGES.names[-1] == "tight, high"
 

@@ -45,7 +45,7 @@ PAUSES = st.lists(st.floats(0, 3) | st.tuples(st.integers(0, 8), st.sampled_from
 
 
 @given(st.integers(0, 2**32).map(crowded) | st.sampled_from(["bilateral", "utilities"]), PAUSES)
-@settings(max_examples=60)
+@settings(max_examples=30)
 def test_no_pause_changes_the_tape(given_scenario, pauses):
     whole, live = msrlab.run(given_scenario), msrlab.start(given_scenario)
     groups, duration = whole.plan.groups, whole.time

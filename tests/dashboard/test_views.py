@@ -56,7 +56,7 @@ def test_the_run_without_the_attacker_is_made_only_when_asked_for(dashboard):
     assert "without_attackers" not in vars(tab_of(app).subject.run)
     assert {"News", "Attack", "Halt", "Fixing"} <= set(data_of(app, "lanes")["kind"])
     control(app, "toggle", "Without the attack").set_value(True).run()
-    assert data_of(app, "calm")["value"].max() < 0.6
+    assert data_of(app, "baseline")["value"].max() < 0.6
     assert data_of(app, "past")["value"].max() == approx(0.8)
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.contracts.observation import Observation
 from msrlab.exchange.contracts.questions import Questions
-from msrlab.exchange.contracts.terms import SIDES, Terms
+from msrlab.exchange.contracts.terms import SIDES, ContractTerms
 from msrlab.exchange.contracts.transport import Transport
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.exchange.venues.seam import Listing
@@ -43,7 +43,7 @@ class ContractPlan:
     spec: Contract  # As amended.
     source: int  # Its number in the tape's table of deals.
     parties: tuple[Group, Group]
-    terms: Terms
+    terms: ContractTerms
     questions: Questions
     declarations: tuple[Declaration, Declaration]
     reports: list[Observation]  # What each early stage makes known.

@@ -10,9 +10,9 @@ from msrlab.exchange.errors import suggest
 from msrlab.scenario.contracts.wording import (
     AboveZero,
     BuyerForecast,
-    Reading,
     SellerForecast,
     Wording,
+    WordingWithQuestions,
 )
 from msrlab.scenario.fields import Fraction, Name, NonNegative, Number, Positive, Switch, Table
 from msrlab.scenario.markets import Bands
@@ -20,7 +20,7 @@ from msrlab.scenario.markets import Bands
 Patience: TypeAlias = Annotated[Number, Field(gt=0, le=1)]
 
 
-class Contract(Reading):
+class Contract(WordingWithQuestions):
     """A comparison of two forecasts, and the bargaining over its fee."""
 
     name: Name

@@ -8,9 +8,9 @@ from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.contracts import rules
 from msrlab.exchange.contracts.observation import Observation
 from msrlab.exchange.contracts.questions import Questions, QuotedFee
-from msrlab.exchange.contracts.terms import Terms
+from msrlab.exchange.contracts.terms import ContractTerms
 from msrlab.exchange.contracts.transport import Transport
-from msrlab.scenario.contracts.wording import Reading, ValuedSignal, Wording
+from msrlab.scenario.contracts.wording import ValuedSignal, Wording, WordingWithQuestions
 from msrlab.scenario.counts import Law, PerUnit
 from msrlab.scenario.event import SUM_TOLERANCE, Outcomes, require_distinct
 from msrlab.scenario.markets import Bands, partition
@@ -42,7 +42,7 @@ def forecast_on(
     return Outcomes(observation.names).probabilities(given)
 
 
-def plan_terms(wording: Wording, outcomes: Outcomes, prefix: str) -> Terms:
+def plan_terms(wording: Wording, outcomes: Outcomes, prefix: str) -> ContractTerms:
     """`prefix` goes before each key in an error."""
     stages = []
     for stage in wording.stages:
@@ -59,7 +59,7 @@ def plan_terms(wording: Wording, outcomes: Outcomes, prefix: str) -> Terms:
     with at_key(prefix + ("distances" if wording.rule == "transport" else "weights")):
         rule = _rule(wording, observation, outcomes)
     money = wording.model_dump(include={"unit", "cap", "floor", "form", "strike", "principal"})
-    return Terms(observation, rule=rule, **money)
+    return ContractTerms(observation, rule=rule, **money)
 
 
 def _require_few(observation: Observation, most: int, subject: str) -> None:
@@ -110,7 +110,7 @@ def _distances(wording: Wording, observation: Observation, outcomes: Outcomes) -
 
 
 def plan_questions(
-    reading: Reading, observation: Observation, outcomes: Outcomes, prefix: str
+    reading: WordingWithQuestions, observation: Observation, outcomes: Outcomes, prefix: str
 ) -> Questions:
     bands = Outcomes(observation.names)
     with at_key(f"{prefix}finer_bands"):

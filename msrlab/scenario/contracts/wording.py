@@ -192,7 +192,7 @@ class Wording(Table):
         return self
 
 
-class Reading(Wording):
+class WordingWithQuestions(Wording):
     """Terms, with the further questions to answer about them."""
 
     finer_bands: Bands | None = None
@@ -203,7 +203,7 @@ class Reading(Wording):
     """Quotes from which to bound the probability of each band."""
 
 
-class Comparison(Reading):
+class Comparison(WordingWithQuestions):
     """Two forecasts and the terms on which to compare them, outside any run."""
 
     outcomes: OutcomeList

@@ -1,1 +1,0 @@
-from msrlab.studies.page import page as page

@@ -1,1 +1,0 @@
-from msrlab.scenario.metrics import describe as describe
