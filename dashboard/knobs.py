@@ -10,7 +10,6 @@ from msrlab.dashboard.choices import choose
 from msrlab.dashboard.controls import select
 from msrlab.dashboard.form import Form, wired
 from msrlab.dashboard.words import caption, say
-from msrlab.scenario.agents import Attacker, KellyTrader, Tamperer
 from msrlab.scenario.edits import (
     an_attacker,
     belief_with,
@@ -74,7 +73,7 @@ def _agent(changes: Changes, plan: Plan) -> None:
         outcome = choose("In outcome", plan.outcomes.names, "changed outcome")
     _belief_and_exposure(changes, group, outcome)
     Form(changes, f"agents.{group.name}", type(group.spec)).values(
-        **({} if isinstance(group.spec, KellyTrader) else {"risk_tolerance": "Risk tolerance"}),
+        **({} if group.spec.traits.wealth_effect else {"risk_tolerance": "Risk tolerance"}),
         fraction="Kelly fraction",
         cash="Cash",
         exposure_scale="Exposure scale",
@@ -105,7 +104,7 @@ def _attacker(changes: Changes, plan: Plan, market: int | None, band: int) -> No
         caption("An attacker needs a market, and this scenario has none.")
         return
     listing = plan.listings[market]
-    found = [g for g in plan.groups if isinstance(g.spec, Attacker) and g.markets[0] == market]
+    found = [g for g in plan.groups if g.spec.traits.attacks and g.markets[0] == market]
     if not found:
         caption(f"Nobody attacks the market {listing.name} yet.")
     if ADDED in changes.settings:
@@ -117,7 +116,7 @@ def _attacker(changes: Changes, plan: Plan, market: int | None, band: int) -> No
         return
     group = found[choose("Attacker", [group.name for group in found], "changed attacker")]
     form = Form(changes, f"agents.{group.name}", type(group.spec))
-    tampers = isinstance(group.spec, Tamperer)
+    tampers = group.spec.traits.tampers
     form.choice("target", "Buys", plan.outcomes.names if tampers else listing.bands)
     start = value_at(changes.source.data, f"{form.path}.start")
     if not tampers and isinstance(start, int | float) and start > listing.fixes:

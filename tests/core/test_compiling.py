@@ -19,8 +19,9 @@ def checkout(tmp_path):
 
 def worth_and_cache_hits(checkout, **variables):
     script = (
-        "from msrlab.agents.utility.exponential import certainty_equivalent, _sure_value\n"
-        "print(certainty_equivalent([0.0], [3.0], 1.0), len(_sure_value.stats.cache_hits))"
+        "from msrlab.agents.utility import exponential as e\n"
+        "print(e.certainty_equivalent_from_python([0.0], [3.0], 1.0))\n"
+        "print(len(e._certainty_equivalent.stats.cache_hits))"
     )
     done = python("-c", script, cwd=checkout, env={"PYTHONPATH": str(checkout), **variables})
     return done.stdout.split() or done.stderr
@@ -60,7 +61,10 @@ def test_a_full_disk_does_not_stop_a_first_run(tmp_path):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
-    script = "from msrlab.agents.utility.exponential import certainty_equivalent as f; print(f([0.], [3.], 1.))"
+    script = (
+        "from msrlab.agents.utility.exponential import certainty_equivalent_from_python as f\n"
+        "print(f([0.], [3.], 1.))"
+    )
     variables = {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"}
     done = python("-c", script, env=variables, preexec_fn=fill)
     assert (done.stdout, done.stderr) == ("3.0\n", "")
@@ -88,12 +92,12 @@ def inside_llvm(*arguments):
         signal.raise_signal(signals.pop())
     return usual(*arguments)
 Library._object_compiled_hook = inside_llvm
-from msrlab.agents.utility.exponential import certainty_equivalent
+from msrlab.agents.utility.exponential import certainty_equivalent_from_python as worth
 try:
-    certainty_equivalent([0.0], [3.0], 1.0)
+    worth([0.0], [3.0], 1.0)
 except KeyboardInterrupt:
     print("stopped")
-print(certainty_equivalent([0.0], [3.0], 1.0))
+print(worth([0.0], [3.0], 1.0))
 print(signal.getsignal(signal.SIGINT) is signal.default_int_handler)
 """
 
