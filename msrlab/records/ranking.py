@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from msrlab.exchange.arrays import Flags, Indices, Vector
+from msrlab.records.record import Record
 
 # Scores that agree to this many decimals tie, whatever order they were summed in.
 RANKED_DECIMALS = 10
@@ -17,47 +18,45 @@ MOST_STEPS = 2_000
 LINKS_TRIED = 30  # For each person.
 
 
-class Adjusted(NamedTuple):
+class Adjustment(NamedTuple):
+    """What is added to each forecaster's mean scores."""
+
     brier: Vector
     log: Vector
     league: Indices
     """Each person's, from 0 for the largest."""
 
 
-class Scored(NamedTuple):
-    """Each forecast's scores. The people's come before the pools'."""
+class Sums(NamedTuple):
+    """Of the people's finite scores."""
 
-    who: Indices
-    question: Indices
-    brier: Vector
-    log: Vector
+    by_person: Vector
+    by_question: Vector
+    infinite: tuple[Indices, Indices] = (np.zeros(0, np.int64), np.zeros(0, np.int64))
+    """The question and the person of each score that they leave out."""
 
 
-def adjusted(scored: Scored, people: int, brier: Vector, log: Vector, counts: Vector) -> Adjusted:
+def adjustment(record: Record, people: int, brier: Sums, log: Sums) -> Adjustment:
     """The first `people` forecasters settle the difficulties. The rest are pools."""
     from scipy.sparse import coo_array
 
-    who, question, briers, logs = scored
-    own = int(counts[:people].sum())
-    cells, shape = (question[:own], who[:own]), (question.max() + 1, people)
-    answers = coo_array((np.ones(own), cells), shape)
+    own = [part for part in record.parts if len(part.who) and part.who[0] < people]
+    pools = [part for part in record.parts if len(part.who) and part.who[0] >= people]
+    question = np.concatenate([part.question for part in own], dtype=np.int32)
+    who, shape = np.concatenate([p.who for p in own], dtype=np.int32), (len(record.answers), people)
+    answers: Any = coo_array((np.ones(len(who)), (question, who)), shape)
+    counts = answers @ np.ones(people), np.ones(shape[0]) @ answers
     league, of_question = _leagues(answers)
     asked = of_question >= 0
 
-    def fitted(scores: Vector, means: Vector) -> Vector:
-        weights, known = answers, scores[:own]
-        if not (finite := np.isfinite(known)).all():
-            weights, known = (
-                coo_array((finite * 1.0, cells), shape),
-                np.where(finite, known, 0),
-            )
-        difficulty = _difficulty(weights, who[:own], question[:own], known)
-        usual = np.full(len(counts), difficulty[asked].mean())
+    def corrections(sums: Sums) -> Vector:
+        difficulty = _difficulty(answers, counts, sums)
         by_league = np.bincount(of_question[asked], difficulty[asked])
-        usual[:people] = (by_league / np.bincount(of_question[asked]))[league]
-        return np.asarray(means + usual - np.bincount(who, difficulty.take(question)) / counts)
+        usual = (by_league / np.bincount(of_question[asked]))[league]
+        of_pools = [difficulty[asked].mean() - difficulty[pool.question].mean() for pool in pools]
+        return np.append(usual - difficulty @ answers / counts[1], of_pools)
 
-    return Adjusted(fitted(briers, brier), fitted(logs, log), league)
+    return Adjustment(corrections(brier), corrections(log), league)
 
 
 def _leagues(answers: Any) -> tuple[Indices, Indices]:
@@ -78,28 +77,33 @@ def _leagues(answers: Any) -> tuple[Indices, Indices]:
     return league, np.where(somebody < 0, -1, league[somebody])
 
 
-def _difficulty(answers: Any, who: Indices, question: Indices, scores: Vector) -> Vector:
+def _difficulty(answers: Any, counts: tuple[Vector, Vector], sums: Sums) -> Vector:
     """Solves the normal equations for the people's effects, with the questions' eliminated."""
-    from scipy.sparse import diags_array
-    from scipy.sparse.linalg import LinearOperator, cg
+    from scipy.sparse import coo_array, diags_array
+    from scipy.sparse.linalg import LinearOperator, aslinearoperator, cg
 
     questions, people = answers.shape
-    by_question = np.maximum(answers @ np.ones(people), 1)
-    by_person = np.maximum(np.ones(questions) @ answers, 1)
-    means, across = np.bincount(question, scores, questions) / by_question, answers.T
+    infinite = coo_array((np.ones(len(sums.infinite[0])), sums.infinite), answers.shape)
+    finite, across = (
+        aslinearoperator(whole) - aslinearoperator(part)
+        for whole, part in ((answers, infinite), (answers.T, infinite.T))
+    )
+    by_question = np.maximum(counts[0] - infinite @ np.ones(people), 1)
+    by_person = np.maximum(counts[1] - np.ones(questions) @ infinite, 1)
+    means = sums.by_question / by_question
 
     def normal(effects: Vector) -> Vector:
-        return np.asarray(by_person * effects - across @ (answers @ effects / by_question))
+        return np.asarray(by_person * effects - across @ (finite @ effects / by_question))
 
     effects, _ = cg(
         LinearOperator((people, people), normal, dtype=float),
-        np.bincount(who, scores, people) - across @ means,
+        sums.by_person - across @ means,
         rtol=0,
         atol=1e-11 * np.linalg.norm(by_person),
         maxiter=MOST_STEPS,
         M=diags_array(1 / by_person),
     )
-    return np.asarray(means - answers @ effects / by_question)
+    return np.asarray(means - finite @ effects / by_question)
 
 
 def ranks(scores: Vector, league: Indices, ranked: Flags) -> list[int | None]:

@@ -35,8 +35,8 @@ class Totals(NamedTuple):
     came_true: Matrix
     """How many in each bin did not come true, and how many did."""
     misses: list[Forecasts]
-    scored: list[ranking.Scored]
-    """Empty if all answered the same questions."""
+    by_question: Matrix
+    """The people's `brier` and `log_of_hits` in each question; empty if all answered the same."""
 
 
 def confident_below(record: Record) -> float | None:
@@ -68,7 +68,7 @@ def score_forecasters(
     record: Record, people: int, rates: Matrix, least: int
 ) -> dict[str, dict[str, Any]]:
     """In strict JSON values. Of the first `people`, those with `least` questions are ranked."""
-    totals, count = _totals(record, rates), len(record.forecasters)
+    totals, count = _totals(record, people, rates), len(record.forecasters)
     questions = totals.questions
     who, question, chance = _misses(record, totals.misses)
     misses = np.bincount(who, minlength=count)
@@ -79,22 +79,19 @@ def score_forecasters(
             totals.stated,
             totals.came_true[..., 1],
         )
-        adjusted = ranking.Adjusted(
-            totals.brier / questions, log / questions, np.zeros(people, int)
-        )
-        if totals.scored:
-            scored = ranking.Scored(*map(np.concatenate, zip(*totals.scored, strict=True)))
-            adjusted = ranking.adjusted(scored, people, adjusted.brier, adjusted.log, questions)
-        league, pools = adjusted.league, [None] * (count - people)
+        added = _adjustment(record, people, totals, (who, question, chance))
+        brier_adjusted = totals.brier / questions + added.brier
+        log_adjusted = log / questions + added.log
+        league, pools = added.league, [None] * (count - people)
         ranked = (questions[:people] >= least) & (np.bincount(league)[league] >= min(people, 2))
         columns = {
             "questions": questions.astype(int),
             "brier": totals.brier / questions,
             "log": log / questions,
-            "brier_adjusted": adjusted.brier,
-            "log_adjusted": adjusted.log,
-            "brier_rank": ranking.ranks(adjusted.brier[:people], league, ranked) + pools,
-            "log_rank": ranking.ranks(adjusted.log[:people], league, ranked) + pools,
+            "brier_adjusted": brier_adjusted,
+            "log_adjusted": log_adjusted,
+            "brier_rank": ranking.ranks(brier_adjusted[:people], league, ranked) + pools,
+            "log_rank": ranking.ranks(log_adjusted[:people], league, ranked) + pools,
             "league": (league + 1).tolist() + pools,
             "brier_skill": _skill(totals.brier, totals.base[0]),
             "log_skill": _skill(log, totals.base[1]),
@@ -117,13 +114,14 @@ def score_forecasters(
     }
 
 
-def _totals(record: Record, rates: Matrix) -> Totals:
+def _totals(record: Record, people: int, rates: Matrix) -> Totals:
     count, sets = len(record.forecasters), record.sets
     questions, brier, log, won = np.zeros((4, count))
     stated, came_true = np.zeros((count, BINS)), np.zeros((count, BINS, 2))
-    totals = Totals(questions, np.zeros((2, count)), brier, log, won, stated, came_true, [], [])
     asked = np.count_nonzero(record.answers)
     has_gaps = sum(len(part.who) for part in record.parts) < asked * count
+    base, by_question = np.zeros((2, count)), np.zeros((2, len(record.questions) * has_gaps))
+    totals = Totals(questions, base, brier, log, won, stated, came_true, [], by_question)
     of_base_rate = (
         ((rates**2).sum(axis=1, keepdims=True) + 1) / 2 - rates,
         -np.log(np.where(rates, rates, 1)),
@@ -146,11 +144,29 @@ def _totals(record: Record, rates: Matrix) -> Totals:
         totals.misses.append(batch.take(missed))
         with np.errstate(divide="ignore"):
             logs = -np.log(chance)
-        if has_gaps:
-            totals.scored.append(ranking.Scored(batch.who, batch.question, briers, logs.copy()))
         logs[missed] = 0.0
         add(totals.log_of_hits, logs)
+        if has_gaps and batch.who[0] < people:
+            np.add.at(by_question[0], batch.question, briers)
+            np.add.at(by_question[1], batch.question, logs)
     return totals
+
+
+def _adjustment(
+    record: Record, people: int, totals: Totals, misses: tuple[Indices, Indices, Vector]
+) -> ranking.Adjustment:
+    if not totals.by_question.size:
+        none = np.zeros(len(record.forecasters))
+        return ranking.Adjustment(none, none, np.zeros(people, int))
+    who, question, chance = (column[misses[0] < people] for column in misses)
+    logs = -np.log(np.where(chance, chance, 1))
+    log = ranking.Sums(
+        totals.log_of_hits[:people] + np.bincount(who, logs, people),
+        totals.by_question[1] + np.bincount(question, logs, len(record.questions)),
+        (question[chance == 0], who[chance == 0]),
+    )
+    brier = ranking.Sums(totals.brier[:people], totals.by_question[0])
+    return ranking.adjustment(record, people, brier, log)
 
 
 def _adder(batch: Forecasts) -> Callable[[Vector, Any], None]:
