@@ -12,9 +12,10 @@ from msrlab.analysis.history import History
 from msrlab.runs import Run, load_run, plan_run, run_plan
 from msrlab.scenario.plan import Plan, build_plan
 from msrlab.scenario.shipped import shipped_scenarios, shipped_tables
-from msrlab.scenario.source import LARGEST_DATA_FILE, Source, read_file
+from msrlab.scenario.source import Source, read_file
 from msrlab.storage.folders import MANIFEST, kind_of
 from msrlab.studies.result import STUDY, Study, load_study
+from msrlab.tables import LARGEST_FILE
 
 Kept = TypeVar("Kept")
 Stamp: TypeAlias = tuple[Path, int | None]  # A file and when it last changed, if it is there.
@@ -116,7 +117,7 @@ def _open(name: str, read: Stamp) -> Subject:
     if os.path.isdir(path):  # noqa: PTH112
         return _saved(name, read)
     if path.suffix.lower() == ".csv":
-        return Subject(name, table=read_file(path, LARGEST_DATA_FILE), stamp=read)
+        return Subject(name, table=read_file(path, LARGEST_FILE), stamp=read)
     return Subject(name, build_plan(Source.open(name)), stamp=read)
 
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from msrlab.exchange.arrays import Flags, Indices
 from msrlab.exchange.errors import InputError
-from msrlab.tables.labels import combined, loose
+from msrlab.tables.labels import combined, fold, loose
 from msrlab.tables.sheet import Sheet
 
 
@@ -39,14 +39,16 @@ def _codes(sheet: Sheet, table: Sheet, column: str, notes: list[str]) -> Indices
     """One column of both tables. 06 joins 6, and NY ny, unless a table tells such labels apart."""
     (codes, ours), (their_codes, theirs) = sheet.encoded(column), table.encoded(column)
     places = np.array(pc.index_in(theirs, ours).fill_null(-1), dtype=np.int64)
-    if np.count_nonzero(places >= 0) < min(len(ours), len(theirs)):
-        near, keys = ({loose(n): k for k, n in enumerate(t.to_pylist())} for t in (ours, theirs))
+    unmatched = np.count_nonzero(places >= 0) < min(len(ours), len(theirs))
+    for key_of in (loose, fold) if unmatched else ():
+        near, keys = ({key_of(n): k for k, n in enumerate(t.to_pylist())} for t in (ours, theirs))
         if len(near) == len(ours) and len(keys) == len(theirs):
             exact, places = places, np.array([near.get(key, -1) for key in keys])
             for other in np.flatnonzero(places != exact)[:1]:
                 notes.append(
-                    f"In {column!r} the files are joined despite letter case and leading zeros: "
+                    f"In {column!r} the files are joined despite letter case or leading zeros: "
                     f"{ours[places[other]].as_py()!r} is taken for {theirs[other].as_py()!r}."
                 )
+            break
     places = np.where(places < 0, len(ours) + np.arange(len(theirs)), places)
     return np.concatenate([codes, places[their_codes]])

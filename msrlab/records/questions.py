@@ -79,14 +79,14 @@ class Questions:
             np.flatnonzero((self.results[self.of_row] >= 0) & self.used),
             np.zeros(len(self.sheet), bool),
         )
-        known = self._known(resolved)
+        known = self._known(resolved, at_latest=True)
         deadlines = known._replace(values=known.values[self.of_row[rows]])
         late[rows] = after_result(self.sheet.take(rows), deadlines, self.layout.time, resolved)
         return late
 
-    def _known(self, resolved: str) -> Times:
+    def _known(self, resolved: str, *, at_latest: bool = False) -> Times:
         sheet, questions = self.holding(resolved)
-        return when_known(sheet, resolved, questions, len(self))
+        return when_known(sheet, resolved, questions, len(self), at_latest=at_latest)
 
     @cached_property
     def timeline(self) -> Timeline | None:

@@ -34,7 +34,7 @@ class Revised(NamedTuple):
 def read_record(source: TableSource, layout: Layout) -> Record:
     whole = layout.open(source, layout.needs, "the DataFrame")
     table, rows = result_table(whole, layout), Rows(layout, whole.where(layout.where))
-    missing = marks_of_no_forecast(table, layout)
+    missing = marks_of_no_forecast(rows.sheet, table, layout)
     columns, left_out = read_columns(rows.sheet, layout, missing)
     groups = [columns] if layout.probability else [[column] for column in columns]
     given = _stated(columns, len(rows.sheet))

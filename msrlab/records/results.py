@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from msrlab.exchange.arrays import Flags, Indices
+from msrlab.exchange.arrays import Flags, Indices, Vector
 from msrlab.exchange.errors import InputError
 from msrlab.records.joining import Join, join
 from msrlab.records.layout import Layout
@@ -28,10 +28,12 @@ def result_table(sheet: Sheet, layout: Layout) -> Sheet:
     return layout.open(layout.result_file, needs, "the result DataFrame")
 
 
-def marks_of_no_forecast(table: Sheet, layout: Layout) -> list[str]:
+def marks_of_no_forecast(sheet: Sheet, table: Sheet, layout: Layout) -> list[str]:
     """`missing`, less any probability that marks a missing result, such as 0.5 for a tie."""
     marks = as_numbers(layout.missing)
-    of_results = (marks > 0) & (marks < 1)
+    scored = layout.probability or layout.forecasters or {*sheet.columns} - {*layout.described, ""}
+    in_percent = len(marks) and (layout.percent or any(map(sheet.in_percent, scored)))
+    of_results = (marks > 0) & (marks != 1) & (marks < (100 if in_percent else 1))
     if of_results.any():
         found = [as_numbers(table.labels(column).names) for column in layout.result_columns]
         of_results &= np.isin(marks, np.concatenate(found))
@@ -160,15 +162,36 @@ def _by_threshold(table: Sheet, column: str, layout: Layout) -> Indices:
     """The outcome of the first condition that holds, and otherwise the last outcome."""
     amounts, other = table.numbers(column, _marks_of_no_result(layout))
     table.refuse(other, column, f"is not an amount. {NO_RESULT}")
-    holds = [np.isnan(amounts)]
-    for condition in layout.threshold:
-        parts = re.fullmatch(r"\s*([<>]=?)([^,]+)", condition)
-        if parts is None or np.isnan(bound := as_numbers([parts[2]])[0]):
-            raise InputError(
-                f"--threshold {condition!r}: write <, <=, > or >= and a number, such as '<=0.2'."
-            )
-        holds.append(COMPARISONS[parts[1]](amounts, bound))
-    return np.select(holds, range(OPEN, len(layout.threshold)), len(layout.threshold))
+    signed = any("%" in text for text in table.labels(column).names)
+    conditions = [_condition(text, column, signed) for text in layout.threshold]
+
+    def outcomes_of(values: Vector) -> Indices:
+        holds = [np.isnan(values), *(compare(values, bound) for compare, bound in conditions)]
+        return np.select(holds, range(OPEN, len(conditions)), len(conditions))
+
+    bounds = np.array([bound for _, bound in conditions])
+    around = np.concatenate([bounds, *(np.nextafter(bounds, way) for way in (-np.inf, np.inf))])
+    if len(np.unique(outcomes_of(around))) <= len(conditions):
+        raise InputError(
+            f"--threshold {','.join(layout.threshold)!r} leaves an outcome that no amount can "
+            "give. The first condition that holds counts, so put the narrowest first."
+        )
+    return outcomes_of(amounts)
+
+
+def _condition(text: str, column: str, signed: bool) -> tuple[np.ufunc, float]:
+    """`signed` amounts have a percent sign. With one on one side only, 3 could be 3% or 300%."""
+    parts = re.fullmatch(r"\s*([<>]=?)([^,]+)", text)
+    if parts is None or np.isnan(bound := as_numbers([parts[2]])[0]):
+        raise InputError(
+            f"--threshold {text!r}: write <, <=, > or >= and a number, such as '<=0.2'."
+        )
+    if signed != ("%" in text):
+        raise InputError(
+            f"--threshold {text!r}: write the number as the cells of {column!r} are written, "
+            f"{'with' if signed else 'without'} a percent sign."
+        )
+    return COMPARISONS[parts[1]], bound
 
 
 def _agreed_rows(table: Sheet, keys: Indices, said: Indices, count: int, layout: Layout) -> Indices:

@@ -16,6 +16,9 @@ def log_notes(summary: dict[str, Any]) -> Iterator[RenderableType]:
             said.append("Time counts in days from the earliest.")
         if log["rows_without_price"]:
             said.append(f"Left out: {counted(log['rows_without_price'], 'row')} with no price.")
+        if certain := log.get("rows_at_0_or_1"):
+            said.append(f"Left out: {counted(certain, 'row')} at 0 or 1, which no maker quotes.")
+        said += [f"The labels {text}." for text in log.get("notes", ())]
         yield note(" ".join(said))
 
 

@@ -48,6 +48,10 @@ class DataFile(Table):
     """The decimal mark, where a number such as 1,500 is in doubt."""
     day_first: Switch | None = None
     """Whether 1/2/2030 is in February."""
+    any_case: Switch = False
+    """Whether names, questions and texts of `where` that differ in case or spacing are one."""
+    read_as: Literal["0.1.0"] | None = None
+    """Set in results that this release saved, whose files must be read as it read them."""
 
 
 class Forecasts(DataFile):
@@ -63,8 +67,6 @@ class Forecasts(DataFile):
     """The column that orders a forecaster's revisions, of which the last counts; or "row"."""
     resolved: str | None = None
     """The column that says when the result became known. Later forecasts are left out."""
-    any_case: Switch = False
-    """Whether `where` also keeps rows whose text differs in letter case or spacing."""
     percent: Switch | None = None
     """Whether 70 is 70%; by default, if the heading has a percent sign."""
     odds: Switch = False
@@ -79,7 +81,7 @@ class Log(DataFile):
     time: str
     """The column of times. Dates and Unix times count in days from the earliest."""
     price: str
-    """The column with the price after each trade. Rows with none are left out."""
+    """The column with the price after each trade. Rows with none, 0 or 1 are left out."""
     trader: str | None = None
     """The column of names; without it, one account makes every trade."""
     cents: Switch = False

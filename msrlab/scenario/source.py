@@ -17,7 +17,6 @@ from msrlab.scenario.writing import to_toml
 from msrlab.tables import LARGEST_FILE
 
 LARGEST_SCENARIO = 2 * 2**20
-LARGEST_DATA_FILE = LARGEST_FILE
 FROM_TABLES = "scenario"  # The name of one that was given as a dict.
 SCENARIO, MANIFEST = "scenario.toml", "manifest.json"  # In a folder of results.
 

@@ -12,13 +12,11 @@ def as_it_ran(data: dict[str, Any], folder: Path, manifest: dict[str, Any]) -> N
     # A damaged scenario is left as it is, for the usual checks to name its fault.
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
         summary = json.loads((folder / "summary.json").read_bytes())
-        for log in (agent["log"] for agent in data.get("agents", []) if "log" in agent):
-            log.setdefault("side", False)  # 0.1.0 never asked whose price a log gives,
-            if manifest["msrlab"] == "run" and "logs" not in summary:
-                log["order"] = "oldest_first"  # and its reading of GMT+0200 set another order.
         for agent in data.get("agents", []) if manifest["program_version"] == "0.1.0" else ():
-            if "forecasts" in agent:  # It took no unit from a heading, and `where` ignored case.
-                agent["forecasts"] |= {"percent": False, "any_case": True}
+            if "log" in agent:  # It never asked whose price a log gives.
+                agent["log"] |= {"read_as": "0.1.0", "side": False}
+            if "forecasts" in agent:
+                agent["forecasts"] |= {"read_as": "0.1.0"}
         if manifest["msrlab"] == "study" and manifest["program_version"] == "0.1.0":
             _restore_order(data["study"], summary)
 

@@ -82,11 +82,12 @@ def _check_roles(spec: Study, where: str) -> None:
 def _read(plan: Plan, panel: Panel, forecasts: Forecasts, where_key: str) -> Agenda:
     from msrlab.records.layout import Layout, Upload
     from msrlab.records.questions import distinct
-    from msrlab.records.results import read_questions
+    from msrlab.records.results import read_questions, result_table
     from msrlab.studies.clusters import clusters_of
     from msrlab.tables.forecasts import read_column
     from msrlab.tables.labels import fold
     from msrlab.tables.panel import late_rows, probability_columns
+    from msrlab.tables.selection import respelled
 
     asked = {fold(column) for column in panel.question}
     kept = {column: text for column, text in forecasts.where.items() if fold(column) not in asked}
@@ -110,14 +111,14 @@ def _read(plan: Plan, panel: Panel, forecasts: Forecasts, where_key: str) -> Age
         day_first=forecasts.day_first,
     )
     upload = Upload(forecasts.file, plan.source.read(forecasts.file))
-    sheet = layout.open(upload, layout.needs, forecasts.file).where(
-        kept, any_case=forecasts.any_case
-    )
+    keys, spelling = [*kept, *layout.key, *layout.on], (forecasts.any_case, forecasts.read_as)
+    sheet = respelled(layout.open(upload, layout.needs, upload.name), keys, *spelling).where(kept)
+    results = respelled(result_table(sheet, layout), keys, *spelling)
     of_row = distinct(sheet, layout.key)
     used = np.logical_or.reduce([read_column(sheet, column).stated for column in columns])
     if forecasts.resolved:
         used &= ~late_rows(sheet, used, of_row, forecasts.time, forecasts.resolved)
-    questions = read_questions(sheet, of_row, names, layout, used=used)
+    questions = read_questions(sheet, of_row, names, layout, results, used)
     answered = np.unique(of_row[used])
     settled = answered[questions.results[answered] >= 0]
     texts = (sheet.text(c, questions.first_row[settled]).to_pylist() for c in panel.question)

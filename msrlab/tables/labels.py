@@ -44,8 +44,9 @@ def _is_ascii(texts: Any) -> bool:
 
 def places_of(wanted: Sequence[str], names: Sequence[str]) -> Indices:
     """Where each stands among `names`, or -1. It may be spelled loosely if only one name fits."""
-    exact, asked = (canonical(pa.array(texts, pa.string())) for texts in (names, wanted))
-    places = np.array(pc.index_in(asked, exact).fill_null(-1), dtype=np.int64)
+    known, asked = (pa.array(texts, pa.string()) for texts in (names, wanted))
+    found = pc.coalesce(pc.index_in(asked, known), pc.index_in(canonical(asked), canonical(known)))
+    places = np.array(found.fill_null(-1), dtype=np.int64)
     if (places < 0).any():
         near: dict[str, int] = {}
         for place, key in enumerate(map(loose, names)):

@@ -32,9 +32,9 @@ def read_prices(sheet: Sheet, column: str, cents: bool) -> Vector:
     sheet.refuse(other, column, "is not a price. Write it as 0.6, $0.60, 60¢ or 60%.")
     hundredths = has(CENTS) | ((cents or sheet.in_percent(column)) & ~has(f"{MONEY}|%$"))
     prices = np.where(hundredths, prices / 100, prices)
-    problem = "is not a price that a market maker can quote. Give one strictly between 0 and 1"
+    problem = "is not a price. Give one from 0 to 1"
     sheet.refuse(prices > 1, column, problem + ("." if cents else ", or set `cents = true`."))
-    sheet.refuse((prices <= 0) | (prices >= 1), column, problem + ".")
+    sheet.refuse(prices < 0, column, problem + ".")
     return prices
 
 

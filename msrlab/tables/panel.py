@@ -28,6 +28,7 @@ from msrlab.tables.revisions import (
     order_revisions,
     when_known,
 )
+from msrlab.tables.selection import respelled, select
 from msrlab.tables.sheet import Sheet
 
 Probability: TypeAlias = str | Sequence[str] | Mapping[str, str]
@@ -99,6 +100,7 @@ def read_panel(
     resolved: str | None = None,
     day_first: bool | None = None,
     any_case: bool = False,
+    read_as: str | None = None,
     percent: bool | None = None,
     odds: bool = False,
     decimal: str | None = None,
@@ -122,14 +124,14 @@ def read_panel(
     needs = (forecaster, *wanted, *where, *filter(None, [outcome, resolved]), *others)
     read = _parsed if len(data) <= LARGEST_KEPT else read_csv
     sheet = replace(read(data, name, needs, decimal), day_first=day_first)
-    sheet = sheet.where(where, any_case=any_case)
+    sheet = respelled(sheet, [*where, forecaster], any_case, read_as)
+    sheet, notes = select(sheet, where, forecaster)
     columns = [
         read_column(sheet, c, percent=percent, odds=odds) for c in distinct_columns(sheet, wanted)
     ]
     stated = np.logical_or.reduce([column.stated for column in columns])
     if not stated.any():
         raise InputError(f"{name}: column {wanted[0]!r} is empty in every row chosen.")
-    notes = []
     if (
         resolved
         and (late := late_rows(sheet, stated, np.zeros(len(sheet), np.int64), time, resolved)).any()
@@ -178,11 +180,9 @@ def late_rows(
     sheet: Sheet, stated: Flags, question: Indices, time: str | None, resolved: str
 ) -> Flags:
     """Which of the `stated` rows are dated after their question's result."""
-    known, rows = when_known(sheet, resolved, question, question.max() + 1), np.flatnonzero(stated)
-    late, deadlines = (
-        np.zeros(len(sheet), bool),
-        known._replace(values=known.values[question[rows]]),
-    )
+    known = when_known(sheet, resolved, question, question.max() + 1, at_latest=True)
+    rows, late = np.flatnonzero(stated), np.zeros(len(sheet), bool)
+    deadlines = known._replace(values=known.values[question[rows]])
     late[rows] = after_result(sheet.take(rows), deadlines, time, resolved)
     return late
 

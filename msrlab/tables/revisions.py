@@ -20,9 +20,16 @@ SAMPLED_CELLS = 20
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DATE = re.compile(
     r"\d{4}[./-]\d\d?[./-]\d\d?(?!\d)|\d\d?[./-]\d\d?[./-](\d{4}|\d\d)(?!\d)"
-    rf"|([a-z]+,? )?(\d\d?[ -]{MONTH}|{MONTH} \d\d?),?[ -]\d{{4}}\b",
+    rf"|([a-z]+,? )?(\d\d?[ -]{MONTH}|{MONTH} \d\d?),?[ -]\d{{4}}\b|\d\d?-{MONTH}-\d\d$",
     re.IGNORECASE,
 )
+# Says when in some way, such as 14:00, Nov 8, 2022Q4 or week 3, though it may not be readable.
+LIKE_A_TIME = re.compile(
+    rf"\d:\d\d|(?<![a-z\d])((19|20)\d\d(\b|[qwm]\d)|(\d\d?)?{MONTH}[ -]?\d|\d\d?[ -]?{MONTH}$"
+    r"|(day|week|month|round|wave)[ _-]?\d)|^\d\d?/\d\d?$",
+    re.IGNORECASE,
+)
+WITH_AN_HOUR = r"\d:\d\d|\dT\d|^\d{9}"
 # Seconds or milliseconds since 1970, from 2001 to 2033.
 UNIX_TIME = re.compile(r"1\d{9}(\d{3})?(\.\d+)?$")
 
@@ -78,14 +85,23 @@ def times_in(sheet: Sheet, column: str) -> Times:
     return read_times(sheet, column, day_first=sheet.day_first, fix=fix)
 
 
-def when_known(sheet: Sheet, column: str, question: Indices, count: int) -> Times:
-    """When each of `count` questions' results became known; nan where no row of it says."""
+def when_known(
+    sheet: Sheet, column: str, question: Indices, count: int, *, at_latest: bool = False
+) -> Times:
+    """When each of `count` questions' results became known; nan where no row of it says.
+
+    A result that is dated by its day alone came, `at_latest`, at the end of that day.
+    """
     said, known = np.flatnonzero(~sheet.labels(column).among(BLANKS)), np.full(count, np.nan)
     if not len(said):
         return Times(known, dated=True)
-    times = times_in(sheet.take(said), column)
-    np.fmin.at(known, question[said], times.values)
-    return Times(known, times.dated)
+    values, dated = times_in(sheet.take(said), column)
+    if at_latest and dated:
+        codes, texts = sheet.encoded(column)
+        timed = np.asarray(pc.match_substring_regex(texts, WITH_AN_HOUR))[codes[said]]
+        values = np.where(timed | (values % 1 > 0), values, np.nextafter(values + 1, -np.inf))
+    np.fmin.at(known, question[said], values)
+    return Times(known, dated)
 
 
 def after_result(sheet: Sheet, known: Times, time: str | None, resolved: str) -> Flags:
@@ -99,9 +115,7 @@ def after_result(sheet: Sheet, known: Times, time: str | None, resolved: str) ->
                 f"{sheet.name}: of {column!r} and {resolved!r}, one holds dates and the other "
                 "numbers. Write both in one way."
             )
-        # A result that is dated by its day alone may have come at the end of that day.
-        by_day = made.dated & (known.values == np.floor(known.values))
-        found.append(np.where(by_day, np.floor(made.values), made.values) > known.values)
+        found.append(made.values > known.values)
     found = [late for late in found if not late.all()] or found  # Such as a day of payment.
     if not found or any((other != found[0]).any() for other in found):
         choice = f", {' or '.join(map(repr, dates[:8]))}," if dates else ""
@@ -138,7 +152,7 @@ def order_revisions(
     dates = [name for name, cells in changing.items() if _holds_times(cells)]
     if len(dates) == 1:
         return _ordered(by_row, rows, sheet, dates[0])
-    names = dates or [name for name, cells in changing.items() if _holds_numbers(cells)]
+    names = dates or [name for name, cells in changing.items() if _may_order(cells)]
     try:
         orders = [] if dates else [by_row]
         orders += [_ordered(by_row, rows, sheet, name) for name in names]
@@ -186,8 +200,9 @@ def _holds_times(cells: Any) -> bool:
     return bool(texts) and (bool(DATE.match(texts[0])) or all(map(UNIX_TIME.match, texts)))
 
 
-def _holds_numbers(cells: Any) -> bool:
-    return not np.isnan(as_numbers(_sample(cells))).all()
+def _may_order(cells: Any) -> bool:
+    texts = _sample(cells)
+    return not np.isnan(as_numbers(texts)).all() or all(map(LIKE_A_TIME.search, texts or [""]))
 
 
 def _ordered(by_row: Revisions, rows: Indices, revised: Sheet, column: str) -> Revisions:

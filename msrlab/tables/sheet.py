@@ -82,12 +82,16 @@ class Sheet:
             return self
         return replace(self, cells=[cells.take(rows) for cells in self.cells], rows=self.rows[rows])
 
-    def where(self, conditions: Mapping[str, str], *, any_case: bool = False) -> "Sheet":
+    def with_labels(self, column: str, labels: Labels) -> "Sheet":
+        cells = list(self.cells)
+        cells[self.find(column)] = pa.chunked_array([labels.names], pa.string()).take(labels.codes)
+        return replace(self, cells=cells)
+
+    def where(self, conditions: Mapping[str, str]) -> "Sheet":
         """The rows whose text matches in every column given."""
         sheet, met = self, []
         for column, value in conditions.items():
-            labels = sheet.labels(column)
-            codes, names = labels.merged([*map(fold, labels.names)]) if any_case else labels
+            codes, names = sheet.labels(column)
             (place,) = places_of([str(value)], names)
             met.append(f"{column} = {str(value)!r}")
             if place < 0:
@@ -103,7 +107,10 @@ class Sheet:
             return texts.take(codes if rows is None else codes[rows])
         cells = self.cells[place]
         cells = (cells if rows is None else cells.take(rows)).cast(pa.string()).fill_null("")
-        return canonical(cells.combine_chunks())
+        return self._as_labels(cells.combine_chunks())
+
+    def _as_labels(self, texts: Any) -> Any:
+        return canonical(texts)
 
     def encoded(self, column: str) -> tuple[Indices, Any]:
         """Each row's place among the column's distinct labels, and those as an Arrow array."""
@@ -111,7 +118,7 @@ class Sheet:
             cells = self.cells[place].cast(pa.string()).fill_null("")
             chunks = cells.dictionary_encode().chunks  # They share one dictionary.
             codes = np.concatenate([chunk.indices.to_numpy() for chunk in chunks], dtype=np.int64)
-            texts = canonical(chunks[0].dictionary)
+            texts = self._as_labels(chunks[0].dictionary)
             if texts != chunks[0].dictionary:
                 again = texts.dictionary_encode()
                 codes, texts = again.indices.to_numpy().astype(np.int64)[codes], again.dictionary
@@ -128,15 +135,18 @@ class Sheet:
         found = np.asarray(pc.is_in(texts, pa.array(labels, pa.string())), dtype=bool)
         return found.take(codes) if found.any() else np.zeros(len(codes), bool)
 
+    def unnamed(self, column: str) -> Flags:
+        return self.holds(column, NO_NAMES)
+
     def refuse_unnamed(self, column: str, rows: Flags | bool = True) -> None:
         """For a table in which each forecast takes several rows."""
         problem = "names nobody, so the row cannot be joined to the rest of its forecast."
-        self.refuse(self.holds(column, NO_NAMES) & rows, column, problem)
+        self.refuse(self.unnamed(column) & rows, column, problem)
 
     def people(self, column: str) -> Labels:
         """Names of people. Each row without a name is a person of its own."""
         labels = self.labels(column)
-        unnamed = np.flatnonzero(self.holds(column, NO_NAMES))
+        unnamed = np.flatnonzero(self.unnamed(column))
         if not len(unnamed):
             return labels
         keys = labels.codes.copy()

@@ -9,6 +9,7 @@ from msrlab.exchange.arrays import Vector
 from msrlab.tables.sheet import Sheet
 
 YEAR_LAST = re.compile(r"(?<![\d./:-])\d{1,2}([./-])\d{1,2}\1(\d{4}|\d\d)(?!\d)")
+AS_IN_EXCEL = re.compile(r"\d\d?-[A-Za-z]{3}-\d\d")
 # pandas gives GMT+0200 the opposite sign, as POSIX does. Browsers add the zone's name after it.
 ZONE_BEFORE_OFFSET = re.compile(r"\s*(GMT|UTC?)\s*(?=[+-]\d)", re.IGNORECASE)
 ZONE_AFTER_OFFSET = re.compile(r"([+-]\d\d:?\d\d|Z)\s*(\(.*\)|\[.*\])$")
@@ -66,6 +67,8 @@ def _numbers_as_days(values: Vector) -> Vector | None:
 
 def _readings(texts: list[str], day_first: bool | None) -> list[Vector]:
     """The texts as days since 1970, in each way that they can be read; nan where that fails."""
+    if AS_IN_EXCEL.fullmatch(texts[0]):
+        return [_days(texts, "%d-%b-%y")]
     if not (match := YEAR_LAST.search(texts[0])):
         days = _days(texts, "ISO8601")
         others = [texts[place] for place in np.flatnonzero(np.isnan(days))]

@@ -11,6 +11,7 @@ from msrlab.tables.labels import Labels
 from msrlab.tables.log_prices import on_other_side, read_prices, refuse_unsaid_side
 from msrlab.tables.options import options_as_keys
 from msrlab.tables.reader import read_csv
+from msrlab.tables.selection import respelled, select
 from msrlab.tables.sheet import Sheet
 from msrlab.tables.times import SECONDS_A_DAY, read_times
 
@@ -22,9 +23,12 @@ class Contents(NamedTuple):
     traders: list[str]
     """The distinct names, in the file's order."""
     without_price: int
-    """How many rows were left out."""
+    """How many rows were left out for having none."""
+    at_certainty: int
+    """How many were left out for a price of 0 or 1, which no market maker quotes."""
     newest_first: bool
     dated: bool
+    notes: list[str]
 
 
 class TradeLog(NamedTuple):
@@ -56,14 +60,20 @@ def read_trade_log(
     dates: bool = True,
     day_first: bool | None = None,
     decimal: str | None = None,
+    any_case: bool = False,
+    read_as: str | None = None,
 ) -> TradeLog:
     """The trades, oldest first. The options are the keys of `[agents.log]`."""
     used = [column for column in (trader, time, price, side) if column]
-    sheet = read_csv(data, name, [*used, *where], decimal).where(where)
+    sheet = read_csv(data, name, [*used, *where], decimal)
+    sheet = respelled(sheet, filter(None, [*where, trader]), any_case, read_as, time)
+    sheet, notes = select(sheet, where, trader)
     prices = read_prices(sheet, price, cents)
-    priced, rows = np.flatnonzero(~np.isnan(prices)), len(sheet)
+    priced = np.flatnonzero((prices > 0) & (prices < 1))
+    blank, certain = int(np.isnan(prices).sum()), int(np.isin(prices, (0, 1)).sum())
     if not len(priced):
-        raise InputError(f"{name}: column {price!r} is empty in every row chosen.")
+        held = "0, 1 or empty" if certain else "empty"
+        raise InputError(f"{name}: column {price!r} is {held} in every row chosen.")
     sheet, prices = sheet.take(priced), prices[priced]
     if side:
         prices = np.where(on_other_side(sheet, side, sides), 1 - prices, prices)
@@ -79,7 +89,7 @@ def read_trade_log(
     # Trades with one time stamp have only the file's order, read from its oldest end.
     turn = np.lexsort((np.arange(len(times)) * (-1 if newest_first else 1), times))
     people = sheet.people(trader) if trader else Labels(np.zeros(len(times), np.int64), [EVERYBODY])
-    contents = Contents(people.names, rows - len(priced), newest_first, dated)
+    contents = Contents(people.names, blank, certain, newest_first, dated, notes)
     return TradeLog(contents, people.codes[turn], times[turn], prices[turn])
 
 

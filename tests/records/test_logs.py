@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 import msrlab
-from msrlab.storage.folders import seal
+from msrlab.report.logs import log_notes
 from tests.making import scenario
 
 HEAD = "trader,time,price\n"
@@ -26,6 +26,10 @@ def replay(tmp_path):
         return msrlab.run(tables | {"event": {"outcomes": outcomes}})
 
     return run
+
+
+def noted(run):
+    return " ".join(map(str, log_notes(run.summary)))
 
 
 def path(run):
@@ -93,6 +97,7 @@ def test_the_quote_follows_the_log(replay, text, keys, expected):
         (SIDES.replace("no", "Down"), {"side": "side"}, "row 3.*'Down'.*`sides`"),
         (SIDES, {"side": "side", "outcomes": ["yes", "maybe", "no"]}, "'no' is not one of"),
         (HEAD + "Ida,1,55", {}, "row 2.*cents = true"),
+        (HEAD + "Ida,1,-0.2", {}, "row 2.*from 0 to 1"),
         (HEAD + "Ida,1,cheap", {}, "row 2.*is not a price"),
         (HEAD + "Ida,1,", {}, "empty in every row"),
         (HEAD + "a,1,0.6\nb,3,0.6\nc,2,0.6", {}, "row 4.*earlier.*`where`.*`order`"),
@@ -115,14 +120,19 @@ def test_without_a_duration_the_last_trade_counts_in_the_fixing(replay, tmp_path
         assert run.summary["markets"]["main"]["fixing"][0] == approx(0.7)
 
 
-def test_a_run_that_was_saved_before_sides_were_asked_about_still_opens(replay, tmp_path):
-    run = replay(SIDES, side=False)
-    run.save(folder := tmp_path / "run")
-    text = (folder / "scenario.toml").read_text()
-    (folder / "scenario.toml").write_text(text.replace("side = false\n", ""))
-    manifest = json.loads((folder / "manifest.json").read_text())
-    seal(folder, "run", seed=manifest["seed"], journal=manifest["journal"])
-    assert "side = false" in text and path(msrlab.load(folder)) == path(run)
+def test_the_last_rows_of_a_resolved_market_are_left_out_and_counted(replay):
+    run = replay(HEAD + "a,1,$0.60\nb,2,$0.00\nb,3,$0.99\nc,4,$1.00\nc,5,", duration=None)
+    assert path(run) == [(1, 0.6), (3, 0.99)]
+    assert "1 row with no price. Left out: 2 rows at 0 or 1" in noted(run)
+
+
+def test_names_that_differ_in_case_are_pointed_out_or_merged_on_request(replay):
+    text = "m," + HEAD + "us,Ida,1,.6\nus,IDA,2,.7\nUS,Jon,3,.8"
+    apart, merged = (replay(text, where={"m": "us"}, any_case=case) for case in (False, True))
+    assert apart.plan.groups[0].member_names == ["Ida", "IDA"]
+    assert "'Ida' and 'IDA' in 'trader' are kept apart" in noted(apart)
+    assert "'us' and 'US' in 'm' are kept apart" in noted(apart)
+    assert merged.plan.groups[0].member_names == ["Ida", "Jon"] and "apart" not in noted(merged)
 
 
 @pytest.mark.parametrize(

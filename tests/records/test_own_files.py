@@ -360,3 +360,67 @@ def test_long_ids_in_a_dataframe_of_floats_join_those_in_a_file():
     frame = pd.DataFrame({"q": [1234567890123456.0, None], "p": [0.9, None]})
     scores = msrlab.score(frame, "y", result_file=file("q,y / 1234567890123456,1"), **ONE)
     assert brier(scores.summary) == approx(0.01)
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier"),
+    [
+        ("14:00", "09:00"),
+        ("Nov 8", "Jun 1"),
+        ("8-Nov", "1-Jun"),
+        ("11/8", "6/1"),
+        ("2022-11", "2022-06"),
+        ("2022W44", "2022W01"),
+        ("week 9", "week 2"),
+        ("08nov2022", "01jun2022"),
+        ("00:32:11  8 Nov 2022", "09:32:11 30 Jun 2022"),
+    ],
+)
+def test_rows_do_not_overrule_a_column_that_says_when(later, earlier):
+    with pytest.raises(InputError, match="'at' or the rows"):
+        score(f"q,at,p,y / a,{later},.9,1 / a,{earlier},.4,1", last=True, **ONE)
+
+
+def test_dates_as_excel_writes_them_order_revisions_and_ids_do_not():
+    dated = "q,at,p,y / a,8-Nov-22,.9,1 / a,1-Jun-22,.4,1"
+    with_ids = "q,id,p,y / a,u2,.4,1 / a,u1,.9,1"
+    assert [brier(score(text, last=True, **ONE)) for text in (dated, with_ids)] == approx(
+        [0.01] * 2
+    )
+
+
+@pytest.mark.parametrize(
+    ("known", "late"),
+    [("2020-02-01", 0), ("20200201", 0), ("2020-02-01T00:00:00Z", 1), ("1580515200", 1)],
+)
+def test_a_result_at_midnight_does_not_last_the_day(known, late):
+    text = f"q,t,p,y,k / a,2020-01-01T10:00,.9,1,{known} / a,2020-02-01T10:00,1,1,{known}"
+    summary = score(text, last=True, resolved="k", **ONE)
+    assert (summary["late_forecasts"], brier(summary)) == (late, approx(0.01 * late))
+
+
+@pytest.mark.parametrize(
+    ("text", "threshold", "message"),
+    [
+        ("a,b,y / .9,.1,3.5%", [">3"], "with a percent sign"),
+        ("a,b,y / .9,.1,3.5", [">3%"], "without a percent sign"),
+        ("a,b,c / .8,.1,.1", ["<=4.4", "<=0.2"], "narrowest first"),
+        ("a,b,c / .8,.1,.1", ["<1", ">=1"], "no amount can give"),
+    ],
+)
+def test_a_threshold_that_cannot_mean_what_it_says_is_refused(text, threshold, message):
+    columns = ["a", "b", "c"][: len(threshold) + 1]
+    text = text if "y" in text else text.replace(" / ", ",y / ") + ",0"
+    with pytest.raises(InputError, match=message):
+        score(text, probability=columns, threshold=threshold)
+
+
+def test_the_code_for_no_result_does_not_drop_a_percentage():
+    summary = score("rain %,y / 99,1 / 20,99 / 10,0", missing=99)
+    assert (summary["questions"], brier(summary)) == (2, approx((0.01**2 + 0.1**2) / 2))
+
+
+def test_files_that_tell_01_from_1_may_still_be_joined_despite_case():
+    results = file("q,y / NY,1 / 01,0 / 1,1")
+    summary = score("q,p / ny,.9 / 01,.1 / 1,.9", result_file=results, **ONE)
+    assert (summary["questions"], brier(summary)) == (3, approx(0.01))

@@ -194,15 +194,8 @@ def test_a_study_of_a_panel_with_revisions_and_a_column_for_each_outcome(results
     assert runs.linear_pool_log.tolist() == approx(-np.log([0.5, 0.6]))
 
 
-def test_a_panel_that_0_1_0_saved_opens_as_it_was_read(tmp_path, monkeypatch):
-    tables = scenario("q,who,p % / a,x,.6 / A,y,.8", probability="p %", where={"q": "a"})
-    assert msrlab.run(tables).plan.groups[0].beliefs[:, 0].tolist() == approx([0.006])
-    as_then = {
-        f"agents.panel.forecasts.{key}": key == "any_case" for key in ("any_case", "percent")
-    }
-    run = msrlab.run(tables, overrides=as_then)
-    for key in ("any_case", "percent"):
-        del run.plan.source.data["agents"][0]["forecasts"][key]
-    monkeypatch.setattr("msrlab.storage.folders.__version__", "0.1.0")
-    run.save(tmp_path / "run")
-    assert msrlab.load(tmp_path / "run").plan.groups[0].beliefs[:, 0].tolist() == [0.6, 0.8]
+def test_names_that_differ_in_case_are_pointed_out_or_merged_on_request():
+    text = "who,day,p / Ida,2030-01-01,.6 / IDA,2030-01-02,.8"
+    (note,) = msrlab.run(scenario(text)).summary["panel_notes"]["panel"]
+    assert "'Ida' and 'IDA' in 'who' are kept apart" in note
+    assert beliefs(text, any_case=True)[:, 0].tolist() == [0.8]

@@ -137,8 +137,8 @@ def test_doubtful_times_are_refused(times, message):
 
 
 @pytest.mark.parametrize("price", ["0", "1"])
-def test_a_price_that_no_maker_quotes_is_refused(price):
-    with pytest.raises(InputError, match="strictly between 0 and 1"):
+def test_a_log_with_no_price_that_a_maker_quotes_is_refused(price):
+    with pytest.raises(InputError, match="is 0, 1 or empty in every row"):
         log("1", price=price)
 
 
