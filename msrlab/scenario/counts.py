@@ -103,7 +103,8 @@ class Law(Table):
         return weights.clip(min=SMALLEST_PROBABILITY)
 
     def _log_chances(self, trials: int) -> Vector:
-        from scipy.stats import betabinom, binom  # Slow to import, and few scenarios need it.
+        """Up to a constant. Importing `scipy.stats` would add half to a short command's time."""
+        from scipy.special import betaln, xlog1py, xlogy
 
         if self.alpha is not None and self.beta is not None:
             alpha, beta, size = self.alpha, self.beta, self.alpha + self.beta
@@ -115,11 +116,12 @@ class Law(Table):
                 1 / self.correlation - 1 if self.correlation else np.inf,
             )
             alpha, beta = chance * size, (1 - chance) * size
-        counts = np.arange(trials + 1)
-        # SciPy's beta-binomial is off by about 1e-14 of `size`, the binomial by trials / size.
+        fail = np.arange(trials + 1.0)
+        survive, ways = trials - fail, -betaln(fail + 1, trials - fail + 1)
+        # The beta function is off by about 1e-14 of `size`, the binomial by trials / size.
         if size > 1e7 * np.sqrt(trials):
-            return np.asarray(binom.logpmf(counts, trials, chance))
-        return np.asarray(betabinom.logpmf(counts, trials, alpha, beta))
+            return np.asarray(ways + xlogy(fail, chance) + xlog1py(survive, -chance))
+        return np.asarray(ways + betaln(fail + alpha, survive + beta))
 
 
 class PerUnit(Table):
