@@ -111,14 +111,18 @@ def _outcomes_said(table: Sheet, keys: Indices, outcomes: Sequence[str], layout:
         problem = f"is not among --result-codes. {NO_RESULT}"
         table.refuse(flags == UNREADABLE, column, problem)
     if layout.outcome is None and (layout.result_codes or len(layout.probability) < 2):
+        # A panel's outcomes have names, which outrank "yes" for the first. 1 stays the first.
+        if not layout.result_codes and list(outcomes) != ["yes", "no"]:
+            in_words = _naming(table, column, outcomes) & table.numbers(column, small=True)[1]
+            if in_words.all(where=flags != OPEN):
+                return match_outcomes(table, column, outcomes, in_words)
         problem = (
             f"is not a result. Write 1 or 0, or yes or no. {NO_RESULT} For other codes see "
             "--result-codes, for amounts --threshold, and for named outcomes --outcome."
         )
         table.refuse(flags == UNREADABLE, column, problem)
         return flags
-    codes, names = table.labels(column)
-    named = ((places_of(names, outcomes) >= 0) & np.array([bool(name) for name in names]))[codes]
+    named = _naming(table, column, outcomes)
     if layout.outcome and table.has(layout.outcome) and (flags != UNREADABLE).all():
         also_ran = (flags == NO) & _marked(keys[flags == YES], keys.max() + 1)[keys]
         # Outcomes may themselves be called 0 and 1. Then a name is the same in all of its rows.
@@ -128,6 +132,11 @@ def _outcomes_said(table: Sheet, keys: Indices, outcomes: Sequence[str], layout:
             return match_outcomes(table, layout.outcome, outcomes, flags == YES)
     coded = "" if layout.outcome else " For codes see --result-codes, and for amounts --threshold."
     return match_outcomes(table, column, outcomes, named | (flags != OPEN), NO_RESULT + coded)
+
+
+def _naming(table: Sheet, column: str, outcomes: Sequence[str]) -> Flags:
+    codes, names = table.labels(column)
+    return np.take((places_of(names, outcomes) >= 0) & np.array([*map(bool, names)]), codes)
 
 
 def _flags(table: Sheet, column: str, layout: Layout) -> Indices:

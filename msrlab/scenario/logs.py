@@ -32,9 +32,11 @@ def _last_trade(entry: dict[str, Any], source: Source) -> float:
         log = Log.model_validate(entry.get("log"))
     except ValidationError:  # The check of the whole scenario names the fault.
         return 0.0
-    keys = log.model_dump(exclude={"file", "side", "sides"}, exclude_none=True)
+    keys = log.model_dump(exclude={"file"}, exclude_none=True)
     with at_key(f"agents.{entry.get('name')}.log"):
-        return float(read_trade_log(source.read(log.file), log.file, side=False, **keys).time[-1])
+        return float(
+            read_trade_log(source.read(log.file), log.file, only_times=True, **keys).time[-1]
+        )
 
 
 def with_log_defaults(spec: Agent, listings: Sequence[Listing], source: Source) -> Agent:

@@ -118,7 +118,9 @@ def _read(plan: Plan, panel: Panel, forecasts: Forecasts, where_key: str) -> Age
     used = np.logical_or.reduce([read_column(sheet, column).stated for column in columns])
     if forecasts.resolved:
         used &= ~late_rows(sheet, used, of_row, forecasts.time, forecasts.resolved)
-    questions = read_questions(sheet, of_row, names, layout, results, used)
+    # To 0.1.0 a result of "yes" was the first outcome, whatever their names.
+    said = ["yes", "no"] if forecasts.read_as and not forecasts.outcome else names
+    questions = read_questions(sheet, of_row, said, layout, results, used)
     answered = np.unique(of_row[used])
     settled = answered[questions.results[answered] >= 0]
     texts = (sheet.text(c, questions.first_row[settled]).to_pylist() for c in panel.question)

@@ -15,7 +15,12 @@ from msrlab.tables.numbers import BLANKS
 from msrlab.tables.sheet import Sheet
 
 MONEY, CENTS = r"^[$€£][\s\p{Z}]*|[\s\p{Z}]*[$€£]$", r"[\s\p{Z}]*[¢c]$"
-SIDE_HEADING = re.compile(r"(.*[ _])?side|outcome|(contract|answer)[ _]?(name|id)?")
+SIDE_HEADING = re.compile(r"(.*[ _])?side|(outcome|contract|answer)[ _]?(name|id|index)?")
+MARKET_HEADING = re.compile(
+    r"(market|question|condition)[ _]?(id|name|slug|ticker|title)?|(contract|answer)[ _]?id"
+    r"|slug|ticker"
+)
+DIRECTION_FIRST = re.compile(r"^(buy|sell|bought|sold)[ _](?=yes$|no$)")
 DIRECTIONS = {"buy", "sell", "b", "s", "bid", "ask"}  # A side of the trade, not of the market.
 
 
@@ -45,31 +50,54 @@ def on_other_side(sheet: Sheet, column: str, sides: Sequence[str]) -> Flags:
         f"is not one of {', '.join(map(repr, meanings))}. Set `sides` to this column's texts for "
         "the first outcome and for the other, or keep one outcome's rows with `where`."
     )
-    found = np.array([meanings.get(fold(name), np.nan) for name in labels.names])[labels.codes]
+    found = np.array([meanings.get(_side(name), np.nan) for name in labels.names])[labels.codes]
     sheet.refuse(np.isnan(found), column, problem)
     return np.asarray(found, dtype=bool)
 
 
-def refuse_unsaid_side(sheet: Sheet, sides: Sequence[str], used: Collection[str]) -> None:
+def refuse_unsaid_side(
+    sheet: Sheet, sides: Sequence[str], used: Collection[str], where: Collection[str]
+) -> None:
     """Some markets log the price of what was bought, and others always the first outcome's."""
     meanings, taken = _meanings(sides), {fold(column) for column in used}
+    others = {*map(fold, sides[1:]), *(text for text, other in meanings.items() if other)}
     for heading, cells in zip(sheet.columns, sheet.cells, strict=True):
         distinct = pc.unique(cells)
         named = SIDE_HEADING.fullmatch(fold(heading))
         if fold(heading) in taken or (len(distinct) > 20 and not named):
             continue
-        texts = {fold(str(text)) for text in distinct.drop_null().to_pylist()} - set(BLANKS)
+        texts = {_side(str(text)) for text in distinct.drop_null().to_pylist()} - set(BLANKS)
         if named:
-            unclear = len(texts - DIRECTIONS) > 1 or any(map(meanings.get, texts))
-        else:
-            seen = {meanings.get(text) for text in texts}
-            unclear = seen == {True, False} and not all(map(str.isdigit, texts))
+            unclear = len(texts - DIRECTIONS) > 1 or bool(texts & others)
+        else:  # One text in all rows, such as the result, says nothing unless it chose them.
+            telling = len(texts) > 1 or fold(heading) in map(fold, where)
+            unclear = telling and bool(texts & others) and texts <= {*meanings, *others}
+            unclear &= not all(map(str.isdigit, texts))
         if unclear:
             raise InputError(
                 f"{sheet.name}: column {heading!r} may say whose price each row gives. If it does, "
                 f'set `side = "{heading}"`, or keep one outcome\'s rows with `where`. If every '
                 "price is the first outcome's, set `side = false`."
             )
+
+
+def refuse_several_markets(sheet: Sheet, on_other: Flags, used: Collection[str]) -> None:
+    """An export of many markets in order of time would pass for one. Each side may have an id."""
+    for heading in sheet.columns:
+        if MARKET_HEADING.fullmatch(fold(heading)) and fold(heading) not in map(fold, used):
+            labels = sheet.labels(heading)
+            given = ~labels.among(BLANKS)
+            for rows in (given & on_other, given & ~on_other):
+                first = labels.codes[rows.argmax()]
+                problem = (
+                    f"is not {labels.names[first]!r}, so the file seems to hold several markets. "
+                    "Pick one with `where`. If they are one, rename the column."
+                )
+                sheet.refuse(rows & (labels.codes != first), heading, problem)
+
+
+def _side(text: str) -> str:
+    return DIRECTION_FIRST.sub("", fold(text))
 
 
 def _meanings(sides: Sequence[str]) -> dict[str, bool]:

@@ -37,7 +37,7 @@ REPEATED = (
     "Use `where` to pick the rows of one question. If they are revisions, name the column that "
     "orders them with --time, or give --time 'row' if lower rows are later."
 )
-TOTALS = ("total", "totals", "grand total")
+TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 LARGEST_KEPT = 20_000_000  # Bytes of a file that stays parsed, for a study of all its questions.
 
 
@@ -117,6 +117,11 @@ def read_panel(
             "--probability a column for each, or name the column of each row's outcome with "
             "--outcome."
         )
+    if wanted == [probability] and not (outcome or read_as) and places_of(wanted, outcomes) == 1:
+        raise InputError(
+            f"{name}: a lone --probability is the first outcome's, and {probability!r} names the "
+            "second. List that outcome first, or give a column for each."
+        )
     if outcome is not None and len(wanted) > 1:
         raise InputError(
             "outcomes are in rows (--outcome) or in columns (--probability): give one."
@@ -166,7 +171,7 @@ def read_panel(
     names = people.names if everybody else [people.names[code] for code in people.codes[firsts]]
     if others and len(names) > 1 and fold(names[-1]) in TOTALS:
         raise sheet.error(
-            firsts[-1], forecaster, "looks like a sum of the rows above. Delete the row."
+            firsts[-1], forecaster, "looks like a sum or mean of the rows above. Delete the row."
         )
     if silent := len(people.names) - len(names):
         notes.append(f"forecasters with no forecast are left out ({silent:,})")

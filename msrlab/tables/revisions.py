@@ -13,7 +13,7 @@ from msrlab.exchange.errors import InputError
 from msrlab.tables.labels import first_rows, fold, numbered
 from msrlab.tables.numbers import BLANKS, as_numbers
 from msrlab.tables.sheet import Sheet
-from msrlab.tables.times import Times, read_times
+from msrlab.tables.times import Times, read_times, times_of_day
 
 BY_ROW = "row"  # In place of a column of times.
 SAMPLED_CELLS = 20
@@ -29,6 +29,7 @@ LIKE_A_TIME = re.compile(
     r"|(day|week|month|round|wave)[ _-]?\d)|^\d\d?/\d\d?$",
     re.IGNORECASE,
 )
+CLOCK = r"^\d\d?:\d\d(:\d\d(\.\d+)?)? ?([AaPp][Mm])?$"
 WITH_AN_HOUR = r"\d:\d\d|\dT\d|^\d{9}"
 # Seconds or milliseconds since 1970, from 2001 to 2033.
 UNIX_TIME = re.compile(r"1\d{9}(\d{3})?(\.\d+)?$")
@@ -50,6 +51,8 @@ class Revisions(NamedTuple):
     column: str | None
     times: Vector
     newest_first: bool = False
+    clock: str | None = None
+    """The column with the time of day, where `column` has only the day."""
 
     def latest(self, stated: Flags | None = None) -> Latest:
         """A revision replaces the whole forecast. A row that states nothing revises nothing."""
@@ -77,7 +80,8 @@ class Revisions(NamedTuple):
         if self.column is None:
             return "the lowest row of each forecast is taken as its last revision"
         ties = f" (where times tie, as in {tied:,} of them, the {side} row)" if tied else ""
-        return f"each forecast's last revision by {self.column!r} is used{ties}"
+        clock = f" and {self.clock!r}" if self.clock else ""
+        return f"each forecast's last revision by {self.column!r}{clock} is used{ties}"
 
 
 def times_in(sheet: Sheet, column: str) -> Times:
@@ -206,10 +210,25 @@ def _may_order(cells: Any) -> bool:
 
 
 def _ordered(by_row: Revisions, rows: Indices, revised: Sheet, column: str) -> Revisions:
-    own = times_in(revised, column).values
+    own, dated = times_in(revised, column)
+    clock = _clock(revised, by_row.cell[rows]) if dated and not (own % 1).any() else None
+    if clock:
+        own = own + times_of_day(revised, clock)
     times, forecast = np.zeros(len(by_row.times)), numbered(by_row.forecast[rows])
     times[rows] = own
     since_first = own - own[first_rows(forecast)][forecast]
     steps = since_first if since_first.any() else np.diff(own)
     newest_first = bool(steps.any() and (steps <= 0).all())
-    return by_row._replace(column=column, times=times, newest_first=newest_first)
+    return by_row._replace(column=column, times=times, newest_first=newest_first, clock=clock)
+
+
+def _clock(sheet: Sheet, cell: Indices) -> str | None:
+    """The column of times of day, if just one changes between revisions."""
+    others = [
+        name
+        for name, cells in _other_columns(sheet, [])
+        if not re.match(CLOCK, str(cells[0]).strip())
+        or not pc.all(pc.match_substring_regex(sheet.text(name), CLOCK)).as_py()
+    ]
+    clocks = list(changing_columns(sheet, cell, others))
+    return clocks[0] if len(clocks) == 1 else None

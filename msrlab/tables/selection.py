@@ -23,7 +23,8 @@ def select(whole: Sheet, where: Mapping[str, str], people: str | None) -> tuple[
     chosen = whole.where(where)
     looked_at = dict.fromkeys(where, whole) | ({people: chosen} if people else {})
     return chosen, [
-        f"{pair[0]!r} and {pair[1]!r} in {column!r} are kept apart (see `any_case`)"
+        f"{pair[0]!r} and {pair[1]!r} in {column!r} are kept apart"
+        + " (see `any_case`)" * (fold(pair[0]) == fold(pair[1]))
         for column, sheet in looked_at.items()
         if (pair := twins(sheet.encoded(column)[1]))
     ]

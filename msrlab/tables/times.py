@@ -49,6 +49,14 @@ def read_times(
     return Times(readings[0], dated=True)
 
 
+def times_of_day(sheet: Sheet, column: str) -> Vector:
+    """In fractions of a day."""
+    codes, texts = sheet.labels(column)
+    days = _days([f"1970-01-01 {text}" for text in texts], "mixed")[codes]
+    sheet.refuse(np.isnan(days), column, "is not a time of day. Write it as 14:30.")
+    return days
+
+
 def _numbers_as_days(values: Vector) -> Vector | None:
     """Dates such as 20240331, or Unix times in any unit from seconds to nanoseconds."""
     first = str(int(values[0]))

@@ -8,7 +8,12 @@ import numpy as np
 from msrlab.exchange.arrays import Indices, Vector
 from msrlab.exchange.errors import InputError
 from msrlab.tables.labels import Labels
-from msrlab.tables.log_prices import on_other_side, read_prices, refuse_unsaid_side
+from msrlab.tables.log_prices import (
+    on_other_side,
+    read_prices,
+    refuse_several_markets,
+    refuse_unsaid_side,
+)
 from msrlab.tables.options import options_as_keys
 from msrlab.tables.reader import read_csv
 from msrlab.tables.selection import respelled, select
@@ -62,8 +67,12 @@ def read_trade_log(
     decimal: str | None = None,
     any_case: bool = False,
     read_as: str | None = None,
+    only_times: bool = False,
 ) -> TradeLog:
-    """The trades, oldest first. The options are the keys of `[agents.log]`."""
+    """The trades, oldest first. The options are the keys of `[agents.log]`.
+
+    With `only_times` it does not matter whose the prices are.
+    """
     used = [column for column in (trader, time, price, side) if column]
     sheet = read_csv(data, name, [*used, *where], decimal)
     sheet = respelled(sheet, filter(None, [*where, trader]), any_case, read_as, time)
@@ -75,11 +84,14 @@ def read_trade_log(
         held = "0, 1 or empty" if certain else "empty"
         raise InputError(f"{name}: column {price!r} is {held} in every row chosen.")
     sheet, prices = sheet.take(priced), prices[priced]
-    if side:
-        prices = np.where(on_other_side(sheet, side, sides), 1 - prices, prices)
+    if not only_times:
+        other = on_other_side(sheet, side, sides) if side else np.zeros(len(sheet), bool)
+        prices = np.where(other, 1 - prices, prices)
         sheet.refuse(prices >= 1, price, "is too near 0 to leave the first outcome a price.")
-    elif side is None:
-        refuse_unsaid_side(sheet, sides, used)
+        if side is None:
+            refuse_unsaid_side(sheet, sides, used, where)
+        if not read_as:
+            refuse_several_markets(sheet, other, used)
     fix = "Set `day_first` to true or false."
     times, dated = read_times(sheet, time, numbers_as_dates=dates, day_first=day_first, fix=fix)
     newest_first = order == "newest_first" if order else _is_newest_first(sheet, time, times)

@@ -11,6 +11,7 @@ from tests.making import scenario
 
 HEAD = "trader,time,price\n"
 SIDES = "trader,time,side,price\nIda,1,yes,0.8\nJon,2,no,0.2\nIda,3,yes,0.8\nJon,4,no,0.2"
+MARKETS = "trader,time,slug,price\na,1,x,0.8\nb,2,y,0.1"
 UNIX = HEAD + "Ida,1900000000000,0.6\nJon,1900086400000,0.7"
 OFFSETS = (
     HEAD + "ann,Fri Mar 01 2024 10:00:00 GMT+0200,0.6\nbob,Fri Mar 01 2024 10:00:00 GMT+0100,0.7"
@@ -79,6 +80,13 @@ def path(run):
             [(1, 0.8)],
         ),
         ("trader,time,side,price\na,1,BUY,0.8\nb,2,SELL,0.7", {}, [(1, 0.8), (2, 0.7)]),
+        (SIDES.replace("yes", "Buy Yes").replace("no", "Sell No"), {"side": "side"}, [(1, 0.8)]),
+        (MARKETS, {"where": {"slug": "x"}}, [(1, 0.8)]),
+        (
+            "trader,time,side,contractId,price\na,1,yes,71,0.8\nb,2,no,72,0.3",
+            {"side": "side", "duration": None},
+            [(1, 0.8), (2, 0.7)],
+        ),
         (OFFSETS, {}, [(0, 0.6), (1 / 24, 0.7)]),
         (HEAD + "a,1/2/2030,0.6\nb,2/2/2030,0.7", {"day_first": True}, [(0, 0.6), (1, 0.7)]),
     ],
@@ -96,6 +104,16 @@ def test_the_quote_follows_the_log(replay, text, keys, expected):
         (SIDES.replace("yes", "Up").replace("no", "Down"), {}, "may say whose price"),
         (SIDES.replace("no", "Down"), {"side": "side"}, "row 3.*'Down'.*`sides`"),
         (SIDES, {"side": "side", "outcomes": ["yes", "maybe", "no"]}, "'no' is not one of"),
+        (MARKETS, {}, "row 3.*several markets.*`where`"),
+        (MARKETS.replace("slug", "contractId"), {"side": False}, "several markets"),
+        (SIDES.replace("side", "type").replace("yes", "Buy Yes"), {}, "'type' may say whose"),
+        (SIDES.replace("side", "took"), {"where": {"took": "no"}}, "'took' may say whose"),
+        ("trader,time,outcomeIndex,price\na,1,0,0.8\nb,2,1,0.2", {}, "may say whose"),
+        (
+            MARKETS.replace("slug", "contract"),
+            {"where": {"contract": "y"}, "outcomes": ["x", "y", "z"]},
+            "may say whose",
+        ),
         (HEAD + "Ida,1,55", {}, "row 2.*cents = true"),
         (HEAD + "Ida,1,-0.2", {}, "row 2.*from 0 to 1"),
         (HEAD + "Ida,1,cheap", {}, "row 2.*is not a price"),

@@ -424,3 +424,13 @@ def test_files_that_tell_01_from_1_may_still_be_joined_despite_case():
     results = file("q,y / NY,1 / 01,0 / 1,1")
     summary = score("q,p / ny,.9 / 01,.1 / 1,.9", result_file=results, **ONE)
     assert (summary["questions"], brier(summary)) == (3, approx(0.01))
+
+
+@pytest.mark.parametrize("time", [None, "day"])
+def test_a_column_with_the_time_of_day_orders_one_days_revisions(time):
+    text = (
+        "q,day,at,p,y / a,2022-01-02,2:00 PM,.9,1 / a,2022-01-02,9:00 AM,.4,1 / "
+        "b,2022-01-01,11:00 PM,.4,1 / b,2022-01-02,9:00 AM,.9,1"
+    )
+    summary = score(text, last=True, time=time, **ONE)
+    assert brier(summary) == approx(0.01) and "by 'day' and 'at'" in said(summary)

@@ -199,3 +199,16 @@ def test_names_that_differ_in_case_are_pointed_out_or_merged_on_request():
     (note,) = msrlab.run(scenario(text)).summary["panel_notes"]["panel"]
     assert "'Ida' and 'IDA' in 'who' are kept apart" in note
     assert beliefs(text, any_case=True)[:, 0].tolist() == [0.8]
+
+
+def test_a_lone_column_that_names_the_second_outcome_is_not_taken_for_the_first():
+    with pytest.raises(InputError, match="'no' names the second"):
+        beliefs("who,no / a,.2", probability="no")
+
+
+@pytest.mark.parametrize("outcomes", [("hot", "mild"), ("no", "yes")])
+def test_a_result_that_names_an_outcome_is_that_outcome(outcomes):
+    text = "q,who,p,y / 1,a,.9,{} / 2,a,.9,{} / 3,a,.9,".format(*outcomes)
+    tables = scenario(text, outcomes, where={"q": 1})
+    runs = msrlab.study(tables | {"study": {"panel": {"question": "q", "result": "y"}}}, 1).runs
+    assert runs.linear_pool_brier.tolist() == approx([0.01, 0.81])
