@@ -26,18 +26,19 @@ LEAST_BELIEF = 1e-300
 def certainty_equivalent(
     log_belief: Vector, belief: Vector, wealth: Vector, tolerance: float
 ) -> float:
-    """exp E ln w; NaN with debts, where log utility has no value."""
-    total, most = 0.0, max(0.0, highest(wealth))
+    """exp E ln w. Ruin leaves next to nothing of that, and debts then count at their mean."""
+    total, debts, least = 0.0, 0.0, max(POOREST * highest(wealth), LEAST_BELIEF)
     for k in range(len(wealth)):
-        if not wealth[k] > -DEBT * most:
-            return math.nan
-        total += belief[k] * math.log(max(wealth[k], POOREST * most))
-    return math.exp(total)
+        total += belief[k] * math.log(max(wealth[k], least))
+        debts += belief[k] * min(wealth[k], 0.0)
+    return math.exp(total) + debts
 
 
 @kernel
 def mixture(old: float, new: float, share: float, tolerance: float) -> float:
-    return float(old * (new / old) ** share)
+    if old > 0 and new > 0:
+        return float(old * (new / old) ** share)
+    return (1 - share) * min(old, 0.0) + share * min(new, 0.0)
 
 
 @kernel

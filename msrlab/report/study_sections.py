@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from msrlab.report.study_numbers import Summary, column, mean, setting, titled
 from msrlab.report.study_verdict import verdict
 from msrlab.report.study_words import (
+    cautions,
     flips,
     formula,
     gains,
@@ -40,7 +41,14 @@ def results(summary: Summary, names: Sequence[str]) -> Section:
     absent = [f"No run defines {name}, which the study asks for." for name in summary["undefined"]]
     large = [large_distortion(summary)] if "large_distortion" in names else []
     notes = [gains(summary)] * any(map(is_welfare, [*names, *summary["objective"]]))
-    notes += [*scores(summary), *large, *partial, *absent, *rules_that_did_nothing(summary)]
+    notes += [
+        *scores(summary),
+        *cautions(summary),
+        *large,
+        *partial,
+        *absent,
+        *rules_that_did_nothing(summary),
+    ]
     return Section("Results", ["Cell", *map(titled, names)], rows, notes)
 
 

@@ -44,7 +44,8 @@ def gains(summary: Summary) -> str:
         where = "The scenario has" if len(laws) == 1 else "Some cells have"
         return (
             f"{where} no truth and no outcome, so gains are by traders' own beliefs, and a "
-            "mistaken trader's losses count as gains. Set event.truth to judge them."
+            "mistaken trader's losses count as gains. The maker, and agents with no belief, take "
+            "the mean belief. Set event.truth to judge them."
         )
     fixed = " The outcome is fixed, so insurance has no worth." if "outcome" in laws else ""
     return f"Gains are certainty equivalents before any news, under the true law.{fixed}"
@@ -57,6 +58,16 @@ def scores(summary: Summary) -> Iterator[str]:
         yield (
             f"The cells' markets have different bands, so all are scored on the {count} that they "
             "have in common. What a finer market says within these is not scored."
+        )
+
+
+def cautions(summary: Summary) -> Iterator[str]:
+    if summary.get("several_attackers"):
+        yield "The distortion is that of all attackers together, and their gains are summed."
+    for cell in (cell for cell in summary["cells"] if cell["failed"]):
+        yield (
+            f"{counted(cell['failed'], 'run')} of {cell['label']} failed. Its means leave them "
+            "out, and the choice leaves out their seeds in every cell."
         )
 
 

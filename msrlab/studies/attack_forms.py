@@ -20,7 +20,7 @@ SEARCHABLE = (
     *("rate", "times", "enters", "leaves", "size"),
 )
 WITH_PARTS = ("times", "options")
-STEADY_VISITS = 40  # In a run, for an attacker that is written with a single one.
+STEADY_VISITS = 40  # More would serve it a little better, and slow the search.
 MOST_ACCOUNTS = 100
 ANY_PRICE = Uniform(low=0.001, high=0.999)
 
@@ -30,10 +30,19 @@ class Form(NamedTuple):
 
     fixed: Settings
     ranges: dict[str, Uniform]
+    steady_until: float | None = None  # If given, it makes many visits from `enters` to then.
 
     @property
     def keys(self) -> list[str]:
-        return [*self.fixed, *self.ranges]
+        return list(self.completed({key: ends.low for key, ends in self.ranges.items()}))
+
+    def completed(self, chosen: Settings, visits: int = STEADY_VISITS) -> Settings:
+        """The whole attack, given a value for each range."""
+        attack = self.fixed | chosen
+        for key, time in chosen.items():
+            if key.endswith(".enters") and self.steady_until is not None:
+                attack[key.removesuffix("enters") + "rate"] = visits / (self.steady_until - time)
+        return attack
 
 
 def searcher(spec: Attack, plan: Plan) -> int:
@@ -66,36 +75,44 @@ def forms_of(spec: Attack, plan: Plan) -> list[Form]:
         return [Form({}, spec.bounds)]
     index = searcher(spec, plan)
     group, listing = plan.groups[index], plan.listings[aim(plan, index)[0]]
-    choices = [list(_timings(group, listing.fixes))]
+    sizes, aims = {}, [Form({}, {})]
     if group.spec.traits.attacks:
-        own, stake = cast(Attacker, group.spec), _at_stake(group)
-        choices.insert(0, list(_aims(own)))
-        scale = listing.liquidity or stake or 1.0
-        sizes = {"slice": Uniform(low=scale / 1000, high=20 * max(scale, stake))}
-        if own.account_cost:  # Free accounts stay as written, or it would open them without end.
-            most = min(MOST_ACCOUNTS, max(own.accounts, math.ceil(1 + stake / own.account_cost)))
-            sizes["accounts"] = Uniform(low=1, high=most)
-        choices.append([Form({}, sizes)])
+        own = cast(Attacker, group.spec)
+        sizes, aims = _sizes(own, plan, listing.liquidity), list(_aims(own))
 
-    def merged(parts: Iterator[Settings]) -> Settings:
-        return {f"agents.{own.name}.{key}": value for part in parts for key, value in part.items()}
+    def keyed(settings: Settings) -> Settings:
+        return {f"agents.{group.name}.{key}": value for key, value in settings.items()}
 
     return [
-        Form(merged(part.fixed for part in parts), merged(part.ranges for part in parts))
-        for parts in itertools.product(*choices)
+        Form(
+            keyed(aimed.fixed | timed.fixed),
+            keyed(aimed.ranges | timed.ranges | sizes),
+            timed.steady_until,
+        )
+        for aimed, timed in itertools.product(aims, _timings(group, listing.fixes))
     ]
 
 
-def _at_stake(group: Group) -> float:
-    spec = group.spec
-    exposed = group.swing * abs(mean_of(spec.exposure_scale))
-    return exposed if spec.stake is None else mean_of(spec.stake)
+def _sizes(own: Attacker, plan: Plan, liquidity: float) -> dict[str, Uniform]:
+    stake = mean_of(own.stake or 0.0)
+    # A book is as deep as its traders are bold.
+    tolerances = (mean_of(group.spec.risk_tolerance) * group.members for group in plan.groups)
+    depth = liquidity or sum(filter(math.isfinite, tolerances)) or stake or 1.0
+    sizes = {
+        "slice": Uniform(low=depth / 1000, high=(20 if liquidity else 1000) * max(depth, stake))
+    }
+    if own.account_cost:  # Free accounts stay as written, or it would open them without end.
+        # With a stake, more accounts than it pays for are no use. A tamperer earns by its trades.
+        most = MOST_ACCOUNTS if own.traits.tampers else math.ceil(1 + stake / own.account_cost)
+        sizes["accounts"] = Uniform(low=1, high=max(own.accounts, min(most, MOST_ACCOUNTS)))
+    return sizes
 
 
 def _aims(spec: Agent) -> Iterator[Form]:
     if spec.traits.sets_own_aim:
         yield Form({"push_to": "best"}, {})
-    yield Form({}, {"push_by": Uniform(low=0, high=6)})
+    if getattr(spec, "threshold", None) is None:  # A threshold does not move with the news.
+        yield Form({}, {"push_by": Uniform(low=0, high=6)})
     yield Form({}, {"push_to": ANY_PRICE})
 
 
@@ -103,10 +120,11 @@ def _timings(group: Group, fixes: float) -> Iterator[Form]:
     spec = group.spec
     last = min(fixes, spec.leaves)
     span = Uniform(low=min(spec.enters, last), high=last)
-    if not spec.traits.attacks:
-        yield Form({}, {"enters": span})
-        yield Form({}, {"times": span})
-        return
-    yield Form({"start": 0.0}, {"times": span})
-    once = spec.times is not None and len(spec.times) <= 1 and last > span.low
-    yield Form({"rate": STEADY_VISITS / (last - span.low)} if once else {}, {"start": span})
+    at_once = {"start": 0.0} if spec.traits.attacks else {}
+    yield Form(at_once, {"times": span})
+    if spec.times is None or len(spec.times) > 1:
+        yield Form({}, {"start" if spec.traits.attacks else "enters": span})
+    if span.low < last:
+        yield Form(
+            at_once, {"enters": Uniform(low=span.low, high=last - 1e-3 * (last - span.low))}, last
+        )

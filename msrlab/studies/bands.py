@@ -1,5 +1,7 @@
 """Scores over different bands are not alike, so all cells are scored on the bands they share."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from msrlab.exchange.arrays import Indices
@@ -9,22 +11,27 @@ class CommonBands:
     """The finest bands that every market seen so far can price."""
 
     def __init__(self) -> None:
-        self.band_of: Indices | None = None
+        self._outcomes: Sequence[str] = ()
+        self._band_of = np.zeros(0, np.int64)
         self.differ = False
 
-    def add(self, band_of: Indices) -> None:
-        known = self.band_of
-        if known is None:
-            self.band_of = band_of
-        elif len(known) != len(band_of):  # Two different events share no question.
-            self.band_of, self.differ = np.zeros_like(known), True
-        elif not np.array_equal(known, band_of):
-            self.band_of = _joined(known, band_of)
-            self.differ |= bool(self.band_of.max() < max(known.max(), band_of.max()))
+    def add(self, outcomes: Sequence[str], band_of: Indices) -> None:
+        if not self._outcomes:
+            self._outcomes, self._band_of = outcomes, band_of
+        elif set(outcomes) != set(self._outcomes):  # Two different events share no question.
+            self._band_of, self.differ = np.zeros_like(self._band_of), True
+        elif not np.array_equal(known := self.by_outcome(outcomes), band_of):
+            self._outcomes, self._band_of = outcomes, _joined(known, band_of)
+            self.differ |= bool(self.count <= max(known.max(), band_of.max()))
+
+    def by_outcome(self, outcomes: Sequence[str]) -> Indices:
+        """The common band of each of the same outcomes, in any order."""
+        place = {name: at for at, name in enumerate(self._outcomes)}
+        return self._band_of[[place[name] for name in outcomes]]
 
     @property
     def count(self) -> int:
-        return 0 if self.band_of is None else int(self.band_of.max()) + 1
+        return int(self._band_of.max(initial=-1)) + 1
 
 
 def _joined(one: Indices, other: Indices) -> Indices:

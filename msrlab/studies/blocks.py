@@ -4,10 +4,13 @@ import math
 from enum import IntEnum
 
 from msrlab.scenario.draws import Around, Drawn
+from msrlab.scenario.groups import Group
 from msrlab.scenario.plan import Plan
+from msrlab.scenario.study import quantile
 
 LARGEST_BLOCK = 100
 ENOUGH_BLOCKS = 20
+FEW_VISITS = 7  # With so many expected, one in a thousand never comes.
 
 
 class Risk(IntEnum):
@@ -15,14 +18,14 @@ class Risk(IntEnum):
 
     NONE = 0
     FLOW = 1  # Who comes when, and what they do by chance.
-    NEWS = 2  # Signals that can still be traded on, and shocks.
+    LARGE = 2  # Signals that can still be traded on, shocks, and a hedger's few chances to trade.
 
 
 def block_size(replications: int, risk: Risk, people_differ: bool) -> int:
     """Larger blocks leave less bias, but where people are drawn they leave fewer draws."""
     if risk is Risk.NONE:
         return 1
-    if risk is Risk.NEWS:
+    if risk is Risk.LARGE:
         size = min(replications, max(2, round(math.sqrt(replications))))
     else:
         size = 1 if replications < 8 else 2 if replications < 2000 else 4
@@ -50,7 +53,7 @@ def risk_in(plan: Plan, until: float) -> Risk:
         signal.rate or (signal.value is None and min(signal.times or [math.inf]) <= until)
         for signal in scenario.signals
     ):
-        return Risk.NEWS
+        return Risk.LARGE
     by_chance = (
         plan.bilateral.meetings,
         scenario.rules.fixing == "random",
@@ -61,7 +64,21 @@ def risk_in(plan: Plan, until: float) -> Risk:
             for group in plan.groups
         ),
     )
-    return Risk.FLOW if any(by_chance) else Risk.NONE
+    if not any(by_chance):
+        return Risk.NONE
+    return Risk.LARGE if any(_may_go_unhedged(plan, group) for group in plan.groups) else Risk.FLOW
+
+
+def _may_go_unhedged(plan: Plan, group: Group) -> bool:
+    """It may come at a bad moment, or not at all."""
+    spec = group.spec
+    if spec.attacks or not (group.swing or plan.shocks):
+        return False
+    if spec.times is not None:
+        return len(spec.times) < FEW_VISITS
+    closes = max((plan.listings[market].closes for market in group.markets), default=0.0)
+    rate = quantile(spec.rate, 0.05) if isinstance(spec.rate, Drawn) else spec.rate
+    return rate * (min(closes, spec.leaves) - spec.enters) < FEW_VISITS
 
 
 def draws_people(plan: Plan) -> bool:

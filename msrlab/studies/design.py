@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from msrlab.agents.streams import key as keyed
 from msrlab.analysis.attack import aim, attackers
@@ -20,7 +20,7 @@ from msrlab.scenario.problems import KeyProblem, at_key, in_file
 from msrlab.scenario.rule_notes import rule_notes
 from msrlab.scenario.source import Source
 from msrlab.scenario.study import Study
-from msrlab.studies.attack_forms import forms_of, searcher
+from msrlab.studies.attack_forms import Form, forms_of, searcher
 from msrlab.studies.bands import CommonBands
 from msrlab.studies.blocks import Risk, block_size, draws_people, last_trade, risk_in
 from msrlab.studies.cells import Cell, Focus, Settings, at_quantiles, combinations
@@ -41,23 +41,30 @@ class Survey:
         self.attack_keys: dict[str, None] = {}
         self.notes: dict[str, list[int]] = defaultdict(list)  # The cells that each is about.
         self.laws: set[str] = set()  # Where the law of the outcome comes from.
+        self.several_attackers = False
         self.risk, self.draws_people, self.bands = Risk.NONE, False, CommonBands()
 
     def add(self, index: int, cell: Cell, plan: Plan, spec: Study) -> None:
         self.groups |= dict.fromkeys(group.name for group in plan.groups)
         self.contracts |= dict.fromkeys(contract.name for contract in plan.scenario.contracts)
-        for note in rule_notes(plan):
-            self.notes[note].append(index)
         fixed = plan.outcome is not None
         self.laws.add("outcome" if fixed else "beliefs" if plan.truth is None else "truth")
         self.draws_people |= draws_people(plan)
         if cell.focus.market is not None:
-            self.bands.add(plan.listings[cell.focus.market].band_of)
+            self.bands.add(plan.outcomes.names, plan.listings[cell.focus.market].band_of)
         plans = [plan]
         for form in forms_of(spec.attack, plan) if spec.attack else ():
             self.attack_keys |= dict.fromkeys(form.keys)
-            plans += _at_the_ends(cell, form.ranges, "attack", form.fixed)
-        plans += _at_the_ends(cell, spec.uncertain, "uncertain", {})
+            plans += _at_the_ends(cell, form, "attack")
+        plans += _at_the_ends(cell, Form({}, cast(Any, spec.uncertain)), "uncertain")
+        self.several_attackers |= (
+            sum(plan.groups[at].members for at in attackers(plan).values()) > 1
+        )
+        notes = rule_notes(plan)
+        elsewhere = [rule_notes(each) for each in plans[1:]] if notes else []
+        for note in notes:  # An attack or an uncertain value may bring an idle key to life.
+            if "had no effect" not in note or all(note in others for others in elsewhere):
+                self.notes[note].append(index)
         self.risk = max(self.risk, *(risk_in(each, last_trade(each)) for each in plans))
 
 
@@ -140,19 +147,17 @@ def design_study(source: Source, overrides: Mapping[str, Any] | None = None) -> 
             _baseline(spec, cells),
             metrics,
             own,
-            _usual_objective(cells, survey) if spec.objective is None else spec.objective,
+            _usual_objective(cells) if spec.objective is None else spec.objective,
             panel,
             dict(overrides or {}),
             survey,
         )
 
 
-def _usual_objective(cells: list[Cell], survey: Survey) -> dict[str, float]:
+def _usual_objective(cells: list[Cell]) -> dict[str, float]:
     objective = dict(EVERYBODYS_MONEY)
     if all(cell.focus.attacker is None for cell in cells):
         del objective["outside_loss"]
-    if "beliefs" in survey.laws:  # The maker has no belief of its own to expect a loss by.
-        del objective["maker_loss"]
     return objective
 
 
@@ -186,11 +191,11 @@ def _kind(plan: Plan) -> object:
     )
 
 
-def _at_the_ends(cell: Cell, laws: Mapping[str, Any], role: str, fixed: Settings) -> list[Plan]:
+def _at_the_ends(cell: Cell, form: Form, role: str) -> list[Plan]:
     """Building these finds a range that reaches past what its key allows."""
     try:
-        shares = (0.0, 1.0) if laws else ()
-        return [cell.plan_with(fixed | at_quantiles(laws, [end] * len(laws))) for end in shares]
+        ends = ([end] * len(form.ranges) for end in ((0.0, 1.0) if form.ranges else ()))
+        return [cell.plan_with(form.completed(at_quantiles(form.ranges, at))) for at in ends]
     except InputError as error:
         raise InputError(f"{error} (it is set by [study.{role}])") from None
 

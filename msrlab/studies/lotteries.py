@@ -33,22 +33,26 @@ def add_run(
     exchange: Exchange,
     states: States,
     untampered: States,
-    by_own_belief: bool,
+    believed: States,
     share: float,
     values: Matrix,
     exposed: Flags,
 ) -> None:
-    """Make this run `share` of the lottery that `values` are the certainty equivalents of."""
+    """Make this run `share` of the lottery that `values` are the certainty equivalents of.
+
+    `untampered` is empty where nobody tampered, and `believed` where the outcome has a law.
+    """
     exposure, payoff = traders.scratch.log_marginal, traders.scratch.by_band
     for index in range(len(traders.groups)):
         group = traders.groups[index]
-        utility = group.utility
+        utility, by_own_belief = group.utility, len(believed.chance) > 0 and group.has_belief > 0
+        usual = believed if by_own_belief else states
         for member in range(group.members):
             owner = group.first + member * group.accounts_each
             tolerance = traders.members[owner].tolerance
             if by_own_belief:
-                own_belief(traders, owner, index, states.log_chance)
-                normalise(states.log_chance, states.chance)
+                own_belief(traders, owner, index, believed.log_chance)
+                normalise(believed.log_chance, believed.chance)
             endowment(utility, traders, exchange, owner, exposure)
             for k in range(len(payoff)):
                 payoff[k] = 0.0
@@ -60,15 +64,13 @@ def add_run(
             value = math.nan
             for kind in range(3):
                 if kind != UNTAMPERED or len(untampered.chance):
-                    over = untampered if kind == UNTAMPERED else states
+                    over = untampered if kind == UNTAMPERED else usual
                     for state in range(len(over.chance)):
                         traded = payoff[over.recorded[state]] if kind == TRADING else 0.0
                         over.wealth[state] = exposure[over.happened[state]] + traded
                     value = certainty_equivalent(
                         utility, over.log_chance, over.chance, over.wealth, tolerance
                     )
-                if by_own_belief and not group.has_belief:
-                    value = math.nan
                 values[owner, kind] = _mixed(values[owner, kind], value, share, tolerance, utility)
 
 

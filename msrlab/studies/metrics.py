@@ -38,7 +38,9 @@ def metrics_of(
             truth = _merged(holdings.law, listing.band_of)
             if not VENUES[listing.kind].quotes_every_band:
                 truth[:] = math.nan  # Its fixing is no forecast of the outcome, to be scored.
-            metrics.update(_judged(fixed, truth, plan, focus, _scorer(common, listing.band_of)))
+            metrics.update(
+                _judged(fixed, truth, plan, focus, _scorer(common, plan, listing.band_of))
+            )
     return metrics
 
 
@@ -53,14 +55,14 @@ def _merged(chances: Matrix, band_of: Indices) -> Matrix:
     return sums
 
 
-def _scorer(common: CommonBands, band_of: Indices) -> Callable[[Matrix], Matrix]:
+def _scorer(common: CommonBands, plan: Plan, band_of: Indices) -> Callable[[Matrix], Matrix]:
     """What turns chances by this market's bands into those that every cell is scored on."""
-    if not common.differ or common.band_of is None:
+    if not common.differ:
         return lambda chances: chances
     if common.count < 2:
         return lambda chances: chances * math.nan
     into = np.empty(band_of.max() + 1, np.int64)
-    into[band_of] = common.band_of
+    into[band_of] = common.by_outcome(plan.outcomes.names)
     return lambda chances: _merged(chances, into)
 
 

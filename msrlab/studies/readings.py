@@ -19,6 +19,7 @@ from msrlab.simulation.world import World
 from msrlab.studies.blocks import last_trade
 from msrlab.studies.cells import Focus
 from msrlab.studies.spans import sum_spans
+from msrlab.studies.welfare import common_belief
 
 
 class AtFixing(NamedTuple):
@@ -33,7 +34,7 @@ class AtFixing(NamedTuple):
 
 class Holdings(NamedTuple):
     law: Vector  # Of the record, given every signal. NaN if the scenario has none.
-    traded_law: Vector  # The same, given only the signals that could be traded on.
+    traded_law: Vector  # Given only the signals that could be traded on; or the common belief.
     maker_loss: Vector  # By outcome. The rest are by group.
     perceived_gain: Vector
     payoff: Matrix
@@ -79,7 +80,7 @@ def read(run: Played, focus: Focus) -> RunReading:
     """If the run has attackers, it is made again without them."""
     world, at_fixing, law = run
     plan, seed = world.plan, world.seed
-    holdings, volume = _holdings(world, law)
+    holdings, volume = _holdings(world, common_belief(world) if law is None else law)
     metrics = {
         "volume": volume,
         "trades": world.exchange.trades.size[0],
@@ -118,7 +119,7 @@ def _with_pools_alone(fixed: AtFixing, world: World, market: int) -> AtFixing:
     )
 
 
-def _holdings(world: World, traded_law: Vector | None) -> tuple[Holdings, float]:
+def _holdings(world: World, traded_law: Vector) -> tuple[Holdings, float]:
     """And the volume."""
     plan, stands = world.plan, standing(world)
     loss, spare = np.zeros(len(plan.outcomes)), np.empty(len(plan.outcomes))

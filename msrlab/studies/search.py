@@ -13,7 +13,7 @@ from msrlab.scenario.draws import Uniform
 from msrlab.scenario.plan import Plan
 from msrlab.scenario.study import Attack, fitted_to
 from msrlab.simulation.world import World
-from msrlab.studies.attack_forms import Form, forms_of, searcher, staying_out
+from msrlab.studies.attack_forms import STEADY_VISITS, Form, forms_of, searcher, staying_out
 from msrlab.studies.batches import BYTES_ABREAST, bytes_of_a_run, failure_message
 from msrlab.studies.blocks import Risk, draws_people, risk_in
 from msrlab.studies.cells import Cell, Settings
@@ -26,6 +26,7 @@ FAILURES_KEPT = 20
 BASELINES_KEPT = 3  # For each seed.
 FORMS_CLIMBED, STARTS = 3, 3
 RIVALS_FOR_EACH_KEY, RIVALS_APART = 5, 0.1
+MORE_OFTEN = 6
 SEEDS_IN_THE_FINAL = 4  # For each of the search's.
 
 
@@ -130,6 +131,8 @@ def search(cell: Cell, spec: Attack, situation: Settings, first_seed: int) -> by
         for attack in _with_exact_aim(landscape.form, peak, threshold)
     ]
     best, landscape, peak = finalists[first_highest([final_worth(each[0]) for each in finalists])]
+    steadier = [best, *_more_often(landscape.form, best)]
+    best = steadier[first_highest([final_worth(attack) for attack in steadier])]
     out = staying_out(spec.agent, has_accounts=own.traits.attacks)
     pays = is_rise(final_worth(out), final_worth(best))
     on_bound, flat = landscape.around(peak) if pays else ({}, [])
@@ -150,11 +153,19 @@ def _with_exact_aim(form: Form, peak: Point, threshold: float | None) -> list[Se
     return [*exact, attack]
 
 
+def _more_often(form: Form, attack: Settings) -> list[Settings]:
+    """A steady attack with more visits than a search can afford, in the same slices and smaller."""
+    if form.steady_until is None:
+        return []
+    often = form.completed({key: attack[key] for key in form.ranges}, MORE_OFTEN * STEADY_VISITS)
+    return [often, {k: v / MORE_OFTEN if k.endswith(".slice") else v for k, v in often.items()}]
+
+
 def _attack_at(form: Form, point: Point) -> Settings:
-    return form.fixed | {
-        key: fitted_to(key, _along(key, ends, share))
-        for (key, ends), share in zip(form.ranges.items(), point, strict=True)
-    }
+    ranges = zip(form.ranges.items(), point, strict=True)
+    return form.completed(
+        {key: fitted_to(key, _along(key, ends, at)) for (key, ends), at in ranges}
+    )
 
 
 def _along(key: str, ends: Uniform, share: float) -> float:

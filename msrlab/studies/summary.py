@@ -102,6 +102,7 @@ class Summariser:
                 for name, own in design.own_metrics.items()
             },
             "common_bands": survey.bands.count if survey.bands.differ else None,
+            "several_attackers": survey.several_attackers,
             "frontier": frontier,
             "objective": design.objective,
             **verdict(self.execution, means),

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from msrlab.exchange.arrays import Matrix
+from msrlab.exchange.arrays import Flags, Matrix
 from msrlab.scenario.metrics import ACCURACY
 from msrlab.studies.batches import shares_drawn
 from msrlab.studies.engine import Execution
@@ -17,12 +17,15 @@ TIE = 1e-9
 def verdict(execution: Execution, means: Matrix) -> dict[str, Any]:
     """`means` are by cell and metric."""
     design = execution.design
-    objective = means[:, design.metrics.index("objective")]
-    if np.isnan(objective).all():
+    scored = ~np.isnan(means[:, design.metrics.index("objective")])
+    levels = Moments(len(scored))
+    for seeds in execution.stretches():
+        levels.add(_finished(execution, "objective", seeds, scored), execution.clusters(seeds))
+    if np.isnan(objective := levels.mean).all():
         return {"choice": None, "verdict": None}
     tied = np.isclose(objective, np.nanmax(objective), rtol=TIE, atol=TIE)
     choice = int(tied.argmax())
-    leads = _leads(execution, choice, "objective")
+    leads = _leads(execution, choice, "objective", scored)
     rivals = [at for at in np.argsort(-objective, kind="stable").tolist() if not tied[at]]
     rivals = [at for at in rivals if not np.isnan(objective[at])]
     mean, margin = leads.mean, leads.margin
@@ -45,7 +48,7 @@ def _price_of_accuracy(execution: Execution, choice: int, leads: Moments) -> dic
     design = execution.design
     if design.objective.keys() & ACCURACY:
         return None
-    better = _leads(execution, choice, "brier_score")
+    better = _leads(execution, choice, "brier_score", leads.count > 0)
     if not better.count[choice]:
         return None
     gain = better.mean
@@ -60,11 +63,18 @@ def _price_of_accuracy(execution: Execution, choice: int, leads: Moments) -> dic
     }
 
 
-def _leads(execution: Execution, choice: int, metric: str) -> Moments:
+def _finished(execution: Execution, metric: str, seeds: range, scored: Flags) -> Matrix:
+    """By seed and cell, without the seeds that one of the `scored` cells lacks."""
+    values = execution.across_cells(metric, seeds)
+    values[np.isnan(values[:, scored]).any(axis=1)] = np.nan
+    return values
+
+
+def _leads(execution: Execution, choice: int, metric: str, scored: Flags) -> Moments:
     """By how much the choice's metric is above each cell's, paired by seed."""
     leads = Moments(len(execution.design.cells))
     for seeds in execution.stretches():
-        values = execution.across_cells(metric, seeds)
+        values = _finished(execution, metric, seeds, scored)
         with np.errstate(invalid="ignore"):
             leads.add(values[:, choice, None] - values, execution.clusters(seeds))
     return leads

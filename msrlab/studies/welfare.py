@@ -6,7 +6,6 @@ Each certainty equivalent is over the outcome and over all the runs of a block, 
 people meet other news, shocks and trades. So it is no mean of figures for single runs.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
@@ -16,6 +15,7 @@ import numpy as np
 
 from msrlab.analysis.conduct import is_dishonest
 from msrlab.exchange.arrays import Matrix, Vector
+from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.world import World
 from msrlab.studies.lotteries import States, add_run, sum_gains
@@ -39,13 +39,13 @@ class Welfare:
         """With no `law` of the outcome, each person's own belief stands in for it."""
         fold, outcomes = sum(self._runs) % len(self._runs), len(self._plan.outcomes)
         self._runs[fold] += 1
-        chances, endings = np.ones(outcomes) if law is None else law, _endings(world)
+        chances, endings = common_belief(world) if law is None else law, _endings(world)
         add_run(
             world.traders,
             world.exchange,
             _states(endings, chances),
             _NO_STATES if endings is LEFT_ALONE else _states(LEFT_ALONE, chances),
-            law is None,
+            _states(LEFT_ALONE, np.ones(outcomes)) if law is None else _NO_STATES,
             1 / self._runs[fold],
             self._values[fold],
             self._exposed,
@@ -65,13 +65,28 @@ class Welfare:
         totals: dict[str, float] = dict.fromkeys(("honest", "hedger", "informed", "lost"), 0.0)
         for group, (unexposed, exposed, lost) in zip(plan.groups, sums.tolist(), strict=True):
             yield f"gain.{group.name}", unexposed + exposed
-            if not (is_dishonest(group) or math.isnan(unexposed + exposed)):
+            if not is_dishonest(group):
                 totals["honest"] += unexposed + exposed
                 totals["hedger"] += exposed
                 totals["informed"] += unexposed * (group.beliefs is not None)
                 totals["lost"] += lost
         yield "tampering_loss", totals.pop("lost")
         yield from ((f"{name}_gain", total) for name, total in totals.items())
+
+
+def common_belief(world: World) -> Vector:
+    """Where there is no law, this values the payoffs of the maker and of those with no belief."""
+    traders, groups = world.traders, world.plan.groups
+    beliefs = [
+        probabilities(traders.log_belief[group.accounts] + traders.news[index])
+        for index, group in enumerate(groups)
+        if group.beliefs is not None and not is_dishonest(group)
+    ]
+    if beliefs:
+        return np.asarray(np.concatenate(beliefs).mean(axis=0))
+    for listing in world.plan.listings:
+        return np.asarray((listing.opening / np.bincount(listing.band_of))[listing.band_of])
+    return np.full(len(world.plan.outcomes), 1 / len(world.plan.outcomes))
 
 
 def _endings(world: World) -> Endings:

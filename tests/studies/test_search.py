@@ -129,7 +129,7 @@ def test_given_only_the_agent_it_searches_aim_size_and_timing(command, tmp_path)
     ],
 )
 def test_given_only_the_agent_it_finds_what_theory_knows(whale, rules, gain):
-    study = searched({"agent": "whale"}, WHALE | whale, tables={"rules": rules})
+    study = searched({"agent": "whale", "replications": 2}, WHALE | whale, tables={"rules": rules})
     assert means(study, "attacker_gain") == approx([gain], rel=1e-4)
 
 

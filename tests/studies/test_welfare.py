@@ -62,7 +62,8 @@ def test_with_no_law_gains_are_by_own_beliefs_and_the_report_says_so():
     study = case("partisan", **{"event.truth": None})
     assert means(study, "honest_gain") == approx([10.536052], abs=1e-6)
     assert "gains are by traders' own beliefs" in report(study)
-    assert study.summary["objective"] == {"honest_gain": 1, "fees": 1}
+    assert study.summary["objective"] == {"honest_gain": 1, "fees": 1, "maker_loss": -1}
+    assert means(study, "maker_loss") == approx([14.905], abs=1e-3)  # By the mean belief.
 
 
 def test_the_limit_under_which_no_match_is_thrown_wins():
