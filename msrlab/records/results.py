@@ -135,14 +135,14 @@ def _outcomes_said(table: Sheet, keys: Indices, outcomes: Sequence[str], layout:
 
 
 def _naming(table: Sheet, column: str, outcomes: Sequence[str]) -> Flags:
-    codes, names = table.labels(column)
+    codes, names = table.coded(column)
     return np.take((places_of(names, outcomes) >= 0) & np.array([*map(bool, names)]), codes)
 
 
 def _flags(table: Sheet, column: str, layout: Layout) -> Indices:
     """Each row as `YES`, `NO` or another place in the result codes, `OPEN` or `UNREADABLE`."""
     marks = _marks_of_no_result(layout)
-    codes, texts = table.labels(column)
+    codes, texts = table.coded(column)
     values, blanks = as_numbers(texts), {*BLANKS, *map(fold, marks)}
     is_open = np.isin(values, as_numbers(marks)) | [fold(text) in blanks for text in texts]
     if layout.result_codes:

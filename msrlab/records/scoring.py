@@ -217,7 +217,9 @@ def _worst_misses(
     place = np.arange(len(order)) - np.searchsorted(who[order], who[order])
     listed = order[place < MISSES_LISTED]
     worst: list[list[Any]] = [[] for _ in record.forecasters]
-    for miss, name in zip(listed, record.questions.names(question[listed]), strict=True):
-        result = record.sets.names_in(question[miss])[record.questions.results[question[miss]]]
-        worst[who[miss]].append({"question": name, "result": result, "chance": float(chance[miss])})
+    sets, asked = record.sets, question[listed]
+    results = sets.sets[sets.of_question[asked], record.questions.results[asked]]
+    columns = (column.tolist() for column in (who[listed], results, chance[listed]))
+    for name, whose, result, given in zip(record.questions.names(asked), *columns, strict=True):
+        worst[whose].append({"question": name, "result": sets.names[result], "chance": given})
     return worst

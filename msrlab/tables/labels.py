@@ -106,7 +106,9 @@ def numbered(keys: Indices) -> Indices:
 def first_rows(codes: Indices) -> Indices:
     """Where each code first stands, for codes in order of appearance."""
     highest = np.maximum.accumulate(codes)
-    return np.searchsorted(highest, np.arange(highest.max(initial=-1) + 1))
+    is_new = np.ones(len(codes), bool)
+    np.not_equal(highest[1:], highest[:-1], out=is_new[1:])
+    return np.flatnonzero(is_new)
 
 
 def combined(columns: Sequence[Indices]) -> Indices:

@@ -129,6 +129,14 @@ class Sheet:
         codes, texts = self.encoded(column)
         return Labels(codes, texts.to_pylist())
 
+    def coded(self, column: str) -> Labels:
+        """As `labels`, in no order and with names to spare. One-letter cells need no hashing."""
+        cells = self.cells[self.find(column)]
+        if cells.type != pa.string() or cells.null_count or not _is_one_byte_wide(cells):
+            return self.labels(column)
+        codes = cells.cast(pa.binary(1)).combine_chunks().view(pa.uint8()).to_numpy()
+        return Labels(codes, [chr(code).strip() for code in range(128)])
+
     def holds(self, column: str, labels: Sequence[str]) -> Flags:
         """Which rows hold one of these labels, exactly."""
         codes, texts = self.encoded(column)
@@ -185,3 +193,7 @@ class Sheet:
             signed = pc.match_substring(cells.cast(pa.string()), "%").fill_null(False)
             values = np.where(np.asarray(signed, dtype=bool), values, values / 100)
         return values, other
+
+
+def _is_one_byte_wide(cells: Any) -> bool:
+    return bool(pc.min_max(pc.binary_length(cells)).as_py() == {"min": 1, "max": 1})
