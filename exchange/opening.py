@@ -7,8 +7,8 @@ import numpy as np
 
 from msrlab.exchange.arrays import Indices, Matrix, Records, Vector, working_memory
 from msrlab.exchange.operator import Operator
-from msrlab.exchange.rules.room import RULES
-from msrlab.exchange.state import MARKET, Exchange, Ledger, Markets, OrderScratch, Rulebook
+from msrlab.exchange.rules.registry import MARKET, open_rulebook
+from msrlab.exchange.state import Exchange, Ledger, Markets, OrderScratch
 from msrlab.exchange.tape.columns import empty_deals, empty_trades
 from msrlab.exchange.venues.mixed import venue_state
 from msrlab.exchange.venues.registry import VENUES
@@ -69,9 +69,7 @@ def open_exchange(charter: Charter, accounts: Records, expected_trades: int) -> 
             exposure=charter.exposure.copy(),
             own_exposure=charter.own_exposure,
         ),
-        rulebook=Rulebook(
-            fresh(charter.terms), np.zeros((len(charter.terms), 1 + RULES), np.int64)
-        ),
+        rulebook=open_rulebook(fresh(charter.terms)),
         # Memory that is never written is never used, so a generous reservation is free.
         trades=empty_trades(expected_trades, widest),
         deals=empty_deals(0, outcomes),

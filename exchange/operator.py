@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from msrlab.exchange.arrays import Indices, Matrix, Vector
+from msrlab.exchange.booking import book_deal
 from msrlab.exchange.compiled.kernel import entry
-from msrlab.exchange.ledger import add_exposure, add_payoff, book_deal, free_cash
+from msrlab.exchange.ledger import add_exposure, add_payoff, free_cash
 from msrlab.exchange.state import Exchange
 from msrlab.exchange.submit import submit_from_python
 from msrlab.exchange.tape import Tape

@@ -3,7 +3,7 @@
 Vectors over bands lie side by side for all markets: a market owns columns `first` to `last`.
 """
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,19 +12,11 @@ from msrlab.exchange.compiled.intrinsics import assume
 from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.tape.columns import Deals, Trades
 
-MARKET = np.dtype(
-    [
-        ("first", "i8"),
-        ("last", "i8"),
-        ("liquidity", "f8"),
-        ("closes", "f8"),
-        ("price_band", "f8"),
-        ("halt", "f8"),
-        ("resumes", "f8"),  # When the latest halt ends.
-        ("disclose_above", "f8"),
-        ("disclosed", "i8"),  # How many accounts hold a position above that.
-    ]
-)
+if TYPE_CHECKING:
+    from msrlab.exchange.rules.registry import Rulebook
+
+# A market's record starts with these, and the rules add their own.
+MARKET_FIELDS = (("first", "i8"), ("last", "i8"), ("liquidity", "f8"), ("closes", "f8"))
 ACCOUNT = np.dtype(
     [
         ("group", "i8"),
@@ -35,17 +27,6 @@ ACCOUNT = np.dtype(
         ("locked", "f8"),  # Collateral for deals and resting orders.
         ("dealt", "f8"),  # The position that its deals amount to.
         ("fines", "f8"),
-    ]
-)
-TERMS = np.dtype(
-    [
-        ("position_limit", "f8"),
-        ("loss_limit", "f8"),
-        ("max_order", "f8"),
-        ("fee", "f8"),
-        ("size_fee", "f8"),
-        ("hedge_exemption", "f8"),
-        ("count_deals", "i8"),
     ]
 )
 
@@ -68,11 +49,6 @@ class Ledger(NamedTuple):
     own_exposure: Matrix  # Added to its group's, by account; no rows unless a file gives some.
 
 
-class Rulebook(NamedTuple):
-    terms: Records  # By group.
-    cuts: Indices  # By group: how many orders went unhindered, and then how many each rule cut.
-
-
 class OrderScratch(NamedTuple):
     """Working memory for the order in hand, as wide as the widest market."""
 
@@ -88,7 +64,7 @@ class Exchange(NamedTuple):
     venue: Any  # Its class picks the mechanism's kernels.
     markets: Markets
     ledger: Ledger
-    rulebook: Rulebook
+    rulebook: "Rulebook"
     trades: Trades
     deals: Deals
     scratch: OrderScratch
@@ -117,3 +93,8 @@ def ticket_for(exchange: Exchange, time: float, account: int, market: int) -> Ti
 @kernel
 def market_of(exchange: Exchange, ticket: Ticket) -> Record:
     return exchange.markets.rows[ticket.market]
+
+
+@kernel
+def terms_of(exchange: Exchange, ticket: Ticket) -> Record:
+    return exchange.rulebook.terms[ticket.group]

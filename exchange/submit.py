@@ -3,17 +3,16 @@
 import math
 
 from msrlab.exchange.arrays import Vector
+from msrlab.exchange.booking import book_trade
 from msrlab.exchange.compiled.intrinsics import bands, front, lesser, rarely
 from msrlab.exchange.compiled.kernel import entry, kernel
-from msrlab.exchange.ledger import book_trade
-from msrlab.exchange.rules.price_band import halt, is_halted, leaves_band
+from msrlab.exchange.rules.price_band import halt, leaves_band
+from msrlab.exchange.rules.registry import CUT_BITS, barred_by, charges
 from msrlab.exchange.rules.room import (
-    HALT,
     LOSS_LIMIT,
     MAX_ORDER,
     PRICE_BAND,
     ROUNDING,
-    RULES,
     Room,
     caps_met,
     within_caps,
@@ -32,8 +31,9 @@ NO_BAND = -1
 def is_open(exchange: Exchange, ticket: Ticket) -> bool:
     if ticket.time > market_of(exchange, ticket).closes:
         return False
-    if is_halted(exchange, ticket):
-        count_cut(exchange, ticket, HALT)
+    barred = barred_by(exchange, ticket)
+    if rarely(barred > 0):
+        count_cut(exchange, ticket, barred)
         return False
     return True
 
@@ -44,7 +44,7 @@ def count_cut(exchange: Exchange, ticket: Ticket, cut: int) -> None:
     if cut <= 2:  # No rule, or one of the first two alone: the number is its own column.
         counts[cut] += 1
     else:
-        for rule in range(RULES):
+        for rule in range(CUT_BITS):
             counts[1 + rule] += cut >> rule & 1
 
 
@@ -65,7 +65,7 @@ def submit(exchange: Exchange, ticket: Ticket, room: Room, order: Vector, cut: i
             break
         sets = lowest(held_after)
         cost = preview(exchange.venue, exchange, ticket, order, fraction) - sets
-        fee = room.fee + room.size_fee * fraction * size
+        fee = charges(exchange, ticket, room, fraction, size)
         excess, tightest = cost + fee - room.budget, NO_BAND
         if rarely(room.has_losses):
             for j in range(len(order)):

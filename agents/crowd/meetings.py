@@ -14,9 +14,9 @@ from msrlab.agents.streams import uniform_at
 from msrlab.agents.traders import Traders
 from msrlab.agents.utility.exponential import certainty_equivalent, marginal_prices
 from msrlab.exchange.arrays import Indices, Matrix, Records, Vector
+from msrlab.exchange.booking import book_deal
 from msrlab.exchange.compiled.intrinsics import front
 from msrlab.exchange.compiled.kernel import implements, kernel, operation
-from msrlab.exchange.ledger import book_deal
 from msrlab.exchange.rules.deal_room import DealRoom, Leeway, deal_room, room_given
 from msrlab.exchange.rules.room import ROUNDING
 from msrlab.exchange.state import Exchange

@@ -1,4 +1,4 @@
-"""Holding Ctrl-C while numba compiles, until the step in hand ends.
+"""Noticing that numba compiles, and holding Ctrl-C until the step in hand ends.
 
 Raised inside one of LLVM's callbacks, it would be swallowed, and leave numba to fail later.
 """
@@ -12,19 +12,34 @@ from typing import Any
 from numba.core import event
 
 
-class _Held(event.Listener):  # type: ignore[misc]
+class _Listener(event.Listener):  # type: ignore[misc]
+    def __init__(self, tell: Callable[[], object]) -> None:
+        self._tell = tell
+
+    def on_start(self, _: Any) -> None:
+        self._tell()
+
+    on_end = on_start
+
+
+@contextmanager
+def on_compiling(tell: Callable[[], object]) -> Iterator[None]:
+    """Call `tell` as each step of compiling starts and ends."""
+    with event.install_listener("numba:compile", _Listener(tell)):
+        yield
+
+
+class _Held:
     def __init__(self, handler: Callable[..., Any]) -> None:
         self._handler, self._pending = handler, False
 
     def hold(self, *_: Any) -> None:
         self._pending = True
 
-    def release(self, *_: Any) -> None:
+    def release(self) -> None:
         if self._pending and _in_main_thread():
             self._pending = False
             self._handler(signal.SIGINT, None)
-
-    on_start = on_end = release
 
 
 @contextmanager
@@ -36,7 +51,7 @@ def interrupts_held() -> Iterator[None]:
     held = _Held(usual)
     signal.signal(signal.SIGINT, held.hold)
     try:
-        with event.install_listener("numba:compile", held):
+        with on_compiling(held.release):
             yield
     finally:
         signal.signal(signal.SIGINT, usual)

@@ -1,16 +1,26 @@
-"""Single machine instructions that kernels need and numba does not offer."""
+"""Single machine instructions that kernels need and numba does not offer.
 
+Each has a body in Python too, for when nothing is compiled.
+"""
+
+import operator
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from msrlab.exchange.arrays import Vector
+from msrlab.exchange.compiled.interpreter import INTERPRETED
 
 
-def _llvm(name: str, arity: int, *flags: str) -> Callable[..., float]:
+def _either(compiled: Any, in_python: Any) -> Any:
+    return in_python if INTERPRETED else compiled
+
+
+def _llvm(name: str, arity: int, in_python: Any, *flags: str) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         shape = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * arity)
         function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.f64")
@@ -18,13 +28,14 @@ def _llvm(name: str, arity: int, *flags: str) -> Callable[..., float]:
 
     typed = types.float64(*[types.float64] * arity), generate
     made = (lambda context, a, b: typed) if arity == 2 else (lambda context, a, b, c: typed)
-    return cast(Callable[..., float], intrinsic(made))
+    return _either(intrinsic(made), in_python)
 
 
+Binary: TypeAlias = Callable[[float, float], float]
 # `min` and `max` for numbers that are never NaN, so that loops over them can be vectorised.
-lesser = _llvm("minnum", 2, "nnan", "nsz")
-greater = _llvm("maxnum", 2, "nnan", "nsz")
-multiply_add = _llvm("fmuladd", 3)
+lesser: Binary = _llvm("minnum", 2, min, "nnan", "nsz")
+greater: Binary = _llvm("maxnum", 2, max, "nnan", "nsz")
+multiply_add: Callable[..., float] = _llvm("fmuladd", 3, lambda a, b, c: a * b + c)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -79,16 +90,22 @@ def _rarely(typing_context: Any, condition: Any) -> Any:
     return types.boolean(types.boolean), generate
 
 
+def _check_assumption(condition: bool) -> None:
+    assert condition, "a kernel assumes something false"
+
+
 # The condition of a branch that must cost nothing when it is not taken.
-rarely = cast(Callable[[bool], bool], _rarely)
+rarely: Callable[[bool], bool] = _either(_rarely, bool)
 # Tell the compiler a fact that it cannot see. A false one makes the machine code wrong.
-assume = cast(Callable[[bool], None], _assume)
+assume: Callable[[bool], None] = _either(_assume, _check_assumption)
 # Addition that may be done in any order, so that a sum can be vectorised.
-plus = cast(Callable[[float, float], float], _plus)
+plus: Binary = _either(_plus, operator.add)
 # The number whose exponent field is the lowest bits of this one.
-shift_into_exponent = cast(Callable[[float], float], _shift_into_exponent)
+shift_into_exponent: Callable[[float], float] = _either(
+    _shift_into_exponent, lambda x: (np.float64(x).view(np.int64) << 52).view(np.float64)
+)
 # Start loading the cache line that lies `offset` bytes into `array[row]`.
-prefetch = cast(Callable[[Any, int, int], None], _prefetch)
+prefetch: Callable[[Any, int, int], None] = _either(_prefetch, lambda *_: None)
 
 
 def _windowing(from_first: bool) -> Callable[[Vector, Any], Vector]:
@@ -101,6 +118,10 @@ def _windowing(from_first: bool) -> Callable[[Vector, Any], Vector]:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             *_, first, width = cgutils.unpack_tuple(builder, arguments[1])
             view = context.make_array(vector)(context, builder, arguments[0])
+            if context.enable_boundscheck:
+                end = builder.add(first, width) if from_first else width
+                ends = builder.add(view.nitems, end.type(1))
+                cgutils.do_boundscheck(context, builder, end, ends)
             if from_first:
                 view.data = builder.gep(view.data, [first])
             view.nitems, view.shape = width, cgutils.pack_array(builder, [width])
@@ -108,7 +129,13 @@ def _windowing(from_first: bool) -> Callable[[Vector, Any], Vector]:
 
         return (vector(vector, span), generate) if vector.layout == "C" else None
 
-    return cast(Callable[[Vector, Any], Vector], intrinsic(typed))
+    def in_python(vector: Vector, span: Any) -> Vector:
+        first, width = span[-2] if from_first else 0, span[-1]
+        if first + width > len(vector):
+            raise IndexError("index is out of bounds")
+        return vector[first : first + width]
+
+    return in_python if INTERPRETED else cast(Callable[[Vector, Any], Vector], intrinsic(typed))
 
 
 # Each takes a vector and a tuple, such as a ticket, that ends in a first column and a width.

@@ -9,7 +9,18 @@ from typing import NamedTuple
 
 from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.ledger import unscaled_exposure
+from msrlab.exchange.rules.rule import Key, Rule
 from msrlab.exchange.state import Exchange, Ledger
+from msrlab.exchange.vectors import lowest
+
+KEY = Key(
+    "hedge_exemption",
+    0.0,
+    "amount",
+    "Hedge exemption",
+    "Beyond the position and loss limits, an account may insure this share of its exposure.",
+)
+RULE = Rule(KEY.name, "hedge exemption", account_keys=(KEY,))
 
 
 class Exemption(NamedTuple):
@@ -18,17 +29,33 @@ class Exemption(NamedTuple):
     scale: float
     best: float
     worst: float
+    counts_deals: bool  # Then its deals share the exemption with its trades.
+    least_dealt: float
 
 
 @kernel
 def exemption_of(exchange: Exchange, account: int) -> Exemption:
     holder = exchange.ledger.accounts[account]
-    scale = exchange.rulebook.terms[holder.group].hedge_exemption * holder.exposure_scale
+    terms, deals = exchange.rulebook.terms[holder.group], exchange.ledger.deals
+    scale, counted = (
+        terms.hedge_exemption * holder.exposure_scale,
+        terms.count_deals > 0 and len(deals) > 0,
+    )
     best, worst = -math.inf, math.inf
     for k in range(exchange.ledger.exposure.shape[1]):
         insured = scale * unscaled_exposure(exchange.ledger, account, k)
         best, worst = max(best, insured), min(worst, insured)
-    return Exemption(exchange.ledger, account, scale, best, worst)
+    least = lowest(deals[account]) if counted else 0.0
+    return Exemption(exchange.ledger, account, scale, best, worst, counted, least)
+
+
+@kernel
+def netted_deals(exemption: Exemption, outcome: int) -> float:
+    """What the deals that count pay here, beyond what they pay anyway."""
+    if not exemption.counts_deals:
+        return 0.0
+    paid: float = exemption.ledger.deals[exemption.account, outcome]
+    return paid - exemption.least_dealt
 
 
 @kernel

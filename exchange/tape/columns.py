@@ -1,4 +1,7 @@
-"""The tape's two long tables, which kernels append to. Rows up to `size[0]` are filled."""
+"""Every table of the tape, with its columns.
+
+Kernels append to the two long ones, in which the rows up to `size[0]` are filled.
+"""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeVar
@@ -33,6 +36,37 @@ class Deals(NamedTuple):
     source: Indices  # The contract or meeting that the deal came from.
     payoff: Matrix  # What the seller pays the buyer, by outcome, net of the fee.
 
+
+_RESERVATION = ("size", "seller_min_fee", "buyer_max_fee")
+# The journal's tables, which Python appends to. Each also has a `time`.
+JOURNAL = {
+    "signals": ("signal", "value"),
+    "beliefs": ("group", "account", "about", "change"),
+    "shocks": ("group", "shock", "change"),
+    "rule_changes": ("group", "rule", "value"),
+    "orders": ("group", "cut", "count"),
+    "fixings": ("market", "band", "price"),
+    "flags": ("market", "account", "move", "fine"),
+    "closes": ("market",),
+    "tampering": ("group", "account", "worth", "cost", "tried", "worked"),
+    "result": ("outcome", "happened"),
+    "payments": ("market", "account", "amount"),
+    # Those of bilateral contracts.
+    "amendments": ("amendment", "reason", "contract", "term", "old", "new", "applied"),
+    "declarations": ("contract", "band", "buyer", "seller"),
+    "talks": (
+        "contract", "buyer_belief", "seller_belief", "buyer_log_prices",
+        "best_on_bands", "best_on_outcomes",
+    ),
+    "offers": ("contract", "proposer", "fee", "accepted", *_RESERVATION),
+    "refusals": ("contract", "reason", "side", "needs", "has", *_RESERVATION),
+    "signings": ("contract", "size", "fee", "buyer_collateral", "seller_collateral"),
+    "pledges": ("source", "account", "amount"),
+    "instalments": ("contract", "stage", "report", "amount"),
+    "restatements": ("buyer", "seller", "source", "change"),
+    "claims": ("contract", "band", "price", "transfer", "honest_price"),
+    "claim_values": ("contract", "gains", "honest_gains"),
+}  # fmt: skip
 
 Columns = TypeVar("Columns", Trades, Deals)
 

@@ -1,11 +1,15 @@
 """The tape's short tables, which Python appends to: news, rule changes, fixings, payments."""
 
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from msrlab.exchange.tape.columns import JOURNAL
+
 Table: TypeAlias = dict[str, NDArray[Any]]
+_COLUMNS = {table: {"time", *columns} for table, columns in JOURNAL.items()}
 
 
 class Journal:
@@ -14,11 +18,16 @@ class Journal:
     Appending only keeps a reference, so a run pays for no table that nobody reads.
     """
 
-    def __init__(self) -> None:
-        self._batches: dict[str, list[dict[str, Any]]] = {}
+    def __init__(self, tables: Mapping[str, Table] | None = None) -> None:
+        """Whole `tables` are taken as they are, since an earlier release's may lack a column."""
+        self._batches = {name: [table] for name, table in (tables or {}).items()}
 
     def append(self, table: str, /, **columns: Any) -> None:
         """Add rows. An array has one entry (or one vector) a row; a scalar is repeated."""
+        if columns.keys() != _COLUMNS[table]:
+            raise TypeError(
+                f"{table} has the columns {('time', *JOURNAL[table])}, not {(*columns,)}"
+            )
         self._batches.setdefault(table, []).append(columns)
 
     def __contains__(self, table: str) -> bool:
@@ -41,13 +50,13 @@ class Journal:
 
     def between(self, start: float, end: float) -> "Journal":
         """The rows after `start`, up to and including `end`."""
-        part = Journal()
+        part = {}
         for name in self._batches:
             table = self[name]
             first, last = np.searchsorted(table["time"], [start, end], side="right")
             if last > first:
-                part.append(name, **{key: column[first:last] for key, column in table.items()})
-        return part
+                part[name] = {key: column[first:last] for key, column in table.items()}
+        return Journal(part)
 
     def rows(self, table: str) -> list[dict[str, Any]]:
         """The table row by row, in plain Python types; none if nothing was appended to it."""

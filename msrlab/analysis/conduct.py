@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from msrlab.exchange.rules.room import RULE_BITS
+from msrlab.exchange.rules.registry import RULE_BITS
 from msrlab.exchange.tape.journal import Journal
 from msrlab.scenario.groups import Group
 from msrlab.simulation.world import World

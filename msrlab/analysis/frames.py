@@ -8,7 +8,7 @@ import pandas as pd
 
 from msrlab.analysis.accounts import LIMITS, standing, valuations
 from msrlab.exchange.arrays import Indices, Matrix
-from msrlab.exchange.rules.room import RULE_BITS
+from msrlab.exchange.rules.registry import RULE_BITS
 from msrlab.exchange.tape.columns import Trades
 from msrlab.exchange.tape.quotes import QuotePath, in_tape_order
 from msrlab.scenario.plan import Plan

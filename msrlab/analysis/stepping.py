@@ -79,10 +79,10 @@ def _first_rows(path: QuotePath, rows: int) -> QuotePath:
 
 
 def _before_the_fixing(journal: Journal, time: float) -> Journal:
-    part = Journal()
+    part = {}
     for name in journal.names():
         table = journal[name]
         last = np.searchsorted(table["time"], time, "left" if name in AT_THE_FIXING else "right")
         if last:
-            part.append(name, **{key: column[:last] for key, column in table.items()})
-    return part
+            part[name] = {key: column[:last] for key, column in table.items()}
+    return Journal(part)

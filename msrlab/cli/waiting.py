@@ -3,33 +3,20 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 
-from numba.core import event
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from msrlab.cli.output import terminal
+from msrlab.exchange.compiled.interrupts import on_compiling
 
 PATIENCE = 0.5  # Seconds before a bar appears, so that a short run shows none.
 
 
-class _Compiling(event.Listener):  # type: ignore[misc]
-    told = False
-
-    def on_start(self, _: Any) -> None:
-        if not self.told:
-            self.told = True
-            print("Compiling the exchange. Only the first use takes this long.", file=sys.stderr)
-
-    def on_end(self, _: Any) -> None:
-        pass
-
-
-@contextmanager
-def compilation_notice() -> Iterator[None]:
-    with event.install_listener("numba:compile", _Compiling()):
-        yield
+def compilation_notice() -> AbstractContextManager[None]:
+    notice = "Compiling the exchange. Only the first use takes this long."
+    return on_compiling(cache(lambda: print(notice, file=sys.stderr)))
 
 
 @contextmanager

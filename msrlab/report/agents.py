@@ -5,19 +5,10 @@ from typing import Any
 
 from rich.console import RenderableType
 
+from msrlab.exchange.rules.registry import RULES
 from msrlab.report.text import add_row, amount, counted, heading, note, table
 
 MOST_AGENTS = 30
-RULES = {
-    "position_limit": "position limit",
-    "own_limit": "own limit",
-    "loss_limit": "loss limit",
-    "cash": "cash or budget",
-    "max_order": "largest order",
-    "price_band": "price band",
-    "halt": "halt",
-    "fee": "fee",
-}
 
 
 def gains_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
@@ -65,7 +56,7 @@ def limits_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
             agent["orders_cut"].get(rule),
         )
         for name, agent in summary["agents"].items()
-        for rule, wording in RULES.items()
+        for rule, wording, *_ in RULES
         if agent["at_limit"].get(rule) or agent["orders_cut"].get(rule)
     ]
     yield heading("Whose limits bind")

@@ -187,12 +187,7 @@ def _charter(
             own_exposure[group.accounts] = np.repeat(group.own_exposure, group.accounts_each, 0)
     return Charter(
         listings=listings,
-        markets=market_rows(
-            listings,
-            price_band=rules.price_band,
-            halt=rules.halt,
-            disclose_above=rules.disclose_above,
-        ),
+        markets=market_rows(listings, **rules.for_markets()),
         band_of=band_of,
         direct=bool((band_of == np.arange(len(outcomes))).all()),
         opening=opening,

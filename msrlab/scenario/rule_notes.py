@@ -7,17 +7,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from msrlab.exchange.arrays import Flags, Vector
+from msrlab.exchange.rules.registry import ACCOUNT_KEYS
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.scenario.fields import Table
 from msrlab.scenario.plan import Plan
-from msrlab.scenario.rules import Rules, Terms, groups_named
+from msrlab.scenario.rules import AccountTerms, Rules, groups_named
 
-LIMITS = {
-    "position_limit": "position limit",
-    "loss_limit": "loss limit",
-    "max_order": "limit on an order's size",
-}
-FEES = {"fee": "fee", "size_fee": "size fee"}
+NOUNS = {key.name: key.noun for key in ACCOUNT_KEYS if key.noun}
 # The limits that an exemption lifts, and that deals can count toward.
 ON_HOLDINGS = ("position_limit", "loss_limit")
 MOST_NAMES = 6
@@ -40,7 +36,7 @@ def rule_notes(plan: Plan) -> list[str]:
 
 def _own_terms(plan: Plan) -> Iterator[str]:
     rules = plan.scenario.rules
-    for rule, words in (LIMITS | FEES).items():
+    for rule, words in NOUNS.items():
         general, others = getattr(rules, rule), defaultdict(list)
         for group, own in zip(plan.groups, plan.charter.terms[rule].tolist(), strict=True):
             if _is_looser(rule, own, general):
@@ -67,7 +63,7 @@ def _own_terms(plan: Plan) -> Iterator[str]:
 
 def _ways_round(plan: Plan) -> Iterator[str]:
     rules, limited = plan.scenario.rules, _is_limited(plan)
-    kinds = [LIMITS[rule] for rule in ON_HOLDINGS if _ever(plan, rule).any()]
+    kinds = [NOUNS[rule] for rule in ON_HOLDINGS if _ever(plan, rule).any()]
     limits = f"the {' and the '.join(kinds)}"
     if (exempt := limited & _ever(plan, "hedge_exemption") & _is_exposed(plan)).any():
         yield f"The hedge exemption lets {_names(plan, exempt)} insure beyond {limits}."
@@ -129,7 +125,7 @@ def _idle_terms(plan: Plan) -> Iterator[tuple[str, str]]:
     closes = [max((plan.listings[m].closes for m in g.markets), default=-1.0) for g in plan.groups]
     last_trade = np.minimum(closes, [group.spec.leaves for group in plan.groups])
     for key, terms, whom, start in _tables(plan):
-        for rule in Terms.model_fields:
+        for rule in AccountTerms.model_fields:
             if not (_is_set(terms, rule) if terms is rules else rule in terms.model_fields_set):
                 continue
             reached = whom.copy()
@@ -148,7 +144,7 @@ def _idle_terms(plan: Plan) -> Iterator[tuple[str, str]]:
                 yield f"{key}.{rule}", "nobody under a limit has an exposure to insure"
 
 
-def _tables(plan: Plan) -> Iterator[tuple[str, Terms, Flags, float]]:
+def _tables(plan: Plan) -> Iterator[tuple[str, AccountTerms, Flags, float]]:
     """Each table of terms: its key, the groups that it is for, and when it starts."""
     rules, names = plan.scenario.rules, [group.name for group in plan.groups]
     yield "rules", rules, np.ones(len(names), bool), 0.0
@@ -189,12 +185,13 @@ def _is_set(table: Table, key: str) -> bool:
 
 
 def _is_looser(rule: str, own: float, general: float) -> bool:
-    return own < general if rule in FEES else own > general
+    is_limit = AccountTerms.model_fields[rule].default == math.inf
+    return own > general if is_limit else own < general
 
 
 def _ever(plan: Plan, rule: str) -> Flags:
     """By group: whether this term is on at some time."""
-    off = Terms.model_fields[rule].default
+    off = AccountTerms.model_fields[rule].default
     opening: Vector = plan.charter.terms[rule]
     on: Flags = opening != off
     for change in plan.term_changes:
@@ -233,7 +230,7 @@ def _deals(plan: Plan) -> Flags:
 
 
 def _amount(rule: str, value: float) -> str:
-    return "none" if value == Terms.model_fields[rule].default else f"{value:,g}"
+    return "none" if value == AccountTerms.model_fields[rule].default else f"{value:,g}"
 
 
 def _names(plan: Plan, chosen: Flags) -> str:

@@ -1,14 +1,14 @@
 """The `[rules]` table, and the terms that it sets for each group."""
 
-import math
 from collections.abc import Sequence
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, create_model, model_validator
 
 from msrlab.exchange.arrays import Indices, Records
-from msrlab.exchange.state import TERMS
+from msrlab.exchange.rules.registry import ACCOUNT_KEYS, MARKET_KEYS, RULES, TERMS
+from msrlab.exchange.rules.rule import Key
 from msrlab.scenario.event import position_of
 from msrlab.scenario.fields import Fraction, Limit, Name, NonNegative, Positive, Switch, Table
 from msrlab.scenario.problems import at_key, require_within_run
@@ -16,24 +16,30 @@ from msrlab.scenario.problems import at_key, require_within_run
 DEFAULT_WINDOW = 0.1  # Of the time until the fixing.
 
 
-class Terms(Table):
-    """Limits and fees, for each account and market."""
-
-    position_limit: Limit = math.inf
-    """The largest gap between an account's best and worst payoff."""
-    loss_limit: Limit = math.inf
-    """The largest worst loss, fees included."""
-    max_order: Limit = math.inf
-    """The largest order, in shares."""
-    fee: NonNegative = 0.0
-    """Charged on each trade."""
-    size_fee: Fraction = 0.0
-    """Charged on each share of a trade's size."""
-    hedge_exemption: NonNegative = 0.0
-    """Beyond the position and loss limits, an account may insure this share of its exposure."""
+def _table_of(name: str, about: str, keys: Sequence[Key]) -> type[Table]:
+    kinds = {"limit": Limit, "amount": NonNegative, "fraction": Fraction}
+    fields: dict[str, Any] = {
+        key.name: (kinds[key.kind], Field(key.off, description=key.help, ge=key.least))
+        for key in keys
+    }
+    return create_model(name, __base__=Table, __doc__=about, __module__=__name__, **fields)
 
 
-class Change(Terms):
+if TYPE_CHECKING:
+
+    class AccountTerms(Table):
+        def __getattr__(self, key: str) -> float: ...
+
+    class MarketTerms(Table): ...
+
+else:
+    AccountTerms = _table_of(
+        "AccountTerms", "Limits and fees, for each account and market.", ACCOUNT_KEYS
+    )
+    MarketTerms = _table_of("MarketTerms", "What applies to a market as a whole.", MARKET_KEYS)
+
+
+class Change(AccountTerms):
     """Terms that change during the run. An account over a new limit may hold or reduce."""
 
     name: Name | None = None
@@ -45,7 +51,7 @@ class Change(Terms):
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
-        if not self.model_fields_set & set(Terms.model_fields):
+        if not self.model_fields_set & set(AccountTerms.model_fields):
             raise ValueError("changes nothing: give a new term, such as position_limit = 50")
         return self
 
@@ -61,10 +67,10 @@ class Surveillance(Table):
     """What each flagged account pays."""
 
 
-class Rules(Terms):
+class Rules(MarketTerms, AccountTerms):
     """What the exchange applies to every order."""
 
-    groups: dict[str, Terms] = {}  # noqa: RUF012
+    groups: dict[str, AccountTerms] = {}  # noqa: RUF012
     """Other terms for some agents, by name."""
     changes: list[Change] = []  # noqa: RUF012
     """Terms that change at set times."""
@@ -78,12 +84,6 @@ class Rules(Terms):
     """The last quote, its mean over `fixing_window`, or the quote at a random time in it."""
     fixing_window: Positive | None = None
     """How long before the fixing the window opens; a tenth of the time until then by default."""
-    price_band: Annotated[Limit, Field(ge=1e-6)] = math.inf
-    """How far a price may move from the opening, or from the latest halt, before trading halts."""
-    halt: Limit = 0.0
-    """How long a halt lasts."""
-    disclose_above: Limit = math.inf
-    """Positions above this are public, and learners discount them."""
     surveillance: Surveillance | None = None
     """Whom the exchange flags and fines at the fixing."""
 
@@ -92,6 +92,15 @@ class Rules(Terms):
         if self.price_band < 1 and "halt" not in self.model_fields_set:
             raise ValueError("a `price_band` needs `halt`, the length of the pause at its edge")
         return self
+
+    def for_markets(self) -> dict[str, float]:
+        return {key.name: getattr(self, key.name) for key in MARKET_KEYS}
+
+    def need_search(self, widest: int) -> bool:
+        """Whether they ever put a best order past the logarithmic maker's closed form."""
+        tables = (self, *self.groups.values(), *self.changes)
+        on = {k.name for k in ACCOUNT_KEYS if any(getattr(t, k.name) != k.off for t in tables)}
+        return any(rule.needs_search(on, widest) for rule in RULES if rule.needs_search)
 
     def window_before(self, fixes: float) -> float:
         return min(fixes, self.fixing_window or DEFAULT_WINDOW * fixes)
@@ -109,7 +118,7 @@ class TermChange(NamedTuple):
 
 def opening_terms(rules: Rules, names: Sequence[str]) -> Records:
     terms = np.zeros(len(names), TERMS)
-    for rule in (*Terms.model_fields, "count_deals"):
+    for rule in (*AccountTerms.model_fields, "count_deals"):
         terms[rule] = getattr(rules, rule)
     for name, own in rules.groups.items():
         with at_key("rules.groups"):
@@ -128,7 +137,7 @@ def term_changes(rules: Rules, names: Sequence[str], duration: float) -> list[Te
             groups = groups_named(change.agents, names)
         changes += [
             TermChange(change.at, groups, rule, getattr(change, rule))
-            for rule in Terms.model_fields
+            for rule in AccountTerms.model_fields
             if rule in change.model_fields_set
         ]
     return sorted(changes, key=lambda change: change.time)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from msrlab.agents.signals import WHOLE_GROUP
-from msrlab.exchange.ledger import rebook
+from msrlab.exchange.booking import rebook
 from msrlab.exchange.tape import Tape
 from msrlab.exchange.tape.columns import between, until
 from msrlab.exchange.tape.journal import Journal

@@ -105,11 +105,13 @@ def _population(table: Table, summary: dict[str, Any], seed: int) -> Population:
 
 
 def _tape(folder: Path, manifest: dict[str, Any], plan: Plan) -> Tape:
-    names, journal = _names(plan), Journal()
+    names, journal = _names(plan), {}
     for name in manifest["journal"]:
         if f"{name}.parquet" not in manifest["files"]:
             raise KeyError(name)
-        journal.append(name, **read_table(folder / f"{name}.parquet", names))
+        journal[name] = read_table(folder / f"{name}.parquet", names)
     trades = read_table(folder / "trades.parquet", names, skip=["agent"])
     deals = read_table(folder / "deals.parquet", names)
-    return Tape(from_dict(empty_trades(0, 0), trades), from_dict(empty_deals(0, 0), deals), journal)
+    return Tape(
+        from_dict(empty_trades(0, 0), trades), from_dict(empty_deals(0, 0), deals), Journal(journal)
+    )

@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 import msrlab
-from msrlab.exchange.rules.room import RULE_BITS
+from msrlab.exchange.rules.registry import RULE_BITS
 from msrlab.exchange.tape.columns import empty_trades
 from msrlab.runs import Run
 from msrlab.scenario.plan import build_plan

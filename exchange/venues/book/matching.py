@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from msrlab.exchange.arrays import Indices, Vector
+from msrlab.exchange.booking import book_trade
 from msrlab.exchange.compiled.intrinsics import front, prefetch
 from msrlab.exchange.compiled.kernel import entry, kernel
-from msrlab.exchange.ledger import book_trade
 from msrlab.exchange.rules.price_band import halt, is_halted
 from msrlab.exchange.rules.room import LOSS_LIMIT, MAX_ORDER, PRICE_BAND, Room, cap_rule, room_for
 from msrlab.exchange.state import Exchange, Ticket, ticket_for
