@@ -10,6 +10,7 @@ from msrlab.dashboard.choices import choose
 from msrlab.dashboard.controls import select
 from msrlab.dashboard.form import Form, wired
 from msrlab.dashboard.words import caption, say
+from msrlab.exchange.rules.registry import ACCOUNT_KEYS, MARKET_KEYS
 from msrlab.scenario.edits import (
     an_attacker,
     belief_with,
@@ -20,7 +21,7 @@ from msrlab.scenario.groups import Group
 from msrlab.scenario.markets import Market
 from msrlab.scenario.overrides import value_at
 from msrlab.scenario.plan import Plan
-from msrlab.scenario.rules import Rules, Surveillance, Terms
+from msrlab.scenario.rules import AccountTerms, Rules, Surveillance
 
 EXPOSURE_HELP = "What each member gains in this outcome outside the exchange. A loss is negative."
 BELIEF_HELP = "The other outcomes keep their proportions. A group draws its beliefs around this."
@@ -47,15 +48,8 @@ def _rules(changes: Changes, plan: Plan, market: int | None) -> None:
     rules = terms = Form(changes, "rules", Rules)
     names = ["", *(group.name for group in plan.groups)]
     if whose := select("Terms for", names, "terms for", format_func=lambda n: n or "Everybody"):
-        terms = Form(changes, f"{GROUP_TERMS}{whose}", Terms, inherits="rules")
-    terms.values(
-        position_limit="Position limit",
-        loss_limit="Loss limit",
-        max_order="Largest order",
-        hedge_exemption="Hedge exemption",
-        fee="Fee for a trade",
-        size_fee="Fee for a share",
-    )
+        terms = Form(changes, f"{GROUP_TERMS}{whose}", AccountTerms, inherits="rules")
+    terms.values(**{key.name: key.label for key in ACCOUNT_KEYS})
     if plan.bilateral.sources:
         rules.switch("count_deals", "Deals use up the limits")
     caption("Type a value and press Enter. The scenario runs again on the same seed.")
@@ -94,6 +88,9 @@ def _belief_and_exposure(changes: Changes, group: Group, outcome: int) -> None:
         left.caption(
             "Its beliefs come from a file." if group.spec.forecasts else "It has no belief."
         )
+    if group.own_exposure is not None:
+        right.caption("Its exposures come from a file.")
+        return
     arguments = wired(changes, f"{key}.exposure", partial(exposure_with, group, outcome), outcome)
     amount = float(group.exposure[outcome])
     right.number_input("Exposure", None, None, amount, 100.0, "%g", help=EXPOSURE_HELP, **arguments)
@@ -139,12 +136,7 @@ def _attacker(changes: Changes, plan: Plan, market: int | None, band: int) -> No
 def _defences(changes: Changes, plan: Plan) -> None:
     form = Form(changes, "rules", Rules)
     form.choice("fixing", "Fixing", get_args(Rules.model_fields["fixing"].annotation))
-    form.values(
-        fixing_window="Fixing window",
-        disclose_above="Disclose above",
-        halt="Length of a halt",
-        price_band="Price band",
-    )
+    form.values(fixing_window="Fixing window", **{key.name: key.label for key in MARKET_KEYS})
     form.switch("aggregate_accounts", "Count an owner's accounts as one")
     data = changes.source.data
     if value_at(data, "rules.aggregate_accounts"):

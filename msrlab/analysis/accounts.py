@@ -12,19 +12,11 @@ from msrlab.agents.utility.registry import gain, marginal_prices
 from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.compiled.kernel import entry, kernel
 from msrlab.exchange.ledger import add_payoff
-from msrlab.exchange.rules.room import LOSS_LIMIT, OWN_LIMIT, cap_rule, room_for
+from msrlab.exchange.rules.registry import LIMITS, limits_reached
+from msrlab.exchange.rules.room import room_for
 from msrlab.exchange.state import Exchange, ticket_for
-from msrlab.exchange.vectors import highest, lowest, normalise
+from msrlab.exchange.vectors import highest, normalise
 from msrlab.simulation.world import World
-
-AT_POSITION, AT_LOSS, AT_CASH, AT_OWN = 1, 2, 4, 8
-LIMITS = {
-    "position_limit": AT_POSITION,
-    "loss_limit": AT_LOSS,
-    "cash": AT_CASH,
-    "own_limit": AT_OWN,
-}
-AT_LIMIT = 1e-6  # How close counts as there, relative to the limit.
 
 
 class Standing(NamedTuple):
@@ -101,14 +93,7 @@ def _limits_reached(traders: Traders, exchange: Exchange, account: int, largest:
         if traders.visits[ticket.group, market]:
             room = room_for(exchange, ticket, math.inf)
             largest[market] = max(largest[market], highest(room.held))
-            for j in range(ticket.width):
-                if room.held[j] >= room.caps[j] * (1 - AT_LIMIT):
-                    reached |= AT_OWN if cap_rule(room, j) == OWN_LIMIT else AT_POSITION
-            near = AT_LIMIT * abs(exchange.ledger.spent[account, market])
-            if room.budget <= near:
-                reached |= AT_LOSS if room.budget_rule == LOSS_LIMIT else AT_CASH
-            if room.has_losses and lowest(room.losses) <= near:
-                reached |= AT_LOSS
+            reached |= limits_reached(exchange, ticket, room)
     return reached
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from msrlab.analysis.accounts import LIMITS, standing, valuations
+from msrlab.analysis.accounts import standing, valuations
 from msrlab.exchange.arrays import Indices, Matrix
-from msrlab.exchange.rules.registry import RULE_BITS
+from msrlab.exchange.rules.registry import LIMITS, RULE_BITS
 from msrlab.exchange.tape.columns import Trades
 from msrlab.exchange.tape.quotes import QuotePath, in_tape_order
 from msrlab.scenario.plan import Plan

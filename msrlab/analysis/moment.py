@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from msrlab.analysis.accounts import LIMITS, standing
+from msrlab.analysis.accounts import standing
 from msrlab.analysis.caps import cap_on_largest_holding
 from msrlab.analysis.frames import trades_frame
 from msrlab.analysis.history import History
 from msrlab.exchange.arrays import Vector
+from msrlab.exchange.rules.registry import LIMITS
 from msrlab.exchange.tape.columns import as_dict, from_dict
 from msrlab.simulation.world import World
 

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from msrlab.analysis.accounts import LIMITS, Standing, standing
+from msrlab.analysis.accounts import Standing, standing
 from msrlab.analysis.conduct import conduct, orders_cut
 from msrlab.analysis.counts import counts_summary
 from msrlab.analysis.explanation import TERMS, Pools, economy, explain
 from msrlab.analysis.strict_json import strict
 from msrlab.exchange.arrays import Vector
+from msrlab.exchange.rules.registry import LIMITS
 from msrlab.exchange.rules.room import PRICE_BAND
 from msrlab.exchange.tape.columns import filled
 from msrlab.exchange.venues.registry import VENUES

@@ -19,18 +19,9 @@ MOST_BOOK_ACCOUNTS = 2_000_000  # Accounts x books.
 
 def needs_search(scenario: Scenario, listings: Sequence[Listing]) -> bool:
     """Whether a best response will at some time be past the logarithmic maker's closed form."""
-    rules = scenario.rules
-    tables = (rules, *rules.groups.values(), *rules.changes)
     widest = max((len(listing.bands) for listing in listings), default=0)
-    return bool(scenario.markets) and (
-        any(terms.size_fee > 0 for terms in tables)
-        or any(agent.traits.wealth_effect for agent in scenario.agents)
-        or (any(terms.max_order < math.inf for terms in tables) and widest > 2)
-        or (
-            any(terms.hedge_exemption > 0 for terms in tables)
-            and any(terms.loss_limit < math.inf for terms in tables)
-        )
-    )
+    wealth_matters = any(agent.traits.wealth_effect for agent in scenario.agents)
+    return bool(scenario.markets) and (wealth_matters or scenario.rules.need_search(widest))
 
 
 def check_venues(scenario: Scenario, listings: Sequence[Listing], groups: Sequence[Group]) -> None:
