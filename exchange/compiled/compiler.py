@@ -11,6 +11,8 @@ from numba.core import compiler, config
 from numba.core.codegen import JITCodeLibrary
 from numba.extending import intrinsic, models, register_model
 
+from msrlab.exchange.compiled.interpreter import INTERPRETED
+
 
 class _LinkOnly(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_final_module(self) -> None:
@@ -59,13 +61,16 @@ def _bundled_type(kind: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def bundled(typing_context: Any, arguments: Any) -> Any:
+def _bundled(typing_context: Any, arguments: Any) -> Any:
     """The same arguments, with each named tuple typed so that kernels pass it on as one value.
 
     Otherwise numba writes out seven values for each array in it, at every call.
     """
     result = types.BaseTuple.from_types([_bundled_type(kind) for kind in arguments])
     return result(arguments), lambda context, builder, signature, values: values[0]
+
+
+bundled: Any = tuple if INTERPRETED else _bundled
 
 
 class EntryCompiler(compiler.Compiler):  # type: ignore[misc]
