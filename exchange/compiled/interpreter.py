@@ -44,6 +44,8 @@ class _Record:
     def __setattr__(self, field: str, value: Any) -> None:
         self._row[field] = value
 
+    __getitem__, __setitem__ = __getattr__, __setattr__
+
     def __repr__(self) -> str:
         return repr(dict(zip(self._row.dtype.names, self._row.item(), strict=True)))
 
