@@ -1,7 +1,6 @@
 """What the agents believe and want, in arrays with one row for each account."""
 
-from importlib import import_module
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msrlab.exchange.arrays import Flags, Matrix, Records, Vector
 from msrlab.exchange.compiled.kernel import kernel
@@ -40,10 +39,3 @@ def into_bands(exchange: Exchange, market: int, logs: Vector, out: Vector, spare
         copy_into(logs, out)
     else:
         sum_into_bands(logs, exchange.markets.band_of[market], out, spare)
-
-
-def __getattr__(name: str) -> Any:
-    """Storage still takes `MEMBER` from here."""
-    if name != "MEMBER":
-        raise AttributeError(name)
-    return import_module("msrlab.agents.strategies.registry").MEMBER

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from msrlab.agents.traders import MEMBER
+from msrlab.agents.strategies.registry import MEMBER
 from msrlab.exchange.arrays import Records
 from msrlab.exchange.errors import InputError
 from msrlab.exchange.state import ACCOUNT
