@@ -42,7 +42,7 @@ def show_page(first: str) -> None:
     if (subject := tab.subject) is not None:
         with heading:
             title(subject.title)
-            caption(subject.description)
+            caption(subject.description.replace("with --set ", "in What if, with "))
     view = _choose_view(tab, subject, views) if subject and views else None
     with address:
         show_address(tab)

@@ -196,4 +196,5 @@ def _response_lines(summary: Summary, key: str) -> dict[str, list[float]]:
 def _about(summary: Summary, *, paired: bool = False) -> list[str]:
     baseline = summary["cells"][summary["baseline"]]["label"]
     runs = f"{counted(summary['replications'], 'run')} a cell"
-    return [runs, f"baseline {baseline}"] if paired else [runs]
+    judged = [f"{kind} {name}" for kind, name in (summary.get("judged") or {}).items()]
+    return [*judged, runs, *[f"baseline {baseline}"] * paired]

@@ -114,7 +114,7 @@ def error_split(summary: Summary) -> Section:
     parts = [
         name
         for name in ERROR_PARTS
-        if any(abs(float(mean(cell, name) or 0)) >= NEGLIGIBLE for cell in cells)
+        if any(abs(mean(cell, name) or 0.0) >= NEGLIGIBLE for cell in cells)
     ]
     names = [*parts, "error"] if "error" in cells[0]["metrics"] else parts
     head = [describe(name).label.removeprefix("Error from ").capitalize() for name in names]

@@ -12,7 +12,7 @@ class CommonBands:
 
     def __init__(self) -> None:
         self._outcomes: Sequence[str] = ()
-        self._band_of = np.zeros(0, np.int64)
+        self._band_of: Indices = np.zeros(0, np.int64)
         self.differ = False
 
     def add(self, outcomes: Sequence[str], band_of: Indices) -> None:

@@ -94,6 +94,7 @@ class Summariser:
             "panel": spec.panel and {"without_result": panel.without_result},
             "clusters": panel.clustering,
             "baseline": design.baseline,
+            "judged": self._judged(),
             "shown": [name for name in spec.metrics or () if name in defined]
             or [name for name in [*usual, *design.own_metrics] if name in defined],
             "undefined": [name for name in spec.named_metrics() if name not in defined],
@@ -119,6 +120,14 @@ class Summariser:
             "failures": [f for tally in self.tallies for f in tally.failures][:FAILURES_LISTED],
         }
         return strict(summary)
+
+    def _judged(self) -> dict[str, str] | None:
+        """Whose fixing the baseline's metrics are about."""
+        cell = self.design.cells[self.design.baseline]
+        if cell.focus.market is None:
+            return None
+        listing = cell.plan.listings[cell.focus.market]
+        return {"market": listing.name, "outcome": listing.bands[cell.focus.band]}
 
     def _estimates(self, moments: Moments, *, chances: bool) -> dict[str, dict[str, float]]:
         """For each metric, the mean, its interval, and the number of runs behind it."""

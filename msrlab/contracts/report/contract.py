@@ -40,4 +40,5 @@ def payment_table(contract: dict[str, Any]) -> Tabulated:
     ]
     hidden = f"These are the likeliest of {count:,} bands, and those that pay most and least."
     columns = ["Band", buyer, contract["seller"], *amounts]
-    return Tabulated(columns, rows, hidden if len(shown) < count else "")
+    legend = "Payments are before the fee." + (f" {hidden}" if len(shown) < count else "")
+    return Tabulated(columns, rows, legend)
