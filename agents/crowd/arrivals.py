@@ -1,4 +1,4 @@
-"""Poisson arrivals: one stream for each group, merged in time order a chunk at a time."""
+"""Poisson arrivals: a stream for each group and spell of activity, merged in time order."""
 
 import math
 from typing import NamedTuple
@@ -94,9 +94,10 @@ def _who(arrivals: Arrivals, source: Record) -> int:
     if not source.uneven:
         return first + int(draw * source.members)
     last = first + source.members - 1
+    reach = draw * arrivals.cumulative_rate[last]
     while first < last:
         middle = (first + last) // 2
-        if arrivals.cumulative_rate[middle] > draw * source.rate:
+        if arrivals.cumulative_rate[middle] > reach:
             last = middle
         else:
             first = middle + 1

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from msrlab.agents.errors_of_belief import add_whim
 from msrlab.agents.strategies.registry import believe, draft_order
 from msrlab.agents.traders import Traders
 from msrlab.agents.utility import exponential
-from msrlab.exchange.compiled.intrinsics import assume
+from msrlab.exchange.compiled.intrinsics import assume, rarely
 from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.rules.room import room_for
 from msrlab.exchange.state import Exchange, ticket_for
@@ -24,6 +25,8 @@ def arrive(
     believes, log_marginal = traders.groups[group].has_belief, traders.scratch.log_marginal
     if believes:
         believe(traders, exchange, account, group, log_marginal)
+        if rarely(traders.groups[group].whim > 0):
+            add_whim(traders.groups[group].whim, draw, log_marginal)
         # Constant risk aversion is weighed once for all markets. Any other is weighed in each.
         exponential.marginal_prices(traders, exchange, account, log_marginal)
     for market in range(len(exchange.markets.rows)):

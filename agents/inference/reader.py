@@ -30,6 +30,7 @@ class TapeReader:
     ) -> None:
         self._operator, self._traders, self._log_prior = operator, traders, log_prior
         self._traits = traits  # By group.
+        self._shared_errors = traders.news.copy()  # Part of the priors, since no news has come.
         self._witness, self._rows_read = Witness(operator), 0
         self._awaited = np.full(len(log_prior), NONE, np.int8)
         self._private_signals: dict[int, list[Matrix]] = {}  # By group.
@@ -105,7 +106,8 @@ class TapeReader:
         shape = tuple(map(len, guesses))
         if len(guesses) < len(secrets) or not 1 < math.prod(shape) <= MOST_GUESSES:
             return False
-        beliefs = self._log_prior[trade.account] + self.public_news + reads_tape * self.evidence
+        prior = self._log_prior[trade.account] + self._shared_errors[group]
+        beliefs = prior + self.public_news + reads_tape * self.evidence
         for added in guesses:
             beliefs = (beliefs[..., None, :] + added).reshape(-1, len(self.evidence))
         fitting = self._fitting(trade, group, beliefs).reshape(shape)
@@ -127,7 +129,8 @@ class TapeReader:
         operator, traders, traits = self._operator, self._traders, self._traits[group]
         trusts = traders.members["trust"][trade.account] > 0
         elsewhere = trusts and traders.groups["watches"][group] != trade.market
-        if traits.wealth_effect or elsewhere:  # Its wealth, or the quote that it saw, is not known.
+        # Its wealth, the quote that it saw, or its whim is not known.
+        if traits.wealth_effect or elsewhere or traders.groups["whim"][group]:
             return np.ones(len(beliefs), bool)
         if traits.belief:
             quotes = operator.exchange.markets.log_quote.copy()

@@ -31,7 +31,7 @@ def herd(
 TRAITS = replace(
     utility.TRAITS,
     member_fields={"trust": "trust"},
-    group_fields=("discount",),
+    group_fields=(*utility.TRAITS.group_fields, "discount"),
     belief=herd,
     reads_quote=True,
     heeds_disclosure=True,

@@ -98,4 +98,4 @@ def _covers_fees(
     return bool(prefers(trader.utility, trader, shares, paid, traders.scratch.spare))
 
 
-TRAITS = Traits(order=best_trade, compiled=True, optimises=True)
+TRAITS = Traits(group_fields=("whim",), order=best_trade, compiled=True, optimises=True)

@@ -1,6 +1,7 @@
 """What a study found, in sentences for the terminal, the page and the dashboard."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from msrlab.report.study_numbers import Summary, cells_named, setting
 from msrlab.report.text import counted
@@ -163,7 +164,12 @@ def _span(ends: dict[str, float]) -> str:
     return f"from {ends['low']:g} to {ends['high']:g}"
 
 
-def _law(law: dict[str, float]) -> str:
+def _law(law: dict[str, Any]) -> str:
+    if values := law.get("values"):
+        return (
+            f"one of {len(values):,} joint draws of several keys, from {setting(values[0])} to "
+            f"{setting(values[-1])}"
+        )
     if "low" in law:
         return f"uniform {_span(law)}"
     return f"lognormal with median {law['median']:g} and sigma {law['sigma']:g}"

@@ -197,7 +197,7 @@ def _posterior(plan: Plan, newsroom: Newsroom) -> Vector | None:
         return np.asarray(np.arange(len(plan.outcomes)) == plan.outcome, float)
     if plan.truth is None or not plan.signals:
         return plan.truth
-    return given_log_likelihood(plan.truth, newsroom.log_likelihood)
+    return given_log_likelihood(plan.truth, newsroom.evidence())
 
 
 def _record_cuts(world: World) -> None:

@@ -27,6 +27,7 @@ from msrlab.scenario.fields import (
     LARGEST_AMOUNT,
     SMALLEST_SCALE,
     Count,
+    ErrorSize,
     Fraction,
     Limit,
     Name,
@@ -35,9 +36,11 @@ from msrlab.scenario.fields import (
     Table,
 )
 from msrlab.scenario.member_values import (
+    Activity,
     Allowance,
     Amount,
     Belief,
+    Bias,
     Exposure,
     Price,
     Tolerance,
@@ -67,6 +70,14 @@ class Agent(Table):
     """Beliefs from a CSV file, in place of `belief` and `count`."""
     floor: Fraction | None = None
     """Raise probabilities below this to it."""
+    bias: Bias = 0.0
+    """Added to its log odds of the first outcome, or by outcome to its log probabilities."""
+    shared_error: ErrorSize = 0.0
+    """The standard deviation of an error in log odds that all members share, new in each run."""
+    private_view: ErrorSize = 0.0
+    """The standard deviation of each member's own lasting error, in log odds."""
+    whim: ErrorSize = 0.0
+    """The standard deviation of a fresh error in the log odds that it trades on at each visit."""
     risk_tolerance: Tolerance = math.inf
     """τ in exponential utility, in money."""
     exposure: Exposure | None = None
@@ -87,6 +98,8 @@ class Agent(Table):
     """Poisson arrivals for each member and unit of time."""
     times: list[NonNegative] | None = None
     """Set times of arrival, in place of `rate`."""
+    activity: Activity | None = None
+    """Relative rates in equal parts of the run, such as [3, 1, 2]. `rate` stays the mean."""
     enters: NonNegative = 0.0
     """It makes no trade before this time."""
     leaves: Limit = math.inf
@@ -99,6 +112,17 @@ class Agent(Table):
     @property
     def attacks(self) -> bool:
         return self.target is not None
+
+    def spells(self, duration: float) -> list[tuple[float, float, float]]:
+        """The start and end of each stretch of steady arrivals, and what multiplies its `rate`."""
+        weights, spells = self.activity or [1.0], []
+        parts, total = len(weights), sum(weights)
+        for part, weight in enumerate(weights):
+            start = max(self.enters, duration * (part / parts))
+            end = min(self.leaves, duration * ((part + 1) / parts))
+            if start < end and weight:
+                spells.append((start, end, weight / total * parts))
+        return spells
 
     # What any agent may be asked. A strategy's own keys change the answers.
 
@@ -138,6 +162,15 @@ class Agent(Table):
         for one, other in (("rate", "times"), ("belief", "forecasts"), ("count", "forecasts")):
             if {one, other} <= self.model_fields_set:
                 raise ValueError(f"give `{one}` or `{other}`, not both")
+        if self.activity is not None and (self.times is not None or self.traits.replays):
+            raise ValueError("`activity` varies a `rate`, and its times are set: remove `activity`")
+        if self.activity is not None and not any(self.activity):
+            raise ValueError("`activity` is 0 throughout: raise a part, or set `rate` to 0")
+        for key in ("bias", "shared_error", "private_view"):
+            if getattr(self, key) and self.belief is None and self.forecasts is None:
+                raise ValueError(f"`{key}` changes a belief: give it a `belief`")
+        if self.whim and not (self.traits.compiled and self.traits.optimises):
+            raise ValueError("only utility traders, herders and Kelly traders have a `whim`")
         if self.leaves < self.enters:
             raise ValueError("it leaves before it enters: raise `leaves`")
         if self.stake is not None and self.target is None:

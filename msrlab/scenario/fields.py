@@ -79,6 +79,8 @@ NonNegative: TypeAlias = Annotated[
     float, Strict(), Field(allow_inf_nan=False, ge=0, le=LARGEST_AMOUNT)
 ]
 Fraction: TypeAlias = Annotated[float, Strict(), Field(allow_inf_nan=False, ge=0, le=1)]
+LogOdds: TypeAlias = Annotated[float, Strict(), Field(allow_inf_nan=False, ge=-50, le=50)]
+ErrorSize: TypeAlias = Annotated[float, Strict(), Field(allow_inf_nan=False, ge=0, le=50)]
 Limit: TypeAlias = Annotated[float, Field(strict=True, ge=0)]
 Count: TypeAlias = Annotated[int, Field(strict=True, ge=1), BeforeValidator(_whole)]
 Switch: TypeAlias = Annotated[bool, Strict()]

@@ -39,6 +39,7 @@ class Group:
     member_names: list[str] | None  # Where a file names them.
     beliefs: Matrix | None  # One row for all (the mean, if they are drawn), or one for each member.
     floored: Floored | None
+    bias: Vector | None  # By outcome, to add to log beliefs.
     exposure: Vector
     markets: list[int]
     target: int | None  # The band of its first market that an attacker favours.
@@ -97,6 +98,9 @@ def plan_group(
         exempt = may_rule_out and not isinstance(spec.belief, Around)
         if beliefs is not None and not spec.floor and not exempt:
             _require_no_zero(beliefs, names or [spec.name], outcomes)
+    with at_key(f"{key}.bias"):
+        favoured = spec.bias if isinstance(spec.bias, dict) else {outcomes.names[0]: spec.bias}
+        bias = outcomes.amounts(favoured) if spec.bias else None
     floored = log = target = None
     if beliefs is not None and spec.floor:
         with at_key(f"{key}.floor"):
@@ -112,8 +116,8 @@ def plan_group(
         target = _target(spec, listings[markets[0]], outcomes)
     members, each = len(names) if names else spec.count, spec.accounts_each
     return Group(
-        spec, first, members, each, names, beliefs, floored, exposure, markets, target, log, notes,
-        own,
+        spec, first, members, each, names, beliefs, floored, bias, exposure, markets, target, log,
+        notes, own,
     )  # fmt: skip
 
 

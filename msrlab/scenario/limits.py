@@ -131,7 +131,8 @@ def _arrivals(group: Group, duration: float) -> float:
         return len(group.log.time)
     if spec.times is not None:
         return group.members * len(spec.times)
-    return group.members * mean_of(spec.rate) * max(0.0, min(duration, spec.leaves) - spec.enters)
+    busy = sum((end - start) * weight for start, end, weight in spec.spells(duration))
+    return group.members * mean_of(spec.rate) * busy
 
 
 def _news_rows(scenario: Scenario, groups: Sequence[Group], signals: Sequence[SignalPlan]) -> float:

@@ -3,11 +3,19 @@
 import math
 from typing import Annotated, TypeAlias
 
-from pydantic import AfterValidator, Tag
+from pydantic import AfterValidator, Field, Tag
 
 from msrlab.scenario.counts import Law, PerUnit
 from msrlab.scenario.draws import Around, Drawn, Lognormal, PerMember, extremes, form_of_belief
-from msrlab.scenario.fields import LARGEST_AMOUNT, SMALLEST_SCALE, ByName, InOrder, one_of
+from msrlab.scenario.fields import (
+    LARGEST_AMOUNT,
+    SMALLEST_SCALE,
+    ByName,
+    InOrder,
+    LogOdds,
+    NonNegative,
+    one_of,
+)
 
 
 def within(low: float, high: float, wording: str, *, or_inf: bool = False) -> AfterValidator:
@@ -37,6 +45,11 @@ Belief: TypeAlias = Annotated[
     InOrder | ByName | Annotated[Around, Tag("(drawn)")] | Annotated[Law, Tag("(law)")],
     one_of("a list of probabilities such as [0.7, 0.3], or a table by outcome", form_of_belief),
 ]
+Bias: TypeAlias = Annotated[
+    Annotated[LogOdds, Tag("(number)")] | Annotated[dict[str, LogOdds], Tag("(table)")],
+    one_of("log odds in favour of the first outcome, or a table by outcome"),
+]
+Activity: TypeAlias = Annotated[list[NonNegative], Field(min_length=1, max_length=100)]
 Exposure: TypeAlias = Annotated[
     InOrder | ByName | Annotated[PerUnit, Tag("(per unit)")],
     one_of("a list with an amount for each outcome, or a table by outcome"),

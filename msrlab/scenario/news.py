@@ -9,7 +9,16 @@ from pydantic import Field, Tag, model_validator
 from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.scenario.agents import Agent
 from msrlab.scenario.event import Outcomes, as_probabilities, position_of, require_distinct
-from msrlab.scenario.fields import Fraction, Name, NonNegative, Switch, Table, one_of
+from msrlab.scenario.fields import (
+    ErrorSize,
+    Fraction,
+    LogOdds,
+    Name,
+    NonNegative,
+    Switch,
+    Table,
+    one_of,
+)
 from msrlab.scenario.member_values import Exposure
 from msrlab.scenario.problems import at_key, require_within_run
 
@@ -52,6 +61,20 @@ class Signal(Happening):
     """Whether each member gets a draw of its own."""
     value: Name | None = None
     """Fixes what it says."""
+    bias: LogOdds = 0.0
+    """Added, unknown to its receivers, to the log odds of its first value against its last."""
+    shared_error: ErrorSize = 0.0
+    """The standard deviation of a further bias, which all its draws share, new in each run."""
+
+    @property
+    def leans(self) -> bool:
+        return bool(self.bias or self.shared_error)
+
+    @model_validator(mode="after")
+    def _free_to_lean(self) -> Self:
+        if self.leans and (self.value is not None or self.likelihood is None):
+            raise ValueError("a `bias` or a `shared_error` needs a `likelihood`, and no `value`")
+        return self
 
 
 class JointLaw(Table):

@@ -1,15 +1,17 @@
 """The `[study]` table."""
 
 import math
+from bisect import bisect_left
+from itertools import pairwise
 from statistics import NormalDist
 from typing import Annotated, Any, Self, TypeAlias
 
-from pydantic import BeforeValidator, Discriminator, Field, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from msrlab.scenario.draws import Drawn, LognormalForm, Uniform, UniformForm, law_of
 from msrlab.scenario.fields import Count, Fraction, Name, Number, Table
 
-LAW_KEYS = {"low", "high", "median", "sigma"}
+LAW_KEYS = {"low", "high", "median", "sigma", "values", "sets"}
 WHOLE_NUMBERS = ("accounts", "count")
 
 
@@ -51,13 +53,48 @@ Ends: TypeAlias = Annotated[list[Number], Field(min_length=2, max_length=2)]
 Bounds: TypeAlias = Annotated[
     Uniform, BeforeValidator(_as_law, json_schema_input_type=Ends | Uniform)
 ]
+
+
+class JointDraws(Table):
+    """Equally likely draws of several keys at once, in the order of a number that sums each up."""
+
+    values: Annotated[list[Number], Field(min_length=2)]
+    """That number for each draw, rising."""
+    sets: Annotated[
+        dict[str, list[Any]], BeforeValidator(dotted), Field(min_length=1, exclude=True)
+    ]
+    """KEY = its value in each draw."""
+
+    @model_validator(mode="after")
+    def _lined_up(self) -> Self:
+        if any(one >= other for one, other in pairwise(self.values)):
+            raise ValueError("each of `values` must be above the one before")
+        for key, column in self.sets.items():
+            if len(column) != len(self.values):
+                raise ValueError(f"{key} needs {len(self.values)} values, one for each draw")
+        return self
+
+
+Uncertain: TypeAlias = Drawn | JointDraws
+
+
+def _form_of_guess(value: Any) -> str:
+    joint = isinstance(value, dict) and value.keys() & JointDraws.model_fields
+    return "(joint)" if joint or isinstance(value, JointDraws) else law_of(value)
+
+
 Guess: TypeAlias = Annotated[
-    Annotated[UniformForm | LognormalForm, Discriminator(law_of)],
-    BeforeValidator(_as_law, json_schema_input_type=Ends | Drawn),
+    Annotated[
+        UniformForm | LognormalForm | Annotated[JointDraws, Tag("(joint)")],
+        Discriminator(_form_of_guess),
+    ],
+    BeforeValidator(_as_law, json_schema_input_type=Ends | Uncertain),
 ]
 
 
-def quantile(law: Drawn, share: float) -> float:
+def quantile(law: Uncertain, share: float) -> float:
+    if isinstance(law, JointDraws):
+        return law.values[min(int(share * len(law.values)), len(law.values) - 1)]
     if isinstance(law, Uniform):
         return law.low + share * (law.high - law.low)
     return law.median * math.exp(law.sigma * NormalDist().inv_cdf(min(max(share, 1e-9), 1 - 1e-9)))
@@ -67,6 +104,14 @@ def fitted_to(key: str, value: float) -> Any:
     """A number from a range, in the form that `key` takes."""
     last = key.rpartition(".")[2]
     return round(value) if last in WHOLE_NUMBERS else [value] if last == "times" else value
+
+
+def set_by(key: str, law: Uncertain, value: float) -> dict[str, Any]:
+    """The scenario's keys in a run for which `key` drew this value."""
+    if isinstance(law, JointDraws):
+        draw = bisect_left(law.values, value)
+        return {name: column[draw] for name, column in law.sets.items()}
+    return {key: fitted_to(key, value)}
 
 
 class Attack(Table):
@@ -135,7 +180,7 @@ class Study(Table):
     attack: Attack | None = None
     panel: Panel | None = None
     uncertain: Annotated[dict[str, Guess], BeforeValidator(dotted)] = {}  # noqa: RUF012
-    """KEY = [low, high] or { median, sigma }, drawn anew for each replication."""
+    """KEY = [low, high] or { median, sigma }, or NAME = joint draws; anew for each block."""
     market: Name | None = None
     """Whose fixing is judged: by default the attacker's market, or else the first."""
     metrics: Annotated[list[str], Field(min_length=1)] | None = None
@@ -150,6 +195,9 @@ class Study(Table):
     @model_validator(mode="after")
     def _one_role_each(self) -> Self:
         roles = self.roles()
+        if len(set(roles["uncertain"])) < len(roles["uncertain"]):
+            twice = max(roles["uncertain"], key=roles["uncertain"].count)
+            raise ValueError(f"`uncertain` draws {twice} twice: keep it in one place")
         for index, (role, keys) in enumerate(roles.items()):
             for other, other_keys in list(roles.items())[:index]:
                 for key in keys:
@@ -169,6 +217,10 @@ class Study(Table):
         return {
             "variants": list(dict.fromkeys(key for each in self.variants.values() for key in each)),
             "vary": list(self.vary),
-            "uncertain": list(self.uncertain),
+            "uncertain": [
+                name
+                for key, law in self.uncertain.items()
+                for name in set_by(key, law, quantile(law, 0))
+            ],
             "attack": list(self.attack.bounds) if self.attack else [],
         }

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Protocol, cast
 
 import numpy as np
@@ -55,8 +56,11 @@ def poisson_arrivals(
                 total = float(np.cumsum(rate, out=cumulative[group.accounts])[-1])
             else:
                 total = float(rate) * group.members
-            start = key(world.seed, "agents", group.name, "arrivals")
-            streams.append((start, group.first, group.members, total, uneven, *_span(world, group)))
+            for part, start, end, weight in _spells(world, group):
+                own = key(world.seed, "agents", group.name, "arrivals", *part)
+                streams.append(
+                    (own, group.first, group.members, total * weight, uneven, start, end)
+                )
     rows = np.array([(*row, 0) for row in streams if row[3] > 0], STREAM)
     return Arrivals(rows, np.empty(len(rows), np.int64), cumulative, np.empty((len(rows), BLOCK)))
 
@@ -98,6 +102,12 @@ def _span(world: World, group: Group) -> tuple[float, float]:
     return group.spec.enters, min(group.spec.leaves, world.plan.duration)
 
 
+def _spells(world: World, group: Group) -> Iterator[tuple[tuple[str, ...], float, float, float]]:
+    """Each with the further name of its random stream, of which the first needs none."""
+    for place, spell in enumerate(group.spec.spells(world.plan.duration)):
+        yield ((str(place),) if place else ()), *spell
+
+
 def _come_together(world: World, clock: Clock, crowd: Crowd, group: Group) -> Process:
     accounts = group.account_numbers()
     random = stream(world.seed, "agents", group.name, "luck")
@@ -110,7 +120,12 @@ def _come_alone(
     world: World, clock: Clock, group: Group, member: int, script: Script, rate: float
 ) -> Process:
     names = ("agents", group.name, str(member))
-    for time in occasions(group.spec.times, rate, _span(world, group), world.seed, *names):
+    times = group.spec.times
+    arrivals = chain.from_iterable(
+        occasions(None, rate * weight, (start, end), world.seed, *names, *part)
+        for part, start, end, weight in _spells(world, group)
+    )
+    for time in arrivals if times is None else occasions(times, 0.0, _span(world, group), 0):
         yield clock.at(time, Phase.ARRIVALS, group.first + member)
         script.arrive(time)
 

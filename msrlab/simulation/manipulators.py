@@ -108,8 +108,9 @@ def _responders(world: World, attacker: Group) -> Responders:
                 # At one time, those earlier in the file have already been.
                 at = time if group.first > attacker.first else math.nextafter(time, -math.inf)
                 spells += [(at, at, decay)] * (start <= time <= end)
-        elif start < end:
+        else:
             speed = float((number(group, "rate", world.population.seed) * undone).sum())
-            spells.append((start, end, speed * (end - start)))
+            for start, end, weight in spec.spells(world.plan.duration):
+                spells.append((start, end, speed * weight * (end - start)))
     starts, ends, decays = np.array(spells).reshape(-1, 3).T
     return Responders(starts, ends, decays, 1 / (1 + total))

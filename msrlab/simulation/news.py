@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from msrlab.agents.errors_of_belief import draw_errors
 from msrlab.agents.inference.reader import TapeReader
 from msrlab.agents.inference.secrets import Joint
 from msrlab.agents.signals import (
@@ -22,6 +23,7 @@ from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.scenario.news import Happening, ShockPlan, SignalPlan
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.clock import Clock, Phase, Process, occasions
+from msrlab.simulation.polls import Poll
 from msrlab.simulation.world import World
 
 EVERYTHING = -1  # Stands for a listener who hears every signal.
@@ -60,6 +62,16 @@ def apply_shock(world: World, clock: Clock, rank: int, plan: ShockPlan) -> Proce
         world.operator.shock(time, plan.groups, plan.shock.name, plan.change)
 
 
+def _share_errors(world: World) -> None:
+    """They go on the tape, as the first news that each group has."""
+    for index, group in enumerate(world.plan.groups):
+        if size := group.spec.shared_error:
+            random = stream(world.seed, "agents", group.name, "shared_error")
+            (error,) = draw_errors(size, 1, len(world.plan.outcomes), random)
+            traders, journal = world.traders, world.operator.journal
+            tell_groups(traders, journal, 0.0, np.array([index]), error, about="shared error")
+
+
 class Newsroom:
     """Draws signals from the outcome and delivers them."""
 
@@ -69,8 +81,14 @@ class Newsroom:
         self._seen: dict[tuple[Joint, int], Seen] = defaultdict(dict)  # By law and listener.
         self._streams: dict[tuple[str, ...], np.random.Generator] = {}
         self._fixed = {each.signal.name: each.value for each in world.plan.signals}
+        self._polls = {
+            each.signal.name: Poll(each, world.seed)
+            for each in world.plan.signals
+            if each.signal.leans
+        }
+        _share_errors(world)
         outcomes = len(world.plan.outcomes)
-        self.log_likelihood = np.zeros(outcomes)  # Of everything drawn.
+        self.log_likelihood = np.zeros(outcomes)  # Of everything drawn, taken at face value.
         self.inboxes = {
             index: Inbox({}, np.zeros((group.members, outcomes)))
             for index, group in enumerate(world.plan.groups)
@@ -82,6 +100,10 @@ class Newsroom:
             if self.inboxes
             else None
         )
+
+    def evidence(self) -> Vector:
+        """The true log likelihood of everything drawn."""
+        return sum((poll.correction() for poll in self._polls.values()), self.log_likelihood)
 
     def publish(self, clock: Clock, rank: int, plan: SignalPlan) -> Process:
         signal, journal = plan.signal, self._world.operator.journal
@@ -104,6 +126,8 @@ class Newsroom:
         names = ("signals", plan.signal.name, *names)
         if names not in self._streams:
             self._streams[names] = stream(self._world.seed, *names)
+        if (poll := self._polls.get(plan.signal.name)) and self._outcome is not None:
+            return poll.draw(self._outcome, count, self._streams[names])
         return draw_values(plan.law[self._outcome], count, self._streams[names])
 
     def send_private_signal(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from msrlab.agents.errors_of_belief import draw_errors
 from msrlab.agents.strategies.registry import MEMBER
 from msrlab.agents.streams import stream
 from msrlab.exchange.arrays import Matrix, Records, Vector
@@ -81,8 +82,22 @@ def _draw_beliefs(population: Population, group: Group, seed: int) -> None:
         np.where(beliefs, beliefs, RULED_OUT) if len(beliefs) == 1 else _by_account(beliefs, group)
     )
     population.log_prior[group.accounts] = np.log(rows)
+    if group.bias is not None or spec.private_view:
+        _distort(population.log_prior[group.accounts], group, seed)
     if floored is not None:
         population.floors[group.name] = floored
+
+
+def _distort(log_prior: Matrix, group: Group, seed: int) -> None:
+    if group.bias is not None:
+        log_prior += group.bias
+    if size := group.spec.private_view:
+        random = stream(seed, "agents", group.name, "private_view")
+        log_prior += _by_account(
+            draw_errors(size, group.members, log_prior.shape[1], random), group
+        )
+    log_prior -= np.logaddexp.reduce(log_prior, axis=1, keepdims=True)
+    np.maximum(log_prior, math.log(RULED_OUT), out=log_prior)
 
 
 def _split_among_accounts(accounts: Records, group: Group, rules: Rules, seed: int) -> None:

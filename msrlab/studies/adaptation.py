@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from msrlab.scenario.draws import Drawn
-from msrlab.scenario.study import Attack, fitted_to
+from msrlab.scenario.study import Attack, Uncertain, fitted_to
 from msrlab.studies.attack_forms import ANY_PRICE
 from msrlab.studies.batches import shares_drawn
 from msrlab.studies.cells import Cell, Settings, at_quantiles
@@ -37,7 +36,7 @@ def adapt(
     cell: Cell,
     spec: Attack,
     searches: Sequence[Tactics],
-    uncertain: Mapping[str, Drawn],
+    uncertain: Mapping[str, Uncertain],
     first_seed: int,
 ) -> bytes:
     """Try the attacks on draws of the search's own, and fit each one's gain to the values drawn."""
@@ -63,7 +62,7 @@ def adapt(
 
 
 def _following_the_threshold(
-    spec: Attack, searches: Sequence[Tactics], uncertain: Mapping[str, Drawn]
+    spec: Attack, searches: Sequence[Tactics], uncertain: Mapping[str, Uncertain]
 ) -> tuple[Tactics, list[Settings]]:
     """Also each situation's best attack, with its aim moved to suit the middle threshold."""
     aim, threshold = (f"agents.{spec.agent}.{key}" for key in ("push_to", "threshold"))

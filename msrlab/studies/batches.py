@@ -12,9 +12,9 @@ from msrlab.agents.streams import stream
 from msrlab.exchange.arrays import Matrix
 from msrlab.runs import Run
 from msrlab.runs.simulate import set_up
-from msrlab.scenario.draws import Drawn
 from msrlab.scenario.own_metrics import OwnMetric
 from msrlab.scenario.plan import Plan
+from msrlab.scenario.study import Uncertain
 from msrlab.simulation.population import Population, draw_population
 from msrlab.studies.bands import CommonBands
 from msrlab.studies.cells import Cell, at_quantiles
@@ -54,7 +54,7 @@ class Method(NamedTuple):
     """What all of a study's batches have in common."""
 
     block: int
-    uncertain: Mapping[str, Drawn]
+    uncertain: Mapping[str, Uncertain]
     metrics: Sequence[str]
     own_metrics: Mapping[str, OwnMetric]
     bands: CommonBands
@@ -81,7 +81,7 @@ def batch_size(design: Design) -> int:
     return design.block * max(1, min(ARRIVALS_IN_A_BATCH // arrivals, spread) // design.block)
 
 
-def shares_drawn(uncertain: Mapping[str, Drawn], seed: int) -> list[float]:
+def shares_drawn(uncertain: Mapping[str, Uncertain], seed: int) -> list[float]:
     """Where in each uncertain range this seed falls, from 0 to 1."""
     return [stream(seed, "study", "uncertain", key).random() for key in uncertain]
 

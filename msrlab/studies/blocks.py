@@ -18,7 +18,7 @@ class Risk(IntEnum):
 
     NONE = 0
     FLOW = 1  # Who comes when, and what they do by chance.
-    LARGE = 2  # Signals that can still be traded on, shocks, and a hedger's few chances to trade.
+    LARGE = 2  # Signals that can be traded on, shocks, errors, and a hedger's few chances.
 
 
 def block_size(replications: int, risk: Risk, people_differ: bool) -> int:
@@ -54,6 +54,8 @@ def risk_in(plan: Plan, until: float) -> Risk:
         for signal in scenario.signals
     ):
         return Risk.LARGE
+    if any(group.spec.shared_error or group.spec.whim for group in plan.groups):
+        return Risk.LARGE  # They move a trader's payoff by about as much as its risk tolerance.
     by_chance = (
         plan.bilateral.meetings,
         scenario.rules.fixing == "random",
@@ -83,6 +85,8 @@ def _may_go_unhedged(plan: Plan, group: Group) -> bool:
 
 def draws_people(plan: Plan) -> bool:
     rules = plan.scenario.rules
+    if any(group.spec.private_view for group in plan.groups):
+        return True
     return (rules.aggregate_accounts and 0 < rules.link_chance < 1) or any(
         isinstance(value, Around | Drawn) for group in plan.groups for _, value in group.spec
     )

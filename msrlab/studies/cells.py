@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from msrlab.agents.strategies.plugin import Plugin
-from msrlab.scenario.draws import Drawn
 from msrlab.scenario.overrides import as_text
 from msrlab.scenario.plan import Plan, build_plan
 from msrlab.scenario.plugins import provide
 from msrlab.scenario.source import Source
-from msrlab.scenario.study import Study, fitted_to, quantile
+from msrlab.scenario.study import Study, Uncertain, quantile, set_by
 
 Settings: TypeAlias = dict[str, Any]
 
@@ -46,11 +45,12 @@ class Cell:
         return build_plan(self.source.changed({**self.settings, **more}))
 
 
-def at_quantiles(laws: Mapping[str, Drawn], shares: Any) -> Settings:
+def at_quantiles(laws: Mapping[str, Uncertain], shares: Any) -> Settings:
     """Each key set to the value that this share of its range lies below."""
     return {
-        key: fitted_to(key, quantile(law, float(share)))
+        name: value
         for (key, law), share in zip(laws.items(), shares, strict=True)
+        for name, value in set_by(key, law, quantile(law, float(share))).items()
     }
 
 

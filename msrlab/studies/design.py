@@ -19,7 +19,7 @@ from msrlab.scenario.plan import Plan, build_plan
 from msrlab.scenario.problems import KeyProblem, at_key, in_file
 from msrlab.scenario.rule_notes import rule_notes
 from msrlab.scenario.source import Source
-from msrlab.scenario.study import Study
+from msrlab.scenario.study import JointDraws, Study
 from msrlab.studies.attack_forms import Form, forms_of, searcher
 from msrlab.studies.bands import CommonBands
 from msrlab.studies.blocks import Risk, block_size, draws_people, last_trade, risk_in
@@ -228,8 +228,8 @@ def _check_size(spec: Study) -> None:
     cells = max(1, len(spec.variants)) * math.prod(map(len, spec.vary.values()))
     require_at_most("study.vary", "cells", cells, MOST_CELLS, "list fewer values")
     require_at_most("study.replications", "runs", cells * spec.replications, MOST_RUNS, "lower it")
-    for role in ("attack", "uncertain"):
-        require_at_most(f"study.{role}", "keys", len(spec.roles()[role]), MOST_RANGES, "fix some")
+    for role, keys in (("attack", spec.roles()["attack"]), ("uncertain", spec.uncertain)):
+        require_at_most(f"study.{role}", "keys", len(keys), MOST_RANGES, "fix some")
     for key, values in spec.vary.items():
         if len({as_text(value) for value in values}) < len(values):
             raise KeyProblem(f"study.vary.{key}: lists a value twice: remove one")
@@ -237,6 +237,9 @@ def _check_size(spec: Study) -> None:
 
 def _check_overrides(spec: Study, overrides: Mapping[str, Any]) -> None:
     """The study would undo these, so they would silently do nothing."""
+    for name, law in spec.uncertain.items():
+        for key in law.sets.keys() & overrides if isinstance(law, JointDraws) else ():
+            raise KeyProblem(f"{key}: [study.uncertain.{name}] draws it: remove it there first")
     for role, example in (
         ("vary", "[VALUE]"),
         ("uncertain", "[LOW,HIGH]"),

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msrlab.exchange.arrays import Indices, Matrix, Vector
-from msrlab.scenario.draws import Drawn
-from msrlab.scenario.study import quantile
+from msrlab.scenario.study import Uncertain, quantile
 from msrlab.studies.intervals import student_quantile
 
 FOLDS = 20
@@ -24,7 +23,7 @@ class Response:
     The sums are kept for `FOLDS` parts of the replications, for a jackknife's error bars.
     """
 
-    def __init__(self, law: Drawn, cells: int, replications: int) -> None:
+    def __init__(self, law: Uncertain, cells: int, replications: int) -> None:
         knots = min(max(2, replications // DRAWS_FOR_EACH_KNOT), MOST_KNOTS)
         self._law, self._knots, self._seen = law, np.linspace(0, 1, knots), 0
         self._squares = np.zeros((FOLDS, knots, knots))

@@ -18,7 +18,7 @@ from msrlab.scenario.overrides import as_setting, plain
 from msrlab.scenario.plan import build_plan
 from msrlab.scenario.source import FROM_TABLES, Given, Source
 from msrlab.scenario.study import Study as StudyTable
-from msrlab.scenario.study import fitted_to
+from msrlab.scenario.study import fitted_to, set_by
 from msrlab.storage import folders
 from msrlab.storage.checkpoint import CHECKPOINT_FILES, Checkpoint
 from msrlab.storage.scenarios import read_scenario, write_scenario
@@ -90,7 +90,8 @@ class Study:
         *_, settings = list(combinations(spec))[found["cell"]]
         if "population_seed" in found:
             settings["population_seed"] = int(found["population_seed"])
-        settings |= {key: fitted_to(key, float(found[key])) for key in spec.uncertain}
+        for key, law in spec.uncertain.items():
+            settings |= set_by(key, law, float(found[key]))
         if spec.panel is not None:
             questions = panel_agenda(build_plan(self.source, to_run=False)).questions
             settings |= questions[found["replication"]].settings

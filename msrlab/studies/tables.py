@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from msrlab.scenario.overrides import as_text
+from msrlab.scenario.study import fitted_to, quantile
 from msrlab.studies.batches import shares_drawn
 from msrlab.studies.cells import at_quantiles
 from msrlab.studies.engine import Execution
@@ -56,10 +57,10 @@ def _batch_tables(execution: Execution, metrics: dict[str, int]) -> Iterator[Any
                 columns["population_seed"] = pa.array(population)
             if spec.panel is not None:
                 columns["question"] = pa.array([each.name for each in design.asked(seeds)])
-            drawn = [
-                at_quantiles(spec.uncertain, shares_drawn(spec.uncertain, s)) for s in population
-            ]
-            columns |= {key: _numbers([each[key] for each in drawn]) for key in spec.uncertain}
+            shares = [shares_drawn(spec.uncertain, seed) for seed in population]
+            drawn = [at_quantiles(spec.uncertain, each) for each in shares]
+            for at, (key, law) in enumerate(spec.uncertain.items()):
+                columns[key] = _numbers([fitted_to(key, quantile(law, s[at])) for s in shares])
             if spec.attack is not None:
                 made = list(map(tactics.settings, batch.attacks, drawn))
                 out = [at == STAYS_OUT for at in batch.attacks]

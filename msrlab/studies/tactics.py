@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from msrlab.scenario.draws import Drawn
-from msrlab.scenario.study import quantile
+from msrlab.scenario.study import Uncertain, quantile
 from msrlab.studies.cells import Settings
 from msrlab.studies.climb import first_highest
 
@@ -28,7 +27,7 @@ class Tactics(NamedTuple):
     # threshold that `attacks` are written for, and the least and the most that `push_to` may be.
     follows: tuple[str, str, float, float, float] | None = None
 
-    def choose(self, uncertain: Mapping[str, Drawn], shares: Sequence[float]) -> int:
+    def choose(self, uncertain: Mapping[str, Uncertain], shares: Sequence[float]) -> int:
         if not self.gains:
             return self.usual
         return first_highest(np.dot(self.gains, features(uncertain, shares)).tolist())
@@ -45,7 +44,7 @@ class Tactics(NamedTuple):
 AS_WRITTEN = Tactics([{}], 0, [], {}, [], 0, [])
 
 
-def features(uncertain: Mapping[str, Drawn], shares: Sequence[float]) -> list[float]:
+def features(uncertain: Mapping[str, Uncertain], shares: Sequence[float]) -> list[float]:
     """A quadratic in where the values fall in their ranges, and terms linear in the values.
 
     The second kind matters for a stake: gains are linear in it, however skewed its law.

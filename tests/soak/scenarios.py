@@ -34,6 +34,10 @@ class Dice(random.Random):
                 weights[index] = 10 ** self.choice([-300, -100, -16, self.uniform(-300, 0)])
         return [weight / sum(weights) for weight in weights]
 
+    def error(self):
+        """In log odds."""
+        return self.uniform(0, 50 if self.extreme else 2)
+
     def times(self):
         return self.choices(TIMES, k=self.randint(1, 3))
 
@@ -106,6 +110,13 @@ def _agent(dice, name, outcomes, markets):
     if strategy != "noise":
         drawn = {"around": dice.law(size), "concentration": 10 ** dice.uniform(-1, 2)}
         agent["belief"] = drawn if dice.chance(0.4) else dice.law(size)
+        agent |= dice.some(
+            0.15, bias=lambda: -dice.error(), shared_error=dice.error, private_view=dice.error
+        )
+    if strategy in ("utility", "herder"):
+        agent |= dice.some(0.25, whim=dice.error)
+    if "rate" in agent:
+        agent |= dice.some(0.2, activity=lambda: [*dice.choices([0, 1, 5], k=3), 1])
     own = next(m for m in markets if m["name"] in agent.get("markets", [m["name"]]))
     return agent | _strategy_keys(dice, strategy, outcomes, own)
 
@@ -168,5 +179,6 @@ def _signal(dice, name, outcomes, believers):
         "likelihood": [dice.law(len(values)) for _ in outcomes],
         "private": dice.chance(0.5),
         **({"times": dice.times()} if dice.chance(0.6) else {"rate": 0.3}),
+        **dice.some(0.2, bias=dice.error, shared_error=dice.error),
         **dice.some(0.5, to=lambda: [dice.choice(believers)]),
     }
