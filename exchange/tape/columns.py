@@ -42,6 +42,8 @@ _RESERVATION = ("size", "seller_min_fee", "buyer_max_fee")
 JOURNAL = {
     "signals": ("signal", "value"),
     "beliefs": ("group", "account", "about", "change"),
+    "purchases": ("account", "signal", "value", "worth", "cost"),
+    "visits": ("account", "cost"),
     "shocks": ("group", "shock", "change"),
     "rule_changes": ("group", "rule", "value"),
     "orders": ("group", "cut", "count"),

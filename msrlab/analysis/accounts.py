@@ -9,6 +9,7 @@ from msrlab.agents.strategies.registry import believe
 from msrlab.agents.traders import Traders
 from msrlab.agents.unrolling import unrolled
 from msrlab.agents.utility.registry import gain, marginal_prices
+from msrlab.analysis.costs import outside_costs
 from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.compiled.kernel import entry, kernel
 from msrlab.exchange.ledger import add_payoff
@@ -40,6 +41,9 @@ def standing(world: World) -> Standing:
         np.zeros((groups, sum(LIMITS.values()) + 1), np.int64),
     )
     _tally(world.traders, world.exchange, result)
+    if len(costs := outside_costs(world)):
+        result.gain[:] -= costs
+        result.group_gain[:] -= np.bincount(world.population.accounts["group"], costs, groups)
     return result
 
 

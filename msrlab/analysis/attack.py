@@ -7,6 +7,7 @@ import numpy as np
 from msrlab.agents.attacks.push import Prize
 from msrlab.analysis.accounts import standing
 from msrlab.analysis.conduct import is_dishonest
+from msrlab.analysis.costs import outside_costs
 from msrlab.analysis.strict_json import strict
 from msrlab.analysis.summary import fees_collected, maker_payoff
 from msrlab.exchange.arrays import Matrix, Vector
@@ -39,7 +40,7 @@ class Accounting(NamedTuple):
     outside_payment: float  # What the change in the fixing, or in the result, earns it.
     trading: float  # Its expected payoff from trades, before fines.
     fines: float
-    other_costs: float  # Further accounts, and tampering.
+    other_costs: float  # Further accounts, tampering, visits and signals.
     gain: float
 
 
@@ -107,6 +108,8 @@ def accounting(
         outside += float((moved * world.operator.exposures(accounts)).sum())
     other = sum((row["cost"] for row in attempts if row["group"] == attacker), 0.0)
     other += group.spec.cost_of_accounts * group.members
+    paid, anyway = (float(outside_costs(w)[group.accounts].sum()) for w in (world, baseline))
+    other += paid - anyway
     return Accounting(outside, trading + fines, fines, other, outside + trading - other)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from msrlab.analysis.accounts import Standing, standing
 from msrlab.analysis.conduct import conduct, orders_cut
+from msrlab.analysis.costs import costs_summary
 from msrlab.analysis.counts import counts_summary
 from msrlab.analysis.explanation import TERMS, Pools, economy, explain
 from msrlab.analysis.strict_json import strict
@@ -37,6 +38,7 @@ def summarise(world: World) -> dict[str, Any]:
         "fees": fees_collected(world),
         "rule_notes": rule_notes(plan),
         **conduct(world),
+        **costs_summary(world),
     }
     return strict(summary)
 

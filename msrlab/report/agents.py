@@ -9,6 +9,7 @@ from msrlab.exchange.rules.registry import RULES
 from msrlab.report.text import add_row, amount, counted, heading, note, table
 
 MOST_AGENTS = 30
+BILLED = {"visits": "visit", "purchases": "signal"}
 
 
 def gains_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
@@ -36,6 +37,12 @@ def _gain_notes(summary: dict[str, Any], hidden: int) -> Iterator[str]:
     yield "Gain is the sure amount that an agent would take for its trades, by its own belief."
     if hidden:
         yield f"{counted(hidden, 'agent')} with smaller payoffs are left out; --json has all."
+    for name, paid in list(summary.get("outside_costs", {}).items())[:MOST_AGENTS]:
+        bills = (
+            f"{amount(bill['cost'])} for {counted(bill['count'], BILLED[kind])}"
+            for kind, bill in paid.items()
+        )
+        yield f"Outside the exchange, {name} paid {' and '.join(bills)}, which its gain counts."
     if summary["fees"]:
         yield f"The exchange collected {amount(summary['fees'])} in fees and fines."
     for name, agent in summary["agents"].items():

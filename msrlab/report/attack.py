@@ -68,7 +68,7 @@ def _earnings(who: str, attacker: dict[str, Any]) -> RenderableType:
     else:
         add_row(grid, "Change in its outside payment", outside)
         add_row(grid, "Expected payoff of its trades", trading)
-    for label, key in (("Fines", "fines"), ("Further accounts and tampering", "other_costs")):
+    for label, key in (("Fines", "fines"), ("Costs outside the exchange", "other_costs")):
         if attacker[key]:
             add_row(grid, label, amount(-attacker[key], signed=True))
     add_row(grid, "Net", amount(attacker["gain"], signed=True), style="bold")

@@ -18,6 +18,7 @@ from msrlab.simulation.news import Newsroom, apply_shock, given_log_likelihood
 from msrlab.simulation.pausing import Arrival, PausableCrowd, foreseen
 from msrlab.simulation.population import Population, draw_population
 from msrlab.simulation.result import draw_outcome, resolve
+from msrlab.simulation.visits import PayingCrowd
 from msrlab.simulation.world import World, open_world
 
 Progress: TypeAlias = Callable[[float], None]  # Told the simulated time now and then.
@@ -163,7 +164,11 @@ def set_up(
     present = [index for index, group in enumerate(plan.groups) if group.name not in without]
     meetings, streams = open_meetings(world, without)
     arrivals = poisson_arrivals(world, [plan.groups[index] for index in present], streams)
-    crowd = PausableCrowd(world.operator, world.traders, arrivals, meetings, plan.expected_trades)
+    pays = any(group.spec.visit_cost for group in plan.groups)
+    kind = PayingCrowd if pays else PausableCrowd
+    crowd = kind(world.operator, world.traders, arrivals, meetings, plan.expected_trades)
+    if isinstance(crowd, PayingCrowd):
+        crowd.charge(world)
     clock = Clock()
     outcome = draw_outcome(plan, seed)
     newsroom = Newsroom(world, outcome)

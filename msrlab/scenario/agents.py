@@ -100,6 +100,8 @@ class Agent(Table):
     """Set times of arrival, in place of `rate`."""
     activity: Activity | None = None
     """Relative rates in equal parts of the run, such as [3, 1, 2]. `rate` stays the mean."""
+    visit_cost: Amount = 0.0
+    """What each arrival costs it, outside the exchange. It counts in its gain."""
     enters: NonNegative = 0.0
     """It makes no trade before this time."""
     leaves: Limit = math.inf

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Protocol, cast
+from typing import cast
 
 import numpy as np
 
@@ -25,14 +25,11 @@ from msrlab.simulation.manipulators import manipulators
 from msrlab.simulation.markets import fixing_time
 from msrlab.simulation.news import Newsroom
 from msrlab.simulation.population import number, numbers
+from msrlab.simulation.visits import Script, charge_visit, paying, visit_costs
 from msrlab.simulation.world import World
 
 # A Poisson stream for the crowd's kernel: key, first account, members, rate, uneven, start, end.
 Stream = tuple[int, int, int, float, bool, float, float]
-
-
-class Script(Protocol):
-    def arrive(self, time: float) -> None: ...
 
 
 def with_honest_bluffers(plan: Plan, names: Collection[str]) -> tuple[Plan, set[str]]:
@@ -89,6 +86,8 @@ def _trading(
         return [] if group.spec.times is None else [_come_together(world, clock, crowd, group)]
     scripts = list(SCRIPTS[group.spec.traits](world, crowd, newsroom, index))
     rates = numbers(group, "rate", world.population.seed)
+    if group.spec.visit_cost:
+        scripts = paying(world, group, scripts)
     processes = [
         _come_alone(world, clock, group, member, script, rates[member])
         for member, script in enumerate(scripts)
@@ -140,10 +139,11 @@ def _unwind(world: World, clock: Clock, group: Group, scripts: Sequence[Script])
 
 def _follow_log(world: World, clock: Clock, group: Group) -> Process:
     assert group.log is not None
-    start, end = _span(world, group)
+    (start, end), costs = _span(world, group), visit_costs(world, group)
     for trader, time, price in zip(*(column.tolist() for column in group.log[1:]), strict=True):
         if start <= time <= end:
             yield clock.at(time, Phase.ARRIVALS, group.first)
+            charge_visit(world, time, group, trader, costs)
             move_quote(world.operator, time, group.first + trader, group.markets[0], price)
 
 

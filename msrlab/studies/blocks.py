@@ -3,7 +3,7 @@
 import math
 from enum import IntEnum
 
-from msrlab.scenario.draws import Around, Drawn
+from msrlab.scenario.draws import Around, Drawn, mean_of
 from msrlab.scenario.groups import Group
 from msrlab.scenario.plan import Plan
 from msrlab.scenario.study import quantile
@@ -68,7 +68,17 @@ def risk_in(plan: Plan, until: float) -> Risk:
     )
     if not any(by_chance):
         return Risk.NONE
-    return Risk.LARGE if any(_may_go_unhedged(plan, group) for group in plan.groups) else Risk.FLOW
+    large = (_may_go_unhedged(plan, group) or _risks_a_bill(plan, group) for group in plan.groups)
+    return Risk.LARGE if any(large) else Risk.FLOW
+
+
+def _risks_a_bill(plan: Plan, group: Group) -> bool:
+    """The cost of its visits varies by a good part of its risk tolerance."""
+    spec = group.spec
+    if not spec.visit_cost or spec.times is not None:
+        return False
+    visits = mean_of(spec.rate) * max(min(plan.duration, spec.leaves) - spec.enters, 0.0)
+    return mean_of(spec.visit_cost) * math.sqrt(visits) > mean_of(spec.risk_tolerance) / 4
 
 
 def _may_go_unhedged(plan: Plan, group: Group) -> bool:

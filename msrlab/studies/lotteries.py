@@ -34,13 +34,15 @@ def add_run(
     states: States,
     untampered: States,
     believed: States,
+    costs: Vector,
     share: float,
     values: Matrix,
     exposed: Flags,
 ) -> None:
     """Make this run `share` of the lottery that `values` are the certainty equivalents of.
 
-    `untampered` is empty where nobody tampered, and `believed` where the outcome has a law.
+    `untampered` is empty where nobody tampered, `believed` where the outcome has a law, and
+    `costs` where nobody paid anything outside the exchange.
     """
     exposure, payoff = traders.scratch.log_marginal, traders.scratch.by_band
     for index in range(len(traders.groups)):
@@ -71,6 +73,8 @@ def add_run(
                     value = certainty_equivalent(
                         utility, over.log_chance, over.chance, over.wealth, tolerance
                     )
+                    if kind == TRADING and len(costs):
+                        value -= costs[owner]
                 values[owner, kind] = _mixed(values[owner, kind], value, share, tolerance, utility)
 
 

@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from msrlab.analysis.conduct import is_dishonest
+from msrlab.analysis.costs import outside_costs
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.scenario.plan import Plan
@@ -46,6 +47,7 @@ class Welfare:
             _states(endings, chances),
             _NO_STATES if endings is LEFT_ALONE else _states(LEFT_ALONE, chances),
             _states(LEFT_ALONE, np.ones(outcomes)) if law is None else _NO_STATES,
+            outside_costs(world),
             1 / self._runs[fold],
             self._values[fold],
             self._exposed,
