@@ -43,7 +43,7 @@ def show_knobs(changes: Changes, plan: Plan, market: int | None, band: int) -> N
 def _rules(changes: Changes, plan: Plan, market: int | None) -> None:
     if market is not None:
         Form(changes, f"markets.{plan.listings[market].name}", Market).values(
-            liquidity="Liquidity", fixes="Time of the fixing"
+            liquidity="Liquidity", subsidy="Or a subsidy", fixes="Time of the fixing"
         )
     rules = terms = Form(changes, "rules", Rules)
     names = ["", *(group.name for group in plan.groups)]

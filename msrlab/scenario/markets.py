@@ -1,6 +1,7 @@
 """The `[[markets]]` tables, and the listings that they become."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated, TypeAlias
 
 import numpy as np
@@ -37,6 +38,8 @@ class Market(Table):
     """The mechanism: "lmsr", "quadratic", "square_loss" or "book"."""
     liquidity: Annotated[Positive, Field(ge=SMALLEST_SCALE)] | None = None
     """b, in money: the deeper the maker, the less a trade moves its quote. A book needs none."""
+    subsidy: Annotated[Positive, Field(ge=SMALLEST_SCALE)] | None = None
+    """In place of `liquidity`: the most that the maker may lose."""
     tick: Annotated[Positive, Field(ge=0.001, le=0.5)] = 0.01
     """At a book, prices are whole multiples of this."""
     lot: Annotated[Positive, Field(ge=SMALLEST_SCALE)] = 0.001
@@ -81,8 +84,12 @@ def list_market(market: Market, outcomes: Outcomes, duration: float) -> Listing:
     with at_key(f"{key}.kind"):
         position_of(market.kind, list(VENUES), "kind of market")
     with at_key(f"{key}.liquidity"):
-        if market.liquidity is None and VENUES[market.kind].has_maker:
-            raise ValueError("is missing: give the maker's depth in money, such as 100")
+        if market.liquidity and market.subsidy:
+            raise ValueError("give `liquidity` or `subsidy`, not both")
+        if VENUES[market.kind].has_maker and not (market.liquidity or market.subsidy):
+            raise ValueError(
+                "is missing: give the maker's depth in money, such as 100, or its `subsidy`"
+            )
     with at_key(f"{key}.tick"):
         if abs(1 / market.tick - round(1 / market.tick)) > 1e-6:
             raise ValueError("must divide 1 evenly, as 0.01 or 0.05 does")
@@ -119,4 +126,13 @@ def list_market(market: Market, outcomes: Outcomes, duration: float) -> Listing:
         lot=market.lot,
     )
     with at_key(f"{key}.kind"):
-        return VENUES[market.kind].checked(listing)
+        listing = VENUES[market.kind].checked(listing)
+    return _funded(listing, market.subsidy)
+
+
+def _funded(listing: Listing, subsidy: float | None) -> Listing:
+    """The most that a maker can lose is in proportion to its liquidity."""
+    venue = VENUES[listing.kind]
+    if subsidy is None or not venue.has_maker:
+        return listing
+    return replace(listing, liquidity=subsidy / venue.loss_bound(replace(listing, liquidity=1.0)))

@@ -12,8 +12,10 @@ from msrlab.exchange.errors import InputError, suggest
 from msrlab.scenario.problems import at_key
 
 # In an entry of these lists, setting one key removes the other, which would contradict it.
-TIMED_ENTRIES = ("agents.#", "signals.#", "shocks.#")
-REPLACES = {"rate": "times", "times": "rate", "push_to": "push_by", "push_by": "push_to"}
+ENTRIES_WITH_CHOICES = ("agents.#", "signals.#", "shocks.#", "markets.#")
+CHOICES = (("rate", "times"), ("push_to", "push_by"), ("liquidity", "subsidy"))
+REPLACES = {one: other for pair in CHOICES for one, other in (pair, pair[::-1])}
+EVERY = "*"  # In place of an entry's name, unless one has that name.
 # By their whole place, # being an entry: in a user's own table, such a name is just a name.
 LISTS_OF_TABLES = (
     *("markets", "agents", "signals", "shocks", "joint_laws", "rules.changes"),
@@ -86,6 +88,10 @@ def plain(value: Any) -> Any:
 
 
 def _assign(holder: Any, path: str, value: Any, place: str = "") -> None:
+    if place in LISTS_OF_TABLES and _means_every_entry(holder, path):
+        for entry in holder:
+            _assign(entry, path.removeprefix(f"{EVERY}."), copy.deepcopy(value), f"{place}.#")
+        return
     step, rest = _first_step(holder, path)
     if rest:
         inner = f"{place}.{step if isinstance(holder, dict) else '#'}".removeprefix(".")
@@ -96,8 +102,14 @@ def _assign(holder: Any, path: str, value: Any, place: str = "") -> None:
         holder.pop(step, *([None] if isinstance(holder, dict) else []))
     else:
         holder[step] = value
-        if place in TIMED_ENTRIES and step in REPLACES:
+        if place in ENTRIES_WITH_CHOICES and step in REPLACES:
             holder.pop(REPLACES[step], None)
+
+
+def _means_every_entry(holder: Any, path: str) -> bool:
+    if not (isinstance(holder, list) and holder and path.startswith(f"{EVERY}.")):
+        return False
+    return all(isinstance(entry, dict) and entry.get("name") != EVERY for entry in holder)
 
 
 def _first_step(holder: Any, path: str) -> tuple[Any, str]:
