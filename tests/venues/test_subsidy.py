@@ -45,6 +45,6 @@ def test_a_star_sets_every_market_unless_one_has_that_name():
 def test_a_study_varies_every_market():
     study = {"replications": 2, "vary": {"markets.*.subsidy": [5, 50]}}
     made = msrlab.study(two_markets("a", "b", study=study), 1)
-    for cell, subsidy in enumerate((5, 50)):
-        markets = made.run(cell).summary["markets"].values()
+    for row, subsidy in ((0, 5), (3, 50)):
+        markets = made.run(row).summary["markets"].values()
         assert [market["loss_bound"] for market in markets] == approx([subsidy] * 2)
