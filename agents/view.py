@@ -7,11 +7,13 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
+from msrlab.agents.observation import Observer
 from msrlab.agents.traders import Traders
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.errors import suggest
 from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.exchange.operator import Operator
+from msrlab.exchange.tape.public import History
 
 
 @dataclass(frozen=True)
@@ -45,17 +47,76 @@ class Seat(NamedTuple):
     target: int | None  # The band of its first market that its stake is on.
 
 
-class View:
-    """A trader's view of one market as it arrives. Vectors are copies, in `outcomes` order."""
+class MarketView:
+    """What is public about one market. Vectors are copies, in `outcomes` order."""
 
-    __slots__ = ("_seat", "_time")
+    __slots__ = ("_market", "_operator", "_time")
 
-    def __init__(self, seat: Seat, time: float) -> None:
-        self._seat, self._time = seat, time
+    def __init__(self, operator: Operator, market: int, time: float) -> None:
+        self._operator, self._market, self._time = operator, market, time
 
     @property
     def time(self) -> float:
         return self._time
+
+    @property
+    def market(self) -> str:
+        return self._operator.listings[self._market].name
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        """What this market trades: the event's outcomes, or its bands."""
+        return self._operator.listings[self._market].bands
+
+    @property
+    def liquidity(self) -> float:
+        return self._operator.listings[self._market].liquidity
+
+    @property
+    def quote(self) -> Vector:
+        return self._operator.quote(self._market)
+
+    @property
+    def closes(self) -> float:
+        """The close as scheduled. A random close comes earlier, and nobody knows when."""
+        return self._operator.listings[self._market].closes
+
+    @property
+    def halted(self) -> bool:
+        resumes = self._operator.exchange.markets.rows["resumes"][self._market]
+        return bool(self._time < resumes)
+
+    @property
+    def fixing(self) -> Vector | None:
+        """None until the market has fixed."""
+        fixing = self._operator.fixings.get(self._market)
+        return None if fixing is None else fixing.copy()
+
+    def bids(self, outcome: str) -> list[tuple[float, float]]:
+        """At a book: each price that is bid for `outcome`, the best first, and its shares."""
+        return self._operator.bids(self._market, band_named(outcome, self.outcomes))
+
+    def shares_to_reach(self, outcome: str, price: float) -> float:
+        """How many shares of `outcome` take its quote to `price`; negative for a sale."""
+        if not 0 < price < 1:
+            raise ValueError(f"a price lies strictly between 0 and 1, not at {price}")
+        band = band_named(outcome, self.outcomes)
+        return self._operator.shares_to_reach(self._market, band, price)
+
+    @property
+    def history(self) -> History:
+        """The opening and every trade so far, without who made them."""
+        return self._operator.history(self._market)
+
+
+class View(MarketView):
+    """A trader's view of one market as it arrives."""
+
+    __slots__ = ("_seat",)
+
+    def __init__(self, seat: Seat, time: float) -> None:
+        self._seat, self._time = seat, time
+        self._operator, self._market = seat.operator, seat.market
 
     @property
     def random(self) -> np.random.Generator:
@@ -66,39 +127,6 @@ class View:
     def options(self) -> Mapping[str, Any]:
         """The `options` table of its entry in the scenario. Lists come as tuples."""
         return self._seat.options
-
-    @property
-    def market(self) -> str:
-        return self._seat.operator.listings[self._seat.market].name
-
-    @property
-    def outcomes(self) -> tuple[str, ...]:
-        """What this market trades: the event's outcomes, or its bands."""
-        return self._seat.operator.listings[self._seat.market].bands
-
-    @property
-    def liquidity(self) -> float:
-        return self._seat.operator.listings[self._seat.market].liquidity
-
-    @property
-    def quote(self) -> Vector:
-        return self._seat.operator.quote(self._seat.market)
-
-    @property
-    def closes(self) -> float:
-        """The close as scheduled. A random close comes earlier, and nobody knows when."""
-        return self._seat.operator.listings[self._seat.market].closes
-
-    @property
-    def halted(self) -> bool:
-        resumes = self._seat.operator.exchange.markets.rows["resumes"][self._seat.market]
-        return bool(self._time < resumes)
-
-    @property
-    def fixing(self) -> Vector | None:
-        """None until the market has fixed."""
-        fixing = self._seat.operator.fixings.get(self._seat.market)
-        return None if fixing is None else fixing.copy()
 
     @property
     def shares(self) -> Vector:
@@ -118,8 +146,7 @@ class View:
     @property
     def rules(self) -> dict[str, float]:
         """The limits and fees that apply to it now, under their names in `[rules]`."""
-        terms = self._seat.operator.exchange.rulebook.terms
-        return dict(zip(terms.dtype.names or (), terms[self._seat.group].item(), strict=True))
+        return terms_in_force(self._operator, self._seat.group)
 
     @property
     def risk_tolerance(self) -> float:
@@ -153,20 +180,19 @@ class View:
         exposure: Vector = self._seat.operator.exposures(np.array([self._seat.account]))[0]
         return exposure
 
-    def bids(self, outcome: str) -> list[tuple[float, float]]:
-        """At a book: each price that is bid for `outcome`, the best first, and its shares."""
-        return self._seat.operator.bids(self._seat.market, band_named(outcome, self.outcomes))
-
-    def shares_to_reach(self, outcome: str, price: float) -> float:
-        """How many shares of `outcome` take its quote to `price`; negative for a sale."""
-        if not 0 < price < 1:
-            raise ValueError(f"a price lies strictly between 0 and 1, not at {price}")
-        band = band_named(outcome, self.outcomes)
-        return self._seat.operator.shares_to_reach(self._seat.market, band, price)
+    @property
+    def observation(self) -> Vector:
+        """What `msrlab.environment` would show here."""
+        return Observer(*self._seat[:5]).at(self._time)
 
 
 class Strategy(Protocol):
     def decide(self, view: View) -> Order | None: ...
+
+
+def terms_in_force(operator: Operator, group: int) -> dict[str, float]:
+    terms = operator.exchange.rulebook.terms
+    return dict(zip(terms.dtype.names or (), terms[group].item(), strict=True))
 
 
 def frozen(value: Any) -> Any:

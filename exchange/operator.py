@@ -14,6 +14,7 @@ from msrlab.exchange.submit import submit_from_python
 from msrlab.exchange.tape import Tape
 from msrlab.exchange.tape.columns import filled, with_room
 from msrlab.exchange.tape.journal import Journal
+from msrlab.exchange.tape.public import History, PublicTape
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.exchange.venues.seam import Limit, Listing
 
@@ -24,6 +25,7 @@ class Operator:
         self.listings = listings
         self.journal = Journal()
         self.fixings: dict[int, Vector] = {}
+        self._public: dict[int, PublicTape] = {}
         self.columns = [slice(*span) for span in exchange.markets.rows[["first", "last"]].tolist()]
         self._venues = [VENUES[listing.kind] for listing in listings]
         accounts = len(exchange.ledger.accounts)
@@ -33,6 +35,11 @@ class Operator:
     @property
     def tape(self) -> Tape:
         return Tape(filled(self.exchange.trades), filled(self.exchange.deals), self.journal)
+
+    def history(self, market: int) -> History:
+        if market not in self._public:
+            self._public[market] = PublicTape(market, self.listings[market])
+        return self._public[market].history(self.exchange.trades)
 
     def quote(self, market: int) -> Vector:
         return self.exchange.markets.quote[self.columns[market]].copy()

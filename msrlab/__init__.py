@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING, Any
 from msrlab.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from msrlab.agents.regulator import Change as Change
+    from msrlab.agents.regulator import Halt as Halt
+    from msrlab.agents.regulator import Rule as Rule
+    from msrlab.agents.regulator import RuleView as RuleView
     from msrlab.agents.view import Cancel as Cancel
     from msrlab.agents.view import LimitOrder as LimitOrder
     from msrlab.agents.view import Order as Order
@@ -31,10 +35,14 @@ if TYPE_CHECKING:
 # Each is imported on first use, so that `msrlab --help` does not wait for numba.
 _HOMES = {
     "Cancel": "agents.view",
+    "Change": "agents.regulator",
+    "Halt": "agents.regulator",
     "InputError": "exchange.errors",
     "LimitOrder": "agents.view",
     "LiveRun": "runs.live",
     "Order": "agents.view",
+    "Rule": "agents.regulator",
+    "RuleView": "agents.regulator",
     "Run": "runs",
     "Sceptics": "records.sceptics",
     "Scores": "records.scores",

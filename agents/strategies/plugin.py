@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from msrlab.agents.strategies.traits import Traits
-from msrlab.agents.view import Cancel, LimitOrder, Seat, Strategy, View, band_named
+from msrlab.agents.view import Cancel, LimitOrder, Seat, View, band_named
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.errors import InputError
 from msrlab.exchange.venues.seam import Limit
@@ -19,11 +19,11 @@ LARGEST_ORDER = 1e15
 
 
 class StrategyError(InputError):
-    """A user's strategy raised an exception or returned something that is not an order."""
+    """A user's strategy or rule raised an exception, or gave an answer that is not allowed."""
 
 
 class Plugin(NamedTuple):
-    strategy: type[Strategy]
+    strategy: type[Any]  # Or a rule.
     # Code that has travelled to a worker no longer knows its file, so the name goes with it.
     written_in: str
     loaded_from: str | None = None  # The path that `--plugin` would take.
@@ -37,7 +37,7 @@ class PluggedIn:
         try:
             self._strategy = plugin.strategy()
         except (Exception, SystemExit) as error:
-            raise self._failure(0.0, _raised(error, self._file)) from error
+            raise failure(self._who, 0.0, raised(error, self._file)) from error
 
     def arrive(self, time: float) -> None:
         for seat in self._seats:
@@ -47,18 +47,21 @@ class PluggedIn:
             try:
                 answer = self._strategy.decide(View(seat, time))
             except (Exception, SystemExit) as error:
-                raise self._failure(time, _raised(error, self._file)) from error
+                raise failure(self._who, time, raised(error, self._file)) from error
             if answer is not None:
                 try:
                     _send(answer, seat, time)
                 except ValueError as error:
-                    raise self._failure(time, f"returned {reprlib.repr(answer)}: {error}") from None
+                    raise failure(
+                        self._who, time, f"returned {reprlib.repr(answer)}: {error}"
+                    ) from None
 
-    def _failure(self, time: float, what: str) -> StrategyError:
-        return StrategyError(f"{self._who}, at simulated time {time:g}, {what}")
+
+def failure(who: str, time: float, what: str) -> StrategyError:
+    return StrategyError(f"{who}, at simulated time {time:g}, {what}")
 
 
-def _raised(error: BaseException, written_in: str) -> str:
+def raised(error: BaseException, written_in: str) -> str:
     frames = traceback.extract_tb(error.__traceback__)[1:]
     theirs = [frame for frame in frames if frame.filename == frames[0].filename]
     place = ""
@@ -76,14 +79,14 @@ def _send(answer: Any, seat: Seat, time: float) -> None:
         if not (isinstance(answer.price, Real) and 0 < float(answer.price) < 1):
             raise ValueError("a price lies strictly between 0 and 1")
         band = band_named(answer.outcome, bands)
-        shares = float(_as_order({answer.outcome: answer.shares}, bands)[band])
+        shares = float(as_order({answer.outcome: answer.shares}, bands)[band])
         limit = Limit(band, shares, float(answer.price))
         operator.submit_limit(time, seat.account, seat.market, limit)
     else:
-        operator.submit(time, seat.account, seat.market, _as_order(answer, bands))
+        operator.submit(time, seat.account, seat.market, as_order(answer, bands))
 
 
-def _as_order(answer: Any, bands: tuple[str, ...]) -> Vector:
+def as_order(answer: Any, bands: tuple[str, ...]) -> Vector:
     if isinstance(answer, Mapping):
         amounts = [0.0] * len(bands)
         for name, shares in answer.items():

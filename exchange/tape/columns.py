@@ -46,6 +46,7 @@ JOURNAL = {
     "visits": ("account", "cost"),
     "shocks": ("group", "shock", "change"),
     "rule_changes": ("group", "rule", "value"),
+    "rulings": ("rule", "term", "group", "market", "value"),  # Of the user's own rules.
     "orders": ("group", "cut", "count"),
     "fixings": ("market", "band", "price"),
     "flags": ("market", "account", "move", "fine"),

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from msrlab.analysis.rulings import rulings_summary
 from msrlab.exchange.rules.registry import RULE_BITS
 from msrlab.exchange.tape.journal import Journal
 from msrlab.scenario.groups import Group
@@ -35,6 +36,8 @@ def conduct(world: World) -> dict[str, Any]:
         found["news"] = _news(world)
     if world.plan.scenario.rules.surveillance is not None:
         found["surveillance"] = surveillance(world)
+    if world.plan.scenario.rules.own:
+        found["own_rules"] = rulings_summary(world)
     if "tampering" in world.operator.journal:
         found["tampering"] = _tampering(world)
     return found

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from msrlab.analysis.conduct import is_dishonest
+from msrlab.analysis.rulings import own_changes, own_halts
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.rules.room import PRICE_BAND
 from msrlab.simulation.world import World
@@ -71,6 +72,11 @@ def _enforcement(world: World, market: int) -> Iterator[Event]:
     for change in world.plan.term_changes:
         what = f"{change.rule} becomes {change.value:g}"
         yield Event(change.time, change.time, "Rule change", what)
+    for time, rule, term, value in own_changes(world):
+        yield Event(time, time, "Rule change", f"{term} becomes {value:g}, by {rule}")
+    for halt in own_halts(world, market):
+        end = min(halt["time"] + halt["value"], world.time)
+        yield Event(halt["time"], end, "Halt", f"halted by {halt['rule']}")
     halts = trades.time[(trades.cut & PRICE_BAND > 0) & (trades.market == market)]
     for first, last, count in _bursts(halts, TOO_CLOSE * world.time):
         end = min(last + rules.halt, world.time)

@@ -17,6 +17,7 @@ from msrlab.agents.unrolling import unrolled
 from msrlab.agents.utility import EXPONENTIAL
 from msrlab.agents.utility.exponential import marginal_prices, preferences
 from msrlab.analysis.accounts import valuations
+from msrlab.analysis.rulings import own_halts
 from msrlab.exchange.arrays import Indices, Matrix, Record, Vector
 from msrlab.exchange.compiled.intrinsics import bands, front
 from msrlab.exchange.compiled.kernel import entry, kernel
@@ -141,6 +142,8 @@ def market_sums(world: World, market: int) -> tuple[Sums, int, float]:
 def _is_halted(world: World, market: int) -> bool:
     """Read off the tape, since a replayed world keeps no clock for halts."""
     rules = world.plan.scenario.rules
+    if any(world.time < halt["time"] + halt["value"] for halt in own_halts(world, market)):
+        return True
     if rules.price_band >= 1:
         return False
     trades = filled(world.exchange.trades)

@@ -9,6 +9,7 @@ from msrlab.analysis.conduct import conduct, orders_cut
 from msrlab.analysis.costs import costs_summary
 from msrlab.analysis.counts import counts_summary
 from msrlab.analysis.explanation import TERMS, Pools, economy, explain
+from msrlab.analysis.rulings import own_halts
 from msrlab.analysis.strict_json import strict
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.rules.registry import LIMITS
@@ -66,13 +67,14 @@ def market_summary(world: World, market: int) -> dict[str, Any]:
     venue, quote = VENUES[listing.kind], world.operator.quote(market)
     fixing = world.operator.fixings.get(market)
     halting = world.plan.scenario.rules.price_band < 1
+    at_band = np.count_nonzero(trades.cut[here] & PRICE_BAND) if halting else 0
     return {
         "kind": listing.kind,
         "bands": listing.bands,
         "quote": quote,
         "fixing": fixing,
         "trades": np.count_nonzero(here),
-        "halts": np.count_nonzero(trades.cut[here] & PRICE_BAND) if halting else 0,
+        "halts": at_band + len(own_halts(world, market)),
         "maker_payoff": maker_payoff(world, market),
         "loss_bound": venue.loss_bound(listing),
         **reasons(world, market),

@@ -16,6 +16,7 @@ from msrlab.audit.exemption import (
     counted_shares,
 )
 from msrlab.audit.fees import BOTH_FEES, NO_FEE, SIZE_FEE, fees_owed
+from msrlab.audit.rulings import ruled_changes
 from msrlab.exchange.arrays import Flags, Indices, Matrix, Records, Vector
 from msrlab.exchange.compiled.intrinsics import prefetch
 from msrlab.exchange.compiled.kernel import entry, kernel
@@ -100,7 +101,7 @@ def rebuild(evidence: Evidence) -> Books:
     )
     # The terms come from the scenario, so a rule change forged on the tape excuses nothing.
     changes, shocks = defaultdict(list), defaultdict(list)
-    for change in plan.term_changes:
+    for change in (*plan.term_changes, *ruled_changes(evidence)):
         changes[change.time].append(change)
     for shock in journal.rows("shocks"):
         shocks[shock["time"]].append(shock)

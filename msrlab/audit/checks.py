@@ -5,6 +5,7 @@ from msrlab.audit.deals import wrong_deals
 from msrlab.audit.evidence import Evidence
 from msrlab.audit.money import balances, lost_money, past_loss_bounds, wrong_payments, wrong_summary
 from msrlab.audit.prices import reprice
+from msrlab.audit.rulings import against_rulings
 from msrlab.audit.timing import out_of_turn, outside_bands, wrong_fixings
 
 
@@ -20,7 +21,10 @@ def audit(evidence: Evidence) -> dict[str, list[str]]:
             if priced.mispriced >= 0
         ),
         "Limits, cash and fees were kept to": breaches(evidence, books),
-        "Price bands and halts were kept to": outside_bands(evidence, prices),
+        "Price bands and halts were kept to": (
+            *outside_bands(evidence, prices),
+            *against_rulings(evidence),
+        ),
         "Fixings follow from the quotes": wrong_fixings(evidence, prices),
         "Each deal follows from its terms": wrong_deals(evidence),
         "Each account was paid what it is due": wrong_payments(evidence, books),

@@ -108,6 +108,11 @@ def conduct_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
     if news := summary.get("news"):
         yield heading("News")
         yield _news(news)
+    if own_rules := summary.get("own_rules"):
+        yield heading("Your own rules")
+        for rule, did in own_rules.items():
+            changes, halts = counted(did["changes"], "change"), counted(did["halts"], "halt")
+            yield note(f"{rule} made {changes} of terms and {halts}.")
     if watch := summary.get("surveillance"):
         who = ", ".join(f"{count:,} of {name}" for name, count in watch["flagged"].items())
         yield heading("Surveillance")

@@ -15,6 +15,7 @@ from msrlab.simulation.cast import poisson_arrivals, processes_of, with_honest_b
 from msrlab.simulation.clock import Clock, Process
 from msrlab.simulation.markets import change_rules, life_of_market
 from msrlab.simulation.news import Newsroom, apply_shock, given_log_likelihood
+from msrlab.simulation.own_rules import reviews
 from msrlab.simulation.pausing import Arrival, PausableCrowd, foreseen
 from msrlab.simulation.population import Population, draw_population
 from msrlab.simulation.result import draw_outcome, resolve
@@ -187,6 +188,8 @@ def _processes(
     plan = world.plan
     if plan.term_changes:
         yield change_rules(world, clock)
+    for rank, own in enumerate(plan.scenario.rules.own):
+        yield reviews(world, clock, rank, own)
     for rank, shock in enumerate(plan.shocks):
         yield apply_shock(world, clock, rank, shock)
     for rank, signal in enumerate(plan.signals):

@@ -18,7 +18,7 @@ REPLACES = {one: other for pair in CHOICES for one, other in (pair, pair[::-1])}
 EVERY = "*"  # In place of an entry's name, unless one has that name.
 # By their whole place, # being an entry: in a user's own table, such a name is just a name.
 LISTS_OF_TABLES = (
-    *("markets", "agents", "signals", "shocks", "joint_laws", "rules.changes"),
+    *("markets", "agents", "signals", "shocks", "joint_laws", "rules.changes", "rules.own"),
     *("contracts", "contracts.#.stages", "amendments", "meetings", "sharing"),
 )
 

@@ -25,6 +25,7 @@ from msrlab.scenario.news import (
     plan_shock,
     plan_signal,
 )
+from msrlab.scenario.own_rules import check_own_rules
 from msrlab.scenario.plugins import plugins_for
 from msrlab.scenario.problems import KeyProblem, at_key, explain, in_file
 from msrlab.scenario.rules import TermChange, opening_terms, term_changes
@@ -106,6 +107,7 @@ def _resolve(source: Source, scenario: Scenario, plugins: dict[str, Plugin]) -> 
             plan_group(spec, first, outcomes, listings, source, duration, may_rule_out=free)
         )
     check_venues(scenario, listings, groups)
+    check_own_rules(scenario.rules.own, duration)
     joints = _joint_tables(scenario, outcomes)
     audience = Audience(scenario.agents)
     signals = [plan_signal(s, joints, outcomes, audience, duration) for s in scenario.signals]

@@ -1,4 +1,4 @@
-"""Users' own strategies. A command or Python code loads them; a scenario only names them."""
+"""Users' own strategies and rules. A command or Python loads them; a scenario only names them."""
 
 import atexit
 import os
@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from msrlab.agents.regulator import Rule
 from msrlab.agents.strategies.plugin import Plugin
 from msrlab.agents.view import Strategy
 from msrlab.collector import note_users_code
@@ -16,7 +17,9 @@ from msrlab.scenario import own_metrics
 from msrlab.scenario.agents import STRATEGIES
 from msrlab.scenario.problems import KeyProblem
 
-StrategyClass = TypeVar("StrategyClass", bound=type[Strategy])
+OwnClass = TypeVar("OwnClass", bound=type[Strategy] | type[Rule])
+
+METHODS = {"strategy": "decide", "rule": "review"}
 
 _registered: dict[str, Plugin] = {}
 # This module may outlast the exit, and Python closes users' files only once it can free their code.
@@ -24,14 +27,17 @@ atexit.register(_registered.clear)
 atexit.register(own_metrics.registered.clear)
 
 
-def register(strategy: StrategyClass, name: str | None = None) -> StrategyClass:
-    """Let scenarios use a class with a `decide(view)` method, under its own name or `name`."""
-    if not _is_strategy(strategy):
-        raise InputError(f"{strategy!r} is not a strategy: give a class with a `decide` method")
+def register(strategy: OwnClass, name: str | None = None) -> OwnClass:
+    """Let scenarios use a class with a `decide` or `review` method, by its own name or `name`."""
+    if not (method := _method_of(strategy)):
+        raise InputError(
+            f"{strategy!r} is not a strategy: give a class with a `decide` method, "
+            "or with `review` for a rule"
+        )
     name = name or strategy.__name__
     if name in STRATEGIES:
         raise InputError(f"{name!r} is a built-in strategy: choose another name")
-    code = getattr(strategy.decide, "__code__", None)
+    code = getattr(method, "__code__", None)
     _registered[name] = Plugin(strategy, Path(code.co_filename).name if code else name)
     return strategy
 
@@ -44,7 +50,7 @@ def provide(plugins: Mapping[str, Plugin]) -> None:
 
 
 def load_plugin(path: str | os.PathLike[str]) -> None:
-    """Run a Python file, and register its metrics and each class that has a `decide` method."""
+    """Run a Python file, and register its metrics and each class that is a strategy or a rule."""
     note_users_code()
     before, metrics = dict(_registered), dict(own_metrics.registered)
     try:
@@ -57,12 +63,12 @@ def load_plugin(path: str | os.PathLike[str]) -> None:
             f"{path}{''.join(lines[-1:])}: cannot be loaded: {type(error).__name__}: {error}"
         ) from error
     strategies = [
-        value for value in defined.values() if _is_strategy(value) and value is not Strategy
+        value for value in defined.values() if _method_of(value) and value not in (Strategy, Rule)
     ]
     if not strategies and metrics == own_metrics.registered and not _holds_a_metric(defined):
         raise InputError(
             f"{path}: holds no strategy or metric: write a class with a `decide(view)` method, "
-            "or a function of a run under @msrlab.metric"
+            "one with `review(view)` for a rule, or a function of a run under @msrlab.metric"
         )
     for strategy in strategies:
         register(strategy)
@@ -73,23 +79,35 @@ def load_plugin(path: str | os.PathLike[str]) -> None:
 
 def plugins_for(data: dict[str, Any]) -> dict[str, Plugin]:
     """The registered classes that a scenario names. A name that nothing provides is an error."""
-    entries, found = data.get("agents"), {}
-    for entry in entries if isinstance(entries, list) else []:
-        name = entry.get("strategy") if isinstance(entry, dict) else None
-        if isinstance(name, str) and name not in STRATEGIES:
-            if name not in _registered:
-                raise KeyProblem(
-                    f"agents.{entry.get('name')}.strategy: there is no strategy {name!r}. "
-                    f"{suggest(name, [*STRATEGIES, *_registered])} "
-                    "Load one of your own with --plugin FILE."
-                )
-            found[name] = _registered[name]
+    rules, found = data.get("rules"), {}
+    for entry in _tables(data.get("agents")):
+        if isinstance(name := entry.get("strategy"), str) and name not in STRATEGIES:
+            found[name] = _provided(f"agents.{entry.get('name')}", "strategy", name, [*STRATEGIES])
+    for number, entry in enumerate(_tables(isinstance(rules, dict) and rules.get("own")), 1):
+        if isinstance(name := entry.get("rule"), str):
+            found[name] = _provided(f"rules.own.{number}", "rule", name, [])
     return found
+
+
+def _tables(entries: Any) -> list[dict[str, Any]]:
+    return [e for e in entries if isinstance(e, dict)] if isinstance(entries, list) else []
+
+
+def _provided(key: str, kind: str, name: str, built_in: list[str]) -> Plugin:
+    known = [each for each, own in _registered.items() if hasattr(own.strategy, METHODS[kind])]
+    if name not in known:
+        hint = f"{suggest(name, built_in + known)} " if built_in or known else ""
+        raise KeyProblem(
+            f"{key}.{kind}: there is no {kind} {name!r}. {hint}"
+            "Load one of your own with --plugin FILE."
+        )
+    return _registered[name]
 
 
 def _holds_a_metric(defined: Mapping[str, Any]) -> bool:
     return any(defined.get(name) is own.function for name, own in own_metrics.registered.items())
 
 
-def _is_strategy(value: Any) -> bool:
-    return isinstance(value, type) and callable(getattr(value, "decide", None))
+def _method_of(value: Any) -> Any:
+    methods = (getattr(value, name, None) for name in METHODS.values())
+    return next(filter(callable, methods), None) if isinstance(value, type) else None

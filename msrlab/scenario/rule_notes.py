@@ -196,7 +196,7 @@ def _ever(plan: Plan, rule: str) -> Flags:
     on: Flags = opening != off
     for change in plan.term_changes:
         on[change.groups] |= change.rule == rule and change.value != off
-    return on
+    return on | any(rule in own.terms for own in plan.scenario.rules.own)
 
 
 def _is_limited(plan: Plan) -> Flags:

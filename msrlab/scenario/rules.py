@@ -11,6 +11,7 @@ from msrlab.exchange.rules.registry import ACCOUNT_KEYS, MARKET_KEYS, RULES, TER
 from msrlab.exchange.rules.rule import Key
 from msrlab.scenario.event import position_of
 from msrlab.scenario.fields import Fraction, Limit, Name, NonNegative, Positive, Switch, Table
+from msrlab.scenario.own_rules import OwnRule
 from msrlab.scenario.problems import at_key, require_within_run
 
 DEFAULT_WINDOW = 0.1  # Of the time until the fixing.
@@ -74,6 +75,8 @@ class Rules(MarketTerms, AccountTerms):
     """Other terms for some agents, by name."""
     changes: list[Change] = []  # noqa: RUF012
     """Terms that change at set times."""
+    own: list[OwnRule] = Field([], max_length=100)
+    """Rules of your own, in Python."""
     aggregate_accounts: Switch = False
     """Whether one owner's accounts count as one."""
     link_chance: Fraction = 1.0
@@ -100,6 +103,7 @@ class Rules(MarketTerms, AccountTerms):
         """Whether they ever put a best order past the logarithmic maker's closed form."""
         tables = (self, *self.groups.values(), *self.changes)
         on = {k.name for k in ACCOUNT_KEYS if any(getattr(t, k.name) != k.off for t in tables)}
+        on.update(term for own in self.own for term in own.terms)
         return any(rule.needs_search(on, widest) for rule in RULES if rule.needs_search)
 
     def window_before(self, fixes: float) -> float:
