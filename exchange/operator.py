@@ -74,7 +74,12 @@ class Operator:
         return self._venues[market].shares_to_reach(self.exchange, market, band, price)
 
     def submit(
-        self, time: float, account: int, market: int, order: Vector, spend_at_most: float = math.inf
+        self,
+        time: float,
+        account: int,
+        market: int,
+        order: Vector | list[float],
+        spend_at_most: float = math.inf,
     ) -> float:
         """Fill as much of `order` as the rules allow, and return the fraction filled."""
         self.make_room(trades=self.rows_per_order)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from msrlab.runs import Run as Run
     from msrlab.runs import run as run
     from msrlab.runs.live import LiveRun as LiveRun
+    from msrlab.runs.live import environment as environment
     from msrlab.runs.live import start as start
     from msrlab.scenario.own_metrics import metric as metric
     from msrlab.scenario.plugins import load_plugin as load_plugin
@@ -49,6 +50,7 @@ _HOMES = {
     "Strategy": "agents.view",
     "Study": "studies.result",
     "View": "agents.view",
+    "environment": "runs.live",
     "load": "loading",
     "load_plugin": "scenario.plugins",
     "metric": "scenario.own_metrics",

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from importlib.util import find_spec
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msrlab.exchange.errors import InputError
 from msrlab.runs import Run, plan_run
@@ -14,6 +15,9 @@ from msrlab.scenario.plan import Plan
 from msrlab.scenario.problems import at_key
 from msrlab.scenario.source import Given, Source
 from msrlab.simulation.pausing import Arrival
+
+if TYPE_CHECKING:
+    from msrlab.runs.gym import Environment, Reward
 
 
 class LiveRun:
@@ -46,6 +50,8 @@ class LiveRun:
         """Go on until this member of `agent`, or any, is about to act; or to the end, with None."""
         with at_key("agent"):
             index = position_of(agent, [group.name for group in self._plan.groups], "agent")
+        if (seat := self._plan.scenario.seat) and seat.agent == agent:
+            raise InputError(f"{agent} takes orders from [seat], and has no pause: use `advance`")
         members = self._plan.groups[index].members
         if member is not None and not (isinstance(member, Integral) and 0 <= member < members):
             raise InputError(f"{agent} has no member {member!r}: give one from 0 to {members - 1}")
@@ -79,3 +85,20 @@ def start(
 ) -> LiveRun:
     """Like `msrlab.run`, but paused before the first event."""
     return LiveRun(plan_run(Source.open(path), seed, overrides))
+
+
+def environment(
+    path: Given,
+    agent: str,
+    *,
+    member: int = 0,
+    size: float | None = None,
+    reward: "Reward" = "gain",
+    overrides: Mapping[str, Any] | None = None,
+) -> "Environment":
+    """A Gymnasium environment in which the caller is one member of `agent`."""
+    if find_spec("gymnasium") is None:
+        raise InputError("msrlab.environment needs Gymnasium: pip install 'msrlab[gym]'")
+    from msrlab.runs.gym import Environment
+
+    return Environment(Source.open(path).changed(overrides), agent, member, size, reward)

@@ -6,7 +6,6 @@ from typing import TypeAlias
 
 import numpy as np
 
-from msrlab.agents.crowd.server import Crowd
 from msrlab.contracts.processes import deal_processes, open_meetings
 from msrlab.exchange.arrays import Indices, Vector
 from msrlab.scenario.groups import Group
@@ -19,6 +18,7 @@ from msrlab.simulation.own_rules import reviews
 from msrlab.simulation.pausing import Arrival, PausableCrowd, foreseen
 from msrlab.simulation.population import Population, draw_population
 from msrlab.simulation.result import draw_outcome, resolve
+from msrlab.simulation.seat import Player
 from msrlab.simulation.visits import PayingCrowd
 from msrlab.simulation.world import World, open_world
 
@@ -87,6 +87,22 @@ class Simulation:
             self.run()
             return None
         return Arrival(self.world.time, group.name, found)
+
+    @property
+    def player(self) -> Player | None:
+        return self._crowd.player
+
+    def turns(self, player: Player) -> Iterator[float]:
+        """Pause just as the player has come, each time, so that the caller can act for it."""
+        clock, crowd, end = self.clock, self._crowd, self.world.plan.duration
+        player.live = True
+        while (time := clock.peek()) <= end:
+            crowd.serve_until(time)
+            self._step()
+            if player.waiting:
+                yield time
+                player.waiting = False
+                crowd.release(len(crowd.waiting))
 
     def posterior(self) -> Vector | None:
         """The law of the outcome given every signal so far, where the scenario has one."""
@@ -160,6 +176,8 @@ class Simulation:
 def set_up(
     plan: Plan, seed: int, without: Collection[str] = (), population: Population | None = None
 ) -> Simulation:
+    seat = plan.scenario.seat
+    seat = None if seat and seat.agent in without else seat
     plan, without = with_honest_bluffers(plan, without)
     world = open_world(plan, seed, population or draw_population(plan, seed), plan.expected_trades)
     present = [index for index, group in enumerate(plan.groups) if group.name not in without]
@@ -170,6 +188,8 @@ def set_up(
     crowd = kind(world.operator, world.traders, arrivals, meetings, plan.expected_trades)
     if isinstance(crowd, PayingCrowd):
         crowd.charge(world)
+    if seat is not None:
+        crowd.player = Player(plan, seat, world.operator)
     clock = Clock()
     outcome = draw_outcome(plan, seed)
     newsroom = Newsroom(world, outcome)
@@ -183,7 +203,7 @@ def set_up(
 
 
 def _processes(
-    world: World, clock: Clock, crowd: Crowd, newsroom: Newsroom, groups: list[int]
+    world: World, clock: Clock, crowd: PausableCrowd, newsroom: Newsroom, groups: list[int]
 ) -> Iterator[Process]:
     plan = world.plan
     if plan.term_changes:

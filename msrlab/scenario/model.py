@@ -13,6 +13,7 @@ from msrlab.scenario.member_columns import with_unread_columns
 from msrlab.scenario.news import JointLaw, Shock, Signal
 from msrlab.scenario.renewals import Renewals
 from msrlab.scenario.rules import Rules
+from msrlab.scenario.seat import Seat
 from msrlab.scenario.series import Series
 from msrlab.scenario.study import Study
 
@@ -59,6 +60,8 @@ class Scenario(Table):
     """Pairs who share risk on the beliefs that they declare."""
     series: Series | None = None
     """The same markets again and again, with wealth carried over."""
+    seat: Seat | None = None
+    """Orders given by hand, in one trader's place."""
     renewals: Renewals | None = None
     study: Study | None = None
 

@@ -29,6 +29,7 @@ from msrlab.scenario.own_rules import check_own_rules
 from msrlab.scenario.plugins import plugins_for
 from msrlab.scenario.problems import KeyProblem, at_key, explain, in_file
 from msrlab.scenario.rules import TermChange, opening_terms, term_changes
+from msrlab.scenario.seat import check_seat
 from msrlab.scenario.source import Source
 from msrlab.scenario.venues import check_series, check_venues, needs_search
 
@@ -108,6 +109,8 @@ def _resolve(source: Source, scenario: Scenario, plugins: dict[str, Plugin]) -> 
         )
     check_venues(scenario, listings, groups)
     check_own_rules(scenario.rules.own, duration)
+    if scenario.seat is not None:
+        check_seat(scenario.seat, groups, listings, bool(scenario.study or scenario.series))
     joints = _joint_tables(scenario, outcomes)
     audience = Audience(scenario.agents)
     signals = [plan_signal(s, joints, outcomes, audience, duration) for s in scenario.signals]

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import cast
 
 import numpy as np
 
 from msrlab.agents.crowd.arrivals import BLOCK, STREAM, Arrivals
-from msrlab.agents.crowd.server import Crowd
 from msrlab.agents.strategies import bayesian, bluffer, manipulator, plugin, tamperer
 from msrlab.agents.strategies.bayesian import Bayesian
 from msrlab.agents.strategies.bluffer import Bluffer
@@ -24,7 +24,9 @@ from msrlab.simulation.clock import Clock, Phase, Process, occasions
 from msrlab.simulation.manipulators import manipulators
 from msrlab.simulation.markets import fixing_time
 from msrlab.simulation.news import Newsroom
+from msrlab.simulation.pausing import PausableCrowd, foreseen
 from msrlab.simulation.population import number, numbers
+from msrlab.simulation.seat import Player
 from msrlab.simulation.visits import Script, charge_visit, paying, visit_costs
 from msrlab.simulation.world import World
 
@@ -63,7 +65,7 @@ def poisson_arrivals(
 
 
 def processes_of(
-    world: World, clock: Clock, crowd: Crowd, newsroom: Newsroom, index: int
+    world: World, clock: Clock, crowd: PausableCrowd, newsroom: Newsroom, index: int
 ) -> list[Process]:
     processes = _trading(world, clock, crowd, newsroom, index)
     if world.plan.groups[index].spec.leaves < world.plan.duration:
@@ -77,14 +79,27 @@ def _leave(world: World, clock: Clock, index: int) -> Process:
 
 
 def _trading(
-    world: World, clock: Clock, crowd: Crowd, newsroom: Newsroom, index: int
+    world: World, clock: Clock, crowd: PausableCrowd, newsroom: Newsroom, index: int
 ) -> list[Process]:
     group = world.plan.groups[index]
+    player = crowd.player if crowd.player and crowd.player.group == index else None
     if group.log is not None:
-        return [_follow_log(world, clock, group)]
+        return [_follow_log(world, clock, group, player)]
+    if player and group.spec.traits.compiled:
+        costs = visit_costs(world, group)
+        if costs[player.member]:
+            player.pay = partial(
+                charge_visit, world, group=group, member=player.member, costs=costs
+            )
+        if group.spec.times is None:
+            return [_leave_the_crowd(world, clock, crowd, player)]
     if group.spec.traits.compiled:
         return [] if group.spec.times is None else [_come_together(world, clock, crowd, group)]
     scripts = list(SCRIPTS[group.spec.traits](world, crowd, newsroom, index))
+    if (
+        player and not group.spec.traits.reads_tape
+    ):  # One that does learns, and then joins the crowd.
+        scripts[player.member] = player
     rates = numbers(group, "rate", world.population.seed)
     if group.spec.visit_cost:
         scripts = paying(world, group, scripts)
@@ -93,7 +108,7 @@ def _trading(
         for member, script in enumerate(scripts)
     ]
     if group.spec.unwinds:
-        processes.append(_unwind(world, clock, group, scripts))
+        processes.append(_unwind(world, clock, group, scripts, player))
     return processes
 
 
@@ -107,12 +122,21 @@ def _spells(world: World, group: Group) -> Iterator[tuple[tuple[str, ...], float
         yield ((str(place),) if place else ()), *spell
 
 
-def _come_together(world: World, clock: Clock, crowd: Crowd, group: Group) -> Process:
+def _come_together(world: World, clock: Clock, crowd: PausableCrowd, group: Group) -> Process:
     accounts = group.account_numbers()
     random = stream(world.seed, "agents", group.name, "luck")
     for time in occasions(group.spec.times, 0.0, _span(world, group), world.seed):
         yield clock.at(time, Phase.ARRIVALS, group.first)
         crowd.serve_now(time, accounts, random)
+
+
+def _leave_the_crowd(world: World, clock: Clock, crowd: PausableCrowd, player: Player) -> Process:
+    """Each of its arrivals becomes an event, at which the crowd has come as far as that one."""
+    times, accounts = foreseen(poisson_arrivals(world, [world.plan.groups[player.group]]))
+    for time in times[accounts == player.account].tolist():
+        yield clock.at(time, Phase.ARRIVALS, player.account)
+        crowd.skip()
+        player.arrive(time)
 
 
 def _come_alone(
@@ -129,43 +153,59 @@ def _come_alone(
         script.arrive(time)
 
 
-def _unwind(world: World, clock: Clock, group: Group, scripts: Sequence[Script]) -> Process:
+def _unwind(
+    world: World, clock: Clock, group: Group, scripts: Sequence[Script], player: Player | None
+) -> Process:
     """The best time to sell is at once, before the others have pushed the quote back."""
     yield clock.at(fixing_time(world, group.markets[0]), Phase.UNWINDING, group.first)
     if clock.now <= group.spec.leaves:
         for script in scripts:
             script.arrive(clock.now)
+            if player and player.waiting:
+                yield clock.at(clock.now, Phase.UNWINDING, group.first)
 
 
-def _follow_log(world: World, clock: Clock, group: Group) -> Process:
+def _follow_log(world: World, clock: Clock, group: Group, player: Player | None) -> Process:
     assert group.log is not None
     (start, end), costs = _span(world, group), visit_costs(world, group)
     for trader, time, price in zip(*(column.tolist() for column in group.log[1:]), strict=True):
         if start <= time <= end:
             yield clock.at(time, Phase.ARRIVALS, group.first)
             charge_visit(world, time, group, trader, costs)
-            move_quote(world.operator, time, group.first + trader, group.markets[0], price)
+            if player and player.member == trader:
+                player.arrive(time)
+            else:
+                move_quote(world.operator, time, group.first + trader, group.markets[0], price)
 
 
-def _bayesians(world: World, crowd: Crowd, newsroom: Newsroom, index: int) -> Iterator[Bayesian]:
+def _bayesians(
+    world: World, crowd: PausableCrowd, newsroom: Newsroom, index: int
+) -> Iterator[Bayesian]:
     assert newsroom.reader is not None
     for account in world.plan.groups[index].account_numbers().tolist():
         yield Bayesian(crowd, newsroom.reader, newsroom.inboxes[index], account, index)
 
 
-def _bluffers(world: World, crowd: Crowd, newsroom: Newsroom, index: int) -> Iterator[Bayesian]:
+def _bluffers(
+    world: World, crowd: PausableCrowd, newsroom: Newsroom, index: int
+) -> Iterator[Bayesian]:
     spec = cast(specs.Bluffer, world.plan.groups[index].spec)
     corrects = max(spec.times or [0.0]) if spec.corrects is None else spec.corrects
     for honest in _bayesians(world, crowd, newsroom, index):
         hiding = Bluffer(**vars(honest), corrects=corrects, waits=spec.tactic == "wait")
-        yield honest if spec.tactic == "honest" else hiding
+        is_seat = crowd.player is not None and crowd.player.account == honest.account
+        yield honest if spec.tactic == "honest" or is_seat else hiding
 
 
-def _attackers(world: World, crowd: Crowd, newsroom: Newsroom, index: int) -> Iterable[Script]:
+def _attackers(
+    world: World, crowd: PausableCrowd, newsroom: Newsroom, index: int
+) -> Iterable[Script]:
     return manipulators(world, index)
 
 
-def _plugged_in(world: World, crowd: Crowd, newsroom: Newsroom, index: int) -> Iterator[PluggedIn]:
+def _plugged_in(
+    world: World, crowd: PausableCrowd, newsroom: Newsroom, index: int
+) -> Iterator[PluggedIn]:
     group = world.plan.groups[index]
     name, options = group.spec.strategy, frozen(cast(specs.Custom, group.spec).options)
     who = f"strategy {name!r} of agent {group.name!r}"
@@ -183,7 +223,7 @@ def _plugged_in(world: World, crowd: Crowd, newsroom: Newsroom, index: int) -> I
 
 
 # For each strategy that runs in Python, what makes its members.
-SCRIPTS: dict[Traits, Callable[[World, Crowd, Newsroom, int], Iterable[Script]]] = {
+SCRIPTS: dict[Traits, Callable[[World, PausableCrowd, Newsroom, int], Iterable[Script]]] = {
     bayesian.TRAITS: _bayesians,
     bluffer.TRAITS: _bluffers,
     manipulator.TRAITS: _attackers,
