@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from msrlab.report import study_equilibrium as equilibrium
 from msrlab.report.study_numbers import Summary, column, mean, setting, titled
 from msrlab.report.study_verdict import verdict
 from msrlab.report.study_words import (
@@ -14,7 +15,7 @@ from msrlab.report.study_words import (
     rules_that_did_nothing,
     scores,
 )
-from msrlab.report.text import listed, points
+from msrlab.report.text import counted, listed, points
 from msrlab.scenario.metrics import ERROR_PARTS, describe, is_welfare
 
 NEGLIGIBLE = 5e-4  # A part of the error that rounds to 0.0 points.
@@ -109,6 +110,33 @@ def attacks(summary: Summary) -> Section:
     return Section(f"The best attack found for {search['agent']}", head, rows, notes)
 
 
+def adapted(summary: Summary) -> Section:
+    if "adapt" not in summary:
+        return Section("", [], [], [])
+    head = ["Cell", "Party", "Settings", "Taking part", "Regret"]
+    rows, notes = [*equilibrium.choice_rows(summary)], [*equilibrium.choice_notes(summary)]
+    return Section("What each party chose", head, rows, notes, (0, 1, 2))
+
+
+def attacker_only(summary: Summary) -> Section:
+    if "attacker_only" not in summary:
+        return Section("", [], [], [])
+    cells, names = (
+        summary["attacker_only"]["cells"],
+        [n for n in summary["shown"] if n != "objective"],
+    )
+    head = ["Cell", *map(titled, names)]
+    columns = [column(name, [cell["metrics"][name] for cell in cells]) for name in names]
+    if "objective" in cells[0]["metrics"]:
+        head += ["Objective", "Objective if all adapt"]
+        for each in (cells, summary["cells"]):
+            columns.append(column("objective", [cell["metrics"]["objective"] for cell in each]))
+    title = f"Results if {equilibrium.without_adapting(summary)}"
+    failed = sum(cell["failed"] for cell in cells)
+    notes = [f"{counted(failed, 'run')} failed, and these means leave them out."] * bool(failed)
+    return Section(title, head, _rows(summary["cells"], *columns), notes)
+
+
 def error_split(summary: Summary) -> Section:
     cells = summary["cells"]
     parts = [
@@ -157,7 +185,9 @@ def sections(summary: Summary) -> list[Section]:
         differences(summary, shown),
         against_pools(summary),
         attacks(summary),
+        adapted(summary),
         error_split(summary),
+        attacker_only(summary),
         choice(summary),
     )
     return [section for section in found if section.rows]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from msrlab.report.study_equilibrium import comparison
 from msrlab.report.study_numbers import Summary, cells_named, column, mean, setting
 
 BRIER_STEP = 0.01
@@ -24,6 +25,7 @@ def verdict(summary: Summary) -> Iterator[str]:
         yield f"The choice is {chosen}{ties}. It leads {labels[found['runner_up']]} by {lead}."
     if close := cells_named(summary, found["within_chance"]):
         yield f"Its lead over {close} may be chance: run more replications to tell."
+    yield from comparison(summary)
     yield from _accuracy(summary, found["accuracy"], labels)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from msrlab.report import study_equilibrium
 from msrlab.report.study_numbers import Summary, cells_named, setting
 from msrlab.report.text import counted
 from msrlab.scenario.overrides import as_text
@@ -124,6 +125,7 @@ def assumptions(summary: Summary) -> Iterator[str]:
         )
     elif "distortion" in summary["cells"][0]["metrics"]:
         yield "The attacker does not adapt to the rules. [study.attack] would let it."
+    yield from study_equilibrium.assumptions(summary)
     if "distortion" in summary["cells"][0]["metrics"]:
         yield large_distortion(summary)
 

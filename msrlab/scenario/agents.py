@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeAlias, Union
 
-from pydantic import BeforeValidator, Discriminator, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from msrlab.agents.strategies import (
     bayesian,
@@ -106,6 +106,8 @@ class Agent(Table):
     """It makes no trade before this time."""
     leaves: Limit = math.inf
     """It makes no trade after this time, and keeps what it holds."""
+    absent: Annotated[int, Field(strict=True, ge=0)] = 0
+    """So many of its members, the last, never come to a market."""
     stake: Amount | None = None
     """Makes it an attacker, paid this times the target's fixing price outside the market."""
     target: Name | None = None
@@ -364,7 +366,9 @@ class Replayed(Agent):
 
     @model_validator(mode="after")
     def _timed_by_the_log(self) -> Self:
-        for key in sorted({"count", "rate", "times", "forecasts"} & self.model_fields_set):
+        for key in sorted(
+            {"count", "absent", "rate", "times", "forecasts"} & self.model_fields_set
+        ):
             raise ValueError(f"the log says who trades and when: remove `{key}`")
         return self
 

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from msrlab.tables.panel import Panel
     from msrlab.tables.trade_log import TradeLog
 
+ONE_MEMBER = " (one member)"  # Ends the name of a member whom a study sets apart from its group.
+
 
 class Floored(NamedTuple):
     """What a floor did to a group's beliefs."""
@@ -50,6 +52,16 @@ class Group:
     @property
     def name(self) -> str:
         return self.spec.name
+
+    @property
+    def whole(self) -> str:
+        """The name under which it draws what all of a group share."""
+        return self.name.removesuffix(ONE_MEMBER)
+
+    @property
+    def present(self) -> int:
+        """How many members, the first, ever come to a market."""
+        return self.members - self.spec.absent
 
     @property
     def accounts(self) -> slice:
@@ -115,6 +127,11 @@ def plan_group(
     if spec.attacks:
         target = _target(spec, listings[markets[0]], outcomes)
     members, each = len(names) if names else spec.count, spec.accounts_each
+    with at_key(f"{key}.absent"):
+        if spec.absent > members:
+            raise ValueError(f"is more than its members: give at most {members}")
+        if spec.absent and spec.attacks:
+            raise ValueError("is for honest agents: an attacker stays out with times = []")
     return Group(
         spec, first, members, each, names, beliefs, floored, bias, exposure, markets, target, log,
         notes, own,

@@ -135,6 +135,32 @@ class Attack(Table):
         return self.__pydantic_extra__
 
 
+class Adapt(Table):
+    """What each member of an honest agent may choose, as KEY = [low, high]. Any may stay out."""
+
+    model_config = Table.model_config | {"extra": "allow"}
+    __pydantic_extra__: dict[str, Bounds]
+
+    replications: Annotated[Count, Field(le=10_000)] = 100
+    """How many seeds each choice is tried on. The best are compared on four times as many."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys_only(cls, data: Any) -> Any:
+        return dotted(data)
+
+    @property
+    def bounds(self) -> dict[str, Uniform]:
+        return self.__pydantic_extra__
+
+    def ranges(self, agent: str) -> dict[str, Uniform]:
+        """By the key within the agent's entry, whether it is written bare or in full."""
+        own = {key.removeprefix(f"agents.{agent}."): ends for key, ends in self.bounds.items()}
+        if len(own) < len(self.bounds):
+            raise ValueError(f"`adapt.{agent}` gives one key two ranges: remove one")
+        return own
+
+
 class Panel(Table):
     """One replication for each question in the file of [agents.forecasts]."""
 
@@ -178,6 +204,8 @@ class Study(Table):
     baseline: Annotated[int | str | dict[str, Any], BeforeValidator(_as_cell)] = 1
     """The cell that others are compared with: a variant's name, settings, or a number from 1."""
     attack: Attack | None = None
+    adapt: dict[str, Adapt] = {}  # noqa: RUF012
+    """AGENT = what it may choose for itself under each rule."""
     panel: Panel | None = None
     uncertain: Annotated[dict[str, Guess], BeforeValidator(dotted)] = {}  # noqa: RUF012
     """KEY = [low, high] or { median, sigma }, or NAME = joint draws; anew for each block."""
@@ -223,4 +251,9 @@ class Study(Table):
                 for name in set_by(key, law, quantile(law, 0))
             ],
             "attack": list(self.attack.bounds) if self.attack else [],
+            "adapt": [
+                f"agents.{agent}.{key}"
+                for agent, party in self.adapt.items()
+                for key in (*party.ranges(agent), "absent")
+            ],
         }

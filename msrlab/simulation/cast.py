@@ -52,13 +52,13 @@ def poisson_arrivals(
         if group.spec.traits.compiled and group.spec.times is None and group.markets:
             rate = number(group, "rate", world.population.seed)
             if uneven := isinstance(rate, np.ndarray):
-                total = float(np.cumsum(rate, out=cumulative[group.accounts])[-1])
+                total = float(np.cumsum(rate, out=cumulative[group.accounts])[group.present - 1])
             else:
-                total = float(rate) * group.members
+                total = float(rate) * group.present
             for part, start, end, weight in _spells(world, group):
                 own = key(world.seed, "agents", group.name, "arrivals", *part)
                 streams.append(
-                    (own, group.first, group.members, total * weight, uneven, start, end)
+                    (own, group.first, group.present, total * weight, uneven, start, end)
                 )
     rows = np.array([(*row, 0) for row in streams if row[3] > 0], STREAM)
     return Arrivals(rows, np.empty(len(rows), np.int64), cumulative, np.empty((len(rows), BLOCK)))
@@ -82,6 +82,8 @@ def _trading(
     world: World, clock: Clock, crowd: PausableCrowd, newsroom: Newsroom, index: int
 ) -> list[Process]:
     group = world.plan.groups[index]
+    if not group.present:
+        return []
     player = crowd.player if crowd.player and crowd.player.group == index else None
     if group.log is not None:
         return [_follow_log(world, clock, group, player)]
@@ -105,7 +107,7 @@ def _trading(
         scripts = paying(world, group, scripts)
     processes = [
         _come_alone(world, clock, group, member, script, rates[member])
-        for member, script in enumerate(scripts)
+        for member, script in enumerate(scripts[: group.present])
     ]
     if group.spec.unwinds:
         processes.append(_unwind(world, clock, group, scripts, player))
@@ -123,7 +125,7 @@ def _spells(world: World, group: Group) -> Iterator[tuple[tuple[str, ...], float
 
 
 def _come_together(world: World, clock: Clock, crowd: PausableCrowd, group: Group) -> Process:
-    accounts = group.account_numbers()
+    accounts = group.account_numbers()[: group.present]
     random = stream(world.seed, "agents", group.name, "luck")
     for time in occasions(group.spec.times, 0.0, _span(world, group), world.seed):
         yield clock.at(time, Phase.ARRIVALS, group.first)

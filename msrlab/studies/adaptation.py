@@ -38,12 +38,13 @@ def adapt(
     searches: Sequence[Tactics],
     uncertain: Mapping[str, Uncertain],
     first_seed: int,
+    trials: Trials | None = None,
 ) -> bytes:
     """Try the attacks on draws of the search's own, and fit each one's gain to the values drawn."""
     tactics, best = _following_the_threshold(spec, searches, uncertain)
     found = [searches[0].attacks[STAYS_OUT], best[0], *_repertoire(best, len(uncertain))]
     tactics = tactics._replace(attacks=list({repr(attack): attack for attack in found}.values()))
-    trials, terms, gains = Trials(cell), [], []
+    trials, terms, gains = trials or Trials(cell), [], []
     count = DRAWS_FOR_EACH_WEIGHT * len(features(uncertain, [0.5] * len(uncertain)))
     for seed in range(first_seed - count, first_seed):
         drawn = at_quantiles(uncertain, shares := shares_drawn(uncertain, seed))

@@ -49,6 +49,14 @@ class Batch(NamedTuple):
         attacks, failures = json.loads(head)
         return cls(np.frombuffer(body, "<f8").reshape(len(attacks), -1), attacks, failures)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Batch"]) -> "Batch":
+        return cls(
+            np.concatenate([part.values for part in parts]),
+            [attack for part in parts for attack in part.attacks],
+            [failure for part in parts for failure in part.failures],
+        )
+
 
 class Method(NamedTuple):
     """What all of a study's batches have in common."""

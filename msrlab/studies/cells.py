@@ -42,7 +42,10 @@ class Cell:
 
     def plan_with(self, more: Mapping[str, Any]) -> Plan:
         provide(self.plugins)  # A worker has not loaded them.
-        return build_plan(self.source.changed({**self.settings, **more}))
+        return build_plan(self.source_with(more))
+
+    def source_with(self, more: Mapping[str, Any]) -> Source:
+        return self.source.changed({**self.settings, **more})
 
 
 def at_quantiles(laws: Mapping[str, Uncertain], shares: Any) -> Settings:

@@ -24,6 +24,7 @@ from msrlab.studies.attack_forms import Form, forms_of, searcher
 from msrlab.studies.bands import CommonBands
 from msrlab.studies.blocks import Risk, block_size, draws_people, last_trade, risk_in
 from msrlab.studies.cells import Cell, Focus, Settings, at_quantiles, combinations
+from msrlab.studies.equilibrium.choices import options_of
 from msrlab.studies.panel import Agenda, Question, panel_agenda
 
 MOST_CELLS = 2_000
@@ -57,6 +58,9 @@ class Survey:
             self.attack_keys |= dict.fromkeys(form.keys)
             plans += _at_the_ends(cell, form, "attack")
         plans += _at_the_ends(cell, Form({}, cast(Any, spec.uncertain)), "uncertain")
+        for options in options_of(spec, plan):
+            ranges = {f"agents.{options.agent}.{key}": ends for key, ends in options.ranges.items()}
+            plans += _at_the_ends(cell, Form({}, ranges), f"adapt.{options.agent}")
         self.several_attackers |= (
             sum(plan.groups[at].members for at in attackers(plan).values()) > 1
         )
@@ -240,6 +244,11 @@ def _check_overrides(spec: Study, overrides: Mapping[str, Any]) -> None:
     for name, law in spec.uncertain.items():
         for key in law.sets.keys() & overrides if isinstance(law, JointDraws) else ():
             raise KeyProblem(f"{key}: [study.uncertain.{name}] draws it: remove it there first")
+    for agent, party in spec.adapt.items():
+        for key in (key for key in party.ranges(agent) if f"agents.{agent}.{key}" in overrides):
+            raise KeyProblem(
+                f"agents.{agent}.{key}: [study.adapt.{agent}] sets it: change it there"
+            )
     for role, example in (
         ("vary", "[VALUE]"),
         ("uncertain", "[LOW,HIGH]"),

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import inspect
+import itertools
 import json
 import linecache
 import time
@@ -18,8 +19,13 @@ from msrlab.scenario.overrides import as_text
 from msrlab.storage.checkpoint import Checkpoint
 from msrlab.studies.adaptation import adapt, situations
 from msrlab.studies.batches import Batch, Method, batch_size, run_batch
+from msrlab.studies.blocks import Risk
 from msrlab.studies.cells import Cell, at_quantiles
 from msrlab.studies.design import Design
+from msrlab.studies.equilibrium.choices import options_of
+from msrlab.studies.equilibrium.finding import find_equilibrium, unpacked
+from msrlab.studies.equilibrium.game import Game
+from msrlab.studies.equilibrium.play import Play, run_play
 from msrlab.studies.readings import play, read
 from msrlab.studies.search import search
 from msrlab.studies.tactics import AS_WRITTEN, Tactics
@@ -31,6 +37,7 @@ from msrlab.version import __version__
 Progress: TypeAlias = Callable[[str, float], AbstractContextManager[Callable[[float], object]]]
 
 RUNS_IN_A_SEARCH = 40  # Roughly, for each seed and key.
+RUNS_TO_ADAPT = 100  # Roughly, for each seed.
 SECONDS_TO_START_WORKERS = 1.5
 RUNNING = "Running"
 BATCHES_CHECKED, ROWS_CHECKED = 8, 4  # On resuming.
@@ -46,6 +53,8 @@ class Execution:
         self.design, self._saved, self._size = design, saved, batch_size(design)
         self.method, self.tactics = Method.of(design), [AS_WRITTEN] * len(design.cells)
         self._seeds = range(design.first_seed, design.first_seed + design.spec.replications)
+        self.plays: list[Play] = []  # With `[study.adapt]`, for each cell.
+        self.attacker_only: Execution | None = None  # The same study without that table.
 
     def finish(self, pool: Pool, progress: Progress) -> None:
         """Do whatever the checkpoint lacks."""
@@ -69,9 +78,17 @@ class Execution:
                 complete("Matching attacks to situations", self._adaptations(places), cells)
             last = "tactics {}" if places > 1 else "search {} 0"
             self.tactics = [self._tactics(last.format(cell)) for cell in range(cells)]
+        stages = [self]
+        if design.spec.adapt:
+            stages.append(plain := Execution(design, self._saved))
+            plain.tactics, self.attacker_only = self.tactics, plain
+            complete("Finding equilibria", self._equilibria(), cells)
+            self.plays = [unpacked(self._saved[f"equilibrium {cell}"]) for cell in range(cells)]
+            self.tactics = [each.attacks[0][0] for each in self.plays]
         if _plugins(design):
             self._require_same_rows()
-        complete(RUNNING, self._batches(), cells * len(self._seeds[:: self._size]))
+        batches = itertools.chain.from_iterable(stage._batches() for stage in stages)
+        complete(RUNNING, batches, len(stages) * cells * len(self._seeds[:: self._size]))
 
     def _require_same_rows(self) -> None:
         """No fingerprint can cover all that a plug-in imports or reads, so rows are run again."""
@@ -79,12 +96,12 @@ class Execution:
             (cell, seeds)
             for cell in range(len(self.design.cells))
             for seeds in self.batches()
-            if _batch_name(cell, seeds) in self._saved
+            if self._batch_name(cell, seeds) in self._saved
         ]
         for cell, seeds in done[:: -max(1, len(done) // BATCHES_CHECKED)]:
             rows = self.design.block * -(-ROWS_CHECKED // self.design.block)
             again = Batch.unpacked(self._task(cell, seeds[:rows]).run()[1])
-            before = Batch.unpacked(self._saved[_batch_name(cell, seeds)])
+            before = Batch.unpacked(self._saved[self._batch_name(cell, seeds)])
             if not np.allclose(again.values, before.values[:rows], 1e-7, 1e-9, equal_nan=True):
                 raise self._saved.refusal(
                     "whose finished runs no longer come out the same: a module or file that a "
@@ -109,11 +126,9 @@ class Execution:
 
     def batch(self, cell: int, seeds: range) -> Batch:
         """The results of one or more batches in a row, with the objective."""
-        parts = [
-            Batch.unpacked(self._saved[_batch_name(cell, each)])
-            for each in _pieces(seeds, self._size)
-        ]
-        values, column = np.concatenate([part.values for part in parts]), self.design.metrics.index
+        names = (self._batch_name(cell, each) for each in _pieces(seeds, self._size))
+        batch = Batch.joined([Batch.unpacked(self._saved[name]) for name in names])
+        values, column = batch.values, self.design.metrics.index
         unattacked = self.design.cells[cell].focus.attacker is None
         if self.design.objective:
             with np.errstate(invalid="ignore"):
@@ -122,8 +137,7 @@ class Execution:
                     for name, weight in self.design.objective.items()
                     if not (unattacked and name == "outside_loss")
                 )
-        attacks = [attack for part in parts for attack in part.attacks]
-        return Batch(values, attacks, [failure for part in parts for failure in part.failures])
+        return batch
 
     def across_cells(self, metric: str, seeds: range) -> Matrix:
         """By replication and cell."""
@@ -149,13 +163,27 @@ class Execution:
             given = (cell, design.spec.attack, found, design.spec.uncertain, design.first_seed)
             yield Task(f"tactics {index}", adapt, given)
 
+    def _equilibria(self) -> Iterator[Task]:
+        design, spec = self.design, self.design.spec
+        exact = design.survey.risk is Risk.NONE and not design.people_differ
+        method = self.method._replace(block=1) if exact else self.method
+        for index, cell in enumerate(design.cells):
+            game = Game(cell, spec, options_of(spec, cell.plan), method, design.first_seed, exact)
+            yield Task(f"equilibrium {index}", find_equilibrium, (game, self.tactics[index]))
+
     def _batches(self) -> Iterator[Task]:
         cells = range(len(self.design.cells))
         return (self._task(cell, seeds) for seeds in self.batches() for cell in cells)
 
     def _task(self, cell: int, seeds: range) -> Task:
-        given = self.design.cells[cell], self.tactics[cell], seeds, self.method
-        return Task(_batch_name(cell, seeds), run_batch, (*given, self.design.asked(seeds)))
+        name, own = self._batch_name(cell, seeds), self.design.cells[cell]
+        if self.plays:
+            return Task(name, run_play, (own, self.plays[cell], seeds, self.method))
+        given = own, self.tactics[cell], seeds, self.method, self.design.asked(seeds)
+        return Task(name, run_batch, given)
+
+    def _batch_name(self, cell: int, seeds: range) -> str:
+        return f"{'adapted ' * bool(self.plays)}batch {cell} {seeds.start} {seeds.stop}"
 
     def _tactics(self, name: str) -> Tactics:
         return Tactics(*json.loads(self._saved[name]))
@@ -163,10 +191,6 @@ class Execution:
 
 def _pieces(seeds: range, size: int) -> Iterator[range]:
     return (seeds[start : start + size] for start in range(0, len(seeds), size))
-
-
-def _batch_name(cell: int, seeds: range) -> str:
-    return f"batch {cell} {seeds.start} {seeds.stop}"
 
 
 def pool_for(
@@ -205,6 +229,7 @@ def _runs(design: Design) -> int:
     if spec.attack is not None:
         searches = len(situations(len(spec.uncertain))) * (len(spec.attack.bounds) or 8)
         searched = searches * spec.attack.replications * RUNS_IN_A_SEARCH
+    searched += RUNS_TO_ADAPT * sum(party.replications for party in spec.adapt.values())
     return len(design.cells) * (spec.replications + searched)
 
 

@@ -10,7 +10,9 @@ from msrlab.report import study_words as words
 from msrlab.report.study_numbers import Summary, meaning
 from msrlab.report.study_sections import (
     Section,
+    adapted,
     against_pools,
+    attacker_only,
     attacks,
     choice,
     differences,
@@ -64,6 +66,8 @@ def _body(summary: Summary) -> Iterator[str]:
     yield from _section(differences(summary, summary["shown"]))
     yield from _section(against_pools(summary))
     yield from _section(attacks(summary))
+    yield from _section(adapted(summary))
+    yield from _section(attacker_only(summary))
     yield from _section(error_split(summary))
     yield _tag("h2", "Assumptions")
     yield f"<ul>{_each('li', words.assumptions(summary))}</ul>"

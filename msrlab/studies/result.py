@@ -95,6 +95,8 @@ class Study:
         if spec.panel is not None:
             questions = panel_agenda(build_plan(self.source, to_run=False)).questions
             settings |= questions[found["replication"]].settings
+        if spec.adapt:
+            settings |= json.loads(found["adapt"])
         if "attack" in found:
             settings |= json.loads(found["attack"])
         elif spec.attack is not None and found["stays_out"]:  # Format 1 has only the numbers.

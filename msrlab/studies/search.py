@@ -102,9 +102,11 @@ class Landscape:
         return on_bound, flat
 
 
-def search(cell: Cell, spec: Attack, situation: Settings, first_seed: int) -> bytes:
+def search(
+    cell: Cell, spec: Attack, situation: Settings, first_seed: int, trials: Trials | None = None
+) -> bytes:
     """The best attack found in one situation, or staying out if that is no worse."""
-    trials, plan = Trials(cell), cell.plan_with(situation)
+    trials, plan = trials or Trials(cell), cell.plan_with(situation)
     own = plan.groups[searcher(spec, plan)].spec
 
     @cache
@@ -163,17 +165,26 @@ def _more_often(form: Form, attack: Settings) -> list[Settings]:
 
 def _attack_at(form: Form, point: Point) -> Settings:
     ranges = zip(form.ranges.items(), point, strict=True)
-    return form.completed(
-        {key: fitted_to(key, _along(key, ends, at)) for (key, ends), at in ranges}
-    )
+    return form.completed({key: fitted_to(key, along(key, ends, at)) for (key, ends), at in ranges})
 
 
-def _along(key: str, ends: Uniform, share: float) -> float:
+def along(key: str, ends: Uniform, share: float) -> float:
     if share in (0, 1):
         return ends.high if share else ends.low
-    if 0 < WIDE_RANGE * ends.low <= ends.high and not key.endswith(".push_to"):
+    if _is_wide(key, ends):
         return float(ends.low * (ends.high / ends.low) ** share)
     return ends.low + share * (ends.high - ends.low)
+
+
+def share_along(key: str, ends: Uniform, value: float) -> float:
+    """The inverse of `along`."""
+    if _is_wide(key, ends):
+        return math.log(value / ends.low) / math.log(ends.high / ends.low)
+    return (value - ends.low) / (ends.high - ends.low or 1.0)
+
+
+def _is_wide(key: str, ends: Uniform) -> bool:
+    return 0 < WIDE_RANGE * ends.low <= ends.high and not key.endswith(".push_to")
 
 
 def _end_reached(key: str, ends: Uniform, value: Any) -> str | None:

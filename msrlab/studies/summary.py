@@ -76,6 +76,7 @@ class Summariser:
                 "dominated_by": beaten[index],
                 "wins": wins[index],
                 **self._search(index),
+                **(self.execution.plays[index].summary if spec.adapt else {}),
             }
             for index, (cell, tally) in enumerate(zip(design.cells, self.tallies, strict=True))
         ]
@@ -109,6 +110,7 @@ class Summariser:
             **verdict(self.execution, means),
             "distortion_above": spec.distortion_above,
             "search": spec.attack and spec.attack.model_dump(),
+            **self._adaptation(),
             "uncertain": {
                 key: {"law": law.model_dump()} | response.summary()
                 for (key, law), response in zip(spec.uncertain.items(), responses, strict=True)
@@ -128,6 +130,33 @@ class Summariser:
             return None
         listing = cell.plan.listings[cell.focus.market]
         return {"market": listing.name, "outcome": listing.bands[cell.focus.band]}
+
+    def _adaptation(self) -> dict[str, Any]:
+        """The ranges of `[study.adapt]`, and the results and the verdict without it."""
+        if (plain := self.execution.attacker_only) is None:
+            return {}
+        without = Summariser(plain)
+        levels = [tally.levels for tally in without.tallies]
+        return {
+            "adapt": {
+                name: {
+                    "replications": party.replications,
+                    "ranges": {key: ends.model_dump() for key, ends in party.bounds.items()},
+                }
+                for name, party in self.design.spec.adapt.items()
+            },
+            "attacker_only": {
+                **verdict(plain, np.array([each.mean for each in levels])),
+                "cells": [
+                    {
+                        "metrics": self._estimates(tally.levels, chances=True),
+                        "failed": tally.failed,
+                        **without._search(index),
+                    }
+                    for index, tally in enumerate(without.tallies)
+                ],
+            },
+        }
 
     def _estimates(self, moments: Moments, *, chances: bool) -> dict[str, dict[str, float]]:
         """For each metric, the mean, its interval, and the number of runs behind it."""

@@ -13,7 +13,7 @@ from msrlab.scenario.study import fitted_to, quantile
 from msrlab.studies.batches import shares_drawn
 from msrlab.studies.cells import at_quantiles
 from msrlab.studies.engine import Execution
-from msrlab.studies.tactics import STAYS_OUT
+from msrlab.studies.tactics import STAYS_OUT, Tactics
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,8 +61,15 @@ def _batch_tables(execution: Execution, metrics: dict[str, int]) -> Iterator[Any
             drawn = [at_quantiles(spec.uncertain, each) for each in shares]
             for at, (key, law) in enumerate(spec.uncertain.items()):
                 columns[key] = _numbers([fitted_to(key, quantile(law, s[at])) for s in shares])
+            faced = [tactics] * count
+            if spec.adapt:
+                played = [execution.plays[index].in_block(seed) for seed in population]
+                chosen, faced = [own for own, _ in played], [own for _, own in played]
+                for key in spec.roles()["adapt"]:
+                    columns[key] = _numbers([each.get(key) for each in chosen])
+                columns["adapt"] = pa.array(map(json.dumps, chosen))
             if spec.attack is not None:
-                made = list(map(tactics.settings, batch.attacks, drawn))
+                made = list(map(Tactics.settings, faced, batch.attacks, drawn))
                 out = [at == STAYS_OUT for at in batch.attacks]
                 for key in design.survey.attack_keys:
                     columns[key] = _numbers(
@@ -105,6 +112,7 @@ def cells_frame(summary: dict[str, Any]) -> "pd.DataFrame":
             "label": [cell["label"] for cell in cells],
             **setting_columns([cell["settings"] for cell in cells]),
             **setting_columns([cell.get("attack", {}) for cell in cells]),
+            **setting_columns([_adapted(cell) for cell in cells]),
             "replications": [cell["replications"] for cell in cells],
             "failed": [cell["failed"] for cell in cells],
             "baseline": [index == summary["baseline"] for index in range(len(cells))],
@@ -112,6 +120,16 @@ def cells_frame(summary: dict[str, Any]) -> "pd.DataFrame":
             "dominated": [bool(cell["dominated_by"]) for cell in cells],
         }
     ).join(pd.DataFrame([_estimates(cell) for cell in cells], dtype=float))
+
+
+def _adapted(cell: dict[str, Any]) -> dict[str, Any]:
+    columns = {}
+    for name, party in cell.get("adapt", {}).items():
+        own = {k.removeprefix(f"agents.{name}."): v for k, v in party["settings"].items()}
+        own = {key: value[0] if isinstance(value, list) else value for key, value in own.items()}
+        own |= {key: party[key] for key in ("taking_part", "regret", "regret_low", "regret_high")}
+        columns |= {f"adapt.{name}.{key}": value for key, value in own.items()}
+    return columns
 
 
 def _estimates(cell: dict[str, Any]) -> dict[str, float | None]:

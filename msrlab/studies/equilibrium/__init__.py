@@ -1,0 +1,1 @@
+"""`[study.adapt]`: settings from which no party gains by changing alone."""
