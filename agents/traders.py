@@ -7,6 +7,9 @@ from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.state import Exchange
 from msrlab.exchange.vectors import copy_into, sum_into_bands
 
+# News this bad for an outcome is a result that rules it out. No exposure outweighs it.
+IMPOSSIBLE = -1e6
+
 
 class BeliefScratch(NamedTuple):
     """Working memory for the trader in hand, as long as there are outcomes."""

@@ -9,11 +9,12 @@ import numpy as np
 
 from msrlab.agents.observation import Observer
 from msrlab.agents.traders import Traders
-from msrlab.exchange.arrays import Vector
+from msrlab.exchange.arrays import Flags, Vector
 from msrlab.exchange.errors import suggest
 from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.exchange.operator import Operator
 from msrlab.exchange.tape.public import History
+from msrlab.exchange.venues.seam import Listing
 
 
 @dataclass(frozen=True)
@@ -172,7 +173,7 @@ class View(MarketView):
         if not traders.groups["has_belief"][group]:
             return None
         belief = probabilities(traders.log_belief[account] + traders.news[group])
-        return np.bincount(operator.listings[market].band_of, belief).astype(float)
+        return operator.listings[market].by_band(belief)
 
     @property
     def exposure(self) -> Vector:
@@ -184,6 +185,29 @@ class View(MarketView):
     def observation(self) -> Vector:
         """What `msrlab.environment` would show here."""
         return Observer(*self._seat[:5]).at(self._time)
+
+    def bet(self, on: Mapping[str, str], shares: float, given: Mapping[str, str]) -> Vector:
+        """In a joint market: an order for `shares` of `on` that costs nothing unless `given` holds.
+
+        Both are QUESTION = outcome. The price of `given` stays as it is (Hanson 2003).
+        """
+        listing, quote = self._seat.operator.listings[self._seat.market], self.quote
+        if listing.kind != "lmsr":
+            raise ValueError("a conditional bet needs a logarithmic maker")
+        stands = _bands_with(listing, given)
+        order = np.where(_bands_with(listing, on), float(shares), 0.0)
+        after = np.logaddexp.reduce((np.log(quote) + order / listing.liquidity)[stands])
+        return np.where(stands, order, listing.liquidity * (after - np.log(quote[stands].sum())))
+
+
+def _bands_with(listing: Listing, answers: Mapping[str, str]) -> Flags:
+    matches = np.ones(len(listing.bands), bool)
+    for question, answer in answers.items():
+        if question not in listing.answers:
+            raise ValueError(f"this market does not trade {question!r} together with others")
+        names, answer_of = listing.answers[question]
+        matches &= answer_of == band_named(answer, names)
+    return matches
 
 
 class Strategy(Protocol):

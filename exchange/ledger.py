@@ -5,20 +5,24 @@ import math
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiled.intrinsics import bands, rarely
 from msrlab.exchange.compiled.kernel import kernel
-from msrlab.exchange.state import Exchange, Ledger
+from msrlab.exchange.state import CALLED_OFF, Exchange, Ledger
 
 
 @kernel
 def free_cash(exchange: Exchange, account: int) -> float:
     """Cash less the worst loss of each market, resting orders included, and each deal.
 
-    There is no cross-margining.
+    There is no cross-margining. A market that has settled counts at its profit or loss.
     """
     holder = exchange.ledger.accounts[account]
     free: float = holder.cash - holder.locked
     if not math.isinf(free):
         for market in range(len(exchange.markets.rows)):
-            free -= max(0.0, exchange.ledger.spent[account, market])
+            row, spent = exchange.markets.rows[market], exchange.ledger.spent[account, market]
+            if not rarely(row.settled > 0):
+                free -= max(0.0, spent)
+            elif row.winner != CALLED_OFF:
+                free += exchange.ledger.shares[account, row.first + row.winner] - spent
     return free
 
 
@@ -53,7 +57,8 @@ def add_payoff(exchange: Exchange, account: int, weight: float, out: Vector) -> 
         else:
             for k in range(len(out)):
                 band = markets.band_of[market, k]
-                out[k] += weight * (ledger.shares[account, first + band] - spent)
+                if band != CALLED_OFF:
+                    out[k] += weight * (ledger.shares[account, first + band] - spent)
     if len(ledger.deals):
         for k in range(len(out)):
             out[k] += weight * ledger.deals[account, k]

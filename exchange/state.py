@@ -15,8 +15,17 @@ from msrlab.exchange.tape.columns import Deals, Trades
 if TYPE_CHECKING:
     from msrlab.exchange.rules.registry import Rulebook
 
+CALLED_OFF = -1  # The band of an outcome in which a conditional market's trades are refunded.
 # A market's record starts with these, and the rules add their own.
-MARKET_FIELDS = (("first", "i8"), ("last", "i8"), ("liquidity", "f8"), ("closes", "f8"))
+MARKET_FIELDS = (
+    ("first", "i8"),
+    ("last", "i8"),
+    ("liquidity", "f8"),
+    ("closes", "f8"),
+    ("overtaken", "i8"),  # Whether a result has come out that its quote does not know of.
+    ("settled", "i8"),  # Whether it has paid out before the end,
+    ("winner", "i8"),  # and then on which band.
+)
 ACCOUNT = np.dtype(
     [
         ("group", "i8"),

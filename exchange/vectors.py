@@ -59,7 +59,10 @@ def normalise(log_weights: Vector, probabilities: Vector) -> float:
 
 @kernel
 def sum_into_bands(log_weights: Vector, band_of: Indices, out: Vector, totals: Vector) -> None:
-    """out[band] = ln Σ exp(log_weights) over the band's outcomes. `totals` is working memory."""
+    """out[band] = ln Σ exp(log_weights) over the band's outcomes. `totals` is working memory.
+
+    An outcome whose band is negative is in none.
+    """
     if len(out) == len(log_weights):
         for k in range(len(out)):
             out[band_of[k]] = log_weights[k]
@@ -67,8 +70,10 @@ def sum_into_bands(log_weights: Vector, band_of: Indices, out: Vector, totals: V
     for j in range(len(out)):
         out[j], totals[j] = -math.inf, 0.0
     for k in range(len(log_weights)):
-        out[band_of[k]] = max(out[band_of[k]], log_weights[k])
+        if band_of[k] >= 0:
+            out[band_of[k]] = max(out[band_of[k]], log_weights[k])
     for k in range(len(log_weights)):
-        totals[band_of[k]] += exp(log_weights[k] - out[band_of[k]])
+        if band_of[k] >= 0:
+            totals[band_of[k]] += exp(log_weights[k] - out[band_of[k]])
     for j in range(len(out)):
         out[j] += math.log(totals[j])

@@ -8,10 +8,12 @@ import numpy as np
 
 from msrlab.agents.attacks.persistence import Responders
 from msrlab.agents.attacks.push import EDGE, share_pays
+from msrlab.agents.inference.witness import by_band
 from msrlab.agents.strategies.manipulator import Manipulator, Wanted
 from msrlab.agents.traders import Traders
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.forecasts.pools import normalised
+from msrlab.exchange.venues.seam import Listing
 
 
 def _up_to(manipulator: Manipulator, price: float) -> Wanted:
@@ -22,6 +24,12 @@ def _up_to(manipulator: Manipulator, price: float) -> Wanted:
 def _logit(price: float) -> float:
     price = min(max(price, 1e-300), 1 - 1e-16)
     return math.log(price) - math.log1p(-price)
+
+
+def _spread(listing: Listing, log_quote: Vector) -> Vector:
+    """A log belief by outcome that agrees with the quote, and is even in all else."""
+    even, stands = np.log(listing.as_law(np.ones(len(log_quote)))), listing.stands
+    return normalised(even + np.where(stands, normalised(log_quote)[listing.band_of], 0.0))
 
 
 @dataclass
@@ -60,7 +68,7 @@ class QuoteAsBelief:
         self._impact = max(pushed - fallen, expected, min(pushed, lasting))
         self._time, self._held, self._found = time, held, found
         log_quote[band] -= self._impact
-        return normalised((log_quote - np.log(np.bincount(listing.band_of)))[listing.band_of])
+        return _spread(listing, log_quote)
 
     def _moved_by(self, manipulator: Manipulator, shares: float) -> float:
         """Exact at a logarithmic maker, and near even odds at a quadratic one."""
@@ -86,6 +94,6 @@ class AboveBelief:
 
     def wanted(self, manipulator: Manipulator, time: float) -> Wanted:
         listing = manipulator.operator.listings[manipulator.market]
-        pays = share_pays(listing, manipulator.band)[listing.band_of]
-        aim = _logit(float(np.exp(self.belief(manipulator, time)) @ pays)) + self.log_odds
+        belief = np.exp(by_band(self.belief(manipulator, time)[None], listing)[0])
+        aim = _logit(float(belief @ share_pays(listing, manipulator.band))) + self.log_odds
         return _up_to(manipulator, min(max(1 / (1 + math.exp(min(-aim, 700))), EDGE), 1 - EDGE))

@@ -12,7 +12,7 @@ from msrlab.agents.attacks.reach import Choice, Reach
 from msrlab.agents.inference.witness import by_band
 from msrlab.agents.strategies.manipulator import Manipulator, Wanted
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.forecasts.pools import normalised
+from msrlab.exchange.forecasts.pools import normalised, probabilities
 from msrlab.exchange.surveillance import Watch
 from msrlab.exchange.tape.quotes import quote_path
 
@@ -32,14 +32,14 @@ class BestTrade:
     watch: Watch | None  # Where surveillance fines.
 
     def wanted(self, manipulator: Manipulator, time: float) -> Wanted:
-        push = self._push(manipulator, time)
+        push = self.push(manipulator, time)
         # A threshold can be neared in steps. Any other push must pay as it is made.
         arrivals = 1.0 if self.prize.threshold is None else 1.0 + self._later_arrivals(time)
-        reach = self._reach(manipulator, push, arrivals)
+        reach = self.reach(manipulator, push, arrivals)
         if self._can_wait(reach):
             return Wanted(push.order(0.0))
         if push.fee or reach.watch or push.prize.threshold is not None:
-            choices = [_best(reach)]
+            choices = [best_within(reach)]
         else:  # Any part of the way pays, so the exchange may cut the order.
             choices = [
                 Choice(push.worth(x), Wanted(push.order(x))) for x in (0, *push.candidates())
@@ -48,7 +48,7 @@ class BestTrade:
             choices += replace(reach, push=wider).whole(max(wider.candidates(), key=wider.worth))
         return max(choices, key=lambda choice: choice.worth).wanted
 
-    def _reach(self, manipulator: Manipulator, push: Push, arrivals: float) -> Reach:
+    def reach(self, manipulator: Manipulator, push: Push, arrivals: float) -> Reach:
         watch, moved = None, {}
         if self.watch is not None and push.time >= self._watched_from:
             watch, moved = self.watch, _moves_since(push, self._watched_from)
@@ -61,13 +61,10 @@ class BestTrade:
         earliest = self.fixing.fixes if self.fixing.averaged else self.fixing.opens
         return earliest - self.watch.window
 
-    def _push(self, manipulator: Manipulator, time: float) -> Push:
+    def push(self, manipulator: Manipulator, time: float) -> Push:
         operator, market, accounts = manipulator.operator, manipulator.market, manipulator.accounts
-        log_marginal = self.belief(manipulator, time)
-        if math.isfinite(self.tolerance):
-            own = np.array(accounts)
-            wealth = (operator.exposures(own) + operator.payoffs(own)).sum(axis=0)
-            log_marginal = log_marginal - wealth / self.tolerance
+        log_marginal = self.belief(manipulator, time) + self.log_weights(manipulator)
+        listing = operator.listings[market]
         left = float(self.responders.left(time, self.fixing.moments(time)).mean())
         resold = None
         if manipulator.unwinds:
@@ -79,11 +76,20 @@ class BestTrade:
             market,
             manipulator.band,
             self._prize_now(manipulator, time, left),
-            by_band(log_marginal[None], operator.listings[market])[0],
+            by_band(log_marginal[None], listing)[0],
             self.tolerance,
             resold,
             manipulator.of_target(0.0),
+            min(1.0, float(probabilities(log_marginal) @ listing.stands)) if listing.given else 1.0,
         )
+
+    def log_weights(self, manipulator: Manipulator) -> Vector | float:
+        """What turns its log belief into log marginal prices."""
+        if math.isinf(self.tolerance):
+            return 0.0
+        operator, own = manipulator.operator, np.array(manipulator.accounts)
+        wealth: Vector = (operator.exposures(own) + operator.payoffs(own)).sum(axis=0)
+        return -wealth / self.tolerance
 
     def _prize_now(self, manipulator: Manipulator, time: float, left: float) -> Prize:
         """The prize in terms of the quote that it leaves, of whose rise the share `left` counts."""
@@ -116,11 +122,13 @@ class BestTrade:
         if not (visits := int(in_time.sum())):
             return False
         final = replace(reach, push=replace(reach.push, prize=self.prize))
-        waiting, starting = (_best(replace(final, arrivals=n)).worth for n in (visits, visits + 1))
+        waiting, starting = (
+            best_within(replace(final, arrivals=n)).worth for n in (visits, visits + 1)
+        )
         return waiting >= starting
 
 
-def _best(reach: Reach) -> Choice:
+def best_within(reach: Reach) -> Choice:
     push = reach.push
     choices = [Choice(push.worth(0.0), Wanted(push.order(0.0)))]
     for shares in push.candidates():

@@ -63,6 +63,7 @@ class Push:
     tolerance: float
     resold: float | None  # If it unwinds: how much of the push it will be able to sell back.
     beside: Vector
+    stands: float  # Its marginal price of the trade's not being called off.
 
     @cached_property
     def _listing(self) -> Listing:
@@ -87,7 +88,7 @@ class Push:
 
     @property
     def fee(self) -> float:
-        return float(self.terms["fee"]) * (1 if self.resold is None else 2)
+        return float(self.terms["fee"]) * (1 if self.resold is None else 2) * self.stands
 
     def order(self, shares: float) -> Vector:
         order = self.beside.copy()
@@ -112,7 +113,13 @@ class Push:
         fees = float(self.terms["size_fee"] * np.ptp(payoff))
         if self.resold is not None:
             trading, fees = (1 - self.resold) * trading, 2 * fees
-        return self.prize.at(price) + trading - fees
+        return self.prize.at(price) + self._unless_called_off(trading - fees)
+
+    def _unless_called_off(self, gain: float) -> float:
+        if self.stands == 1:
+            return gain
+        log_chances = np.log(np.maximum([self.stands, 1 - self.stands], 1e-300))
+        return certainty_equivalent_from_python(log_chances, np.array([gain, 0.0]), self.tolerance)
 
     def candidates(self) -> list[float]:
         """Numbers of shares, among which is the best if no rule stops it."""
@@ -133,7 +140,7 @@ class Push:
     def _peaks(self, stake: float) -> Iterator[float]:
         """The best purchase and the best sale. A fee on size sets the two apart."""
         if self._listing.kind == "lmsr" and math.isinf(self.tolerance):
-            depth, fee = self._listing.liquidity, float(self.terms["size_fee"])
+            depth, fee = self._listing.liquidity * self.stands, float(self.terms["size_fee"])
             if self.resold is not None:
                 kept = max(1 - self.resold, EDGE)
                 depth, fee = depth * kept, 2 * fee / kept

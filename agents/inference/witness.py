@@ -9,6 +9,7 @@ from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
 from msrlab.exchange.forecasts.pools import normalised
 from msrlab.exchange.operator import Operator
 from msrlab.exchange.rules.room import FEE
+from msrlab.exchange.state import CALLED_OFF
 from msrlab.exchange.tape.columns import between
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.exchange.venues.seam import Listing
@@ -42,6 +43,8 @@ class Witness:
         accounts, markets = trades.account[rows], trades.market[rows]
         quotes = self._quotes_around(rows)
         bought = trades.shares[rows[:, None], operator.exchange.markets.band_of[markets]]
+        refunds = (trades.cost[rows] + trades.fee[rows])[:, None]
+        bought = np.where(operator.exchange.markets.band_of[markets] == CALLED_OFF, refunds, bought)
         wealth = operator.exposures(accounts) + operator.payoffs(accounts)
         wealth -= self._gained_later(trades.time[rows], accounts, bought)
         for row, account, market, after in zip(
@@ -91,9 +94,9 @@ def _later_sums(accounts: Indices, bought: Matrix) -> Matrix:
 
 def by_band(log_weights: Matrix, listing: Listing) -> Matrix:
     """Log probabilities by band, from rows of log weights by outcome."""
-    sums = np.full((len(listing.bands), len(log_weights)), -np.inf)
+    sums = np.full((len(listing.bands) + 1, len(log_weights)), -np.inf)  # The last is CALLED_OFF.
     np.logaddexp.at(sums, listing.band_of, log_weights.T)
-    return normalised(sums.T)
+    return normalised(sums[:-1].T)
 
 
 def explaining(trade: SeenTrade, log_marginal: Matrix, size_fee: float) -> Flags:

@@ -15,7 +15,7 @@ from msrlab.exchange.ledger import add_exposure, add_payoff
 from msrlab.exchange.rules.room import Room
 from msrlab.exchange.search.preferences import Preferences
 from msrlab.exchange.search.prices import Price, log_ratio
-from msrlab.exchange.state import Exchange, Ticket
+from msrlab.exchange.state import CALLED_OFF, Exchange, Ticket
 from msrlab.exchange.vectors import lowest, normalise
 
 
@@ -108,7 +108,12 @@ def note_trade(traders: Traders, exchange: Exchange, ticket: Ticket, fraction: f
         )
         weight = fraction / traders.members[ticket.account].tolerance
         for k in range(len(log_marginal)):
-            log_marginal[k] -= weight * exchange.scratch.order[band_of[k]]
+            if band_of[k] != CALLED_OFF:
+                log_marginal[k] -= weight * exchange.scratch.order[band_of[k]]
+            elif weight > 0:  # The refund is the order's whole price, complete sets included.
+                trades, row = exchange.trades, exchange.trades.size[0] - 1
+                sets = fraction * exchange.scratch.order[0] - trades.shares[row, 0]
+                log_marginal[k] -= weight / fraction * (trades.cost[row] + trades.fee[row] + sets)
 
 
 @kernel

@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-from msrlab.agents.traders import Traders, own_belief
+from msrlab.agents.traders import IMPOSSIBLE, Traders, own_belief
 from msrlab.agents.utility import LOG
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.compiled.intrinsics import front
+from msrlab.exchange.compiled.intrinsics import front, rarely
 from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.ledger import add_exposure, add_payoff
 from msrlab.exchange.rules.room import ROUNDING, Room
@@ -55,6 +55,13 @@ def endowment(traders: Traders, exchange: Exchange, account: int, out: Vector) -
 
 
 @kernel
+def _ruled_out(traders: Traders, group: int, outcome: int, belief: Vector) -> bool:
+    """Whether by a question that has resolved."""
+    out: bool = belief[outcome] < LEAST_BELIEF and traders.news[group, outcome] < IMPOSSIBLE / 2
+    return out
+
+
+@kernel
 def gain(traders: Traders, exchange: Exchange, account: int, group: int, payoff: Vector) -> float:
     """From the growth of each outcome's wealth, since a difference would lose a small gain."""
     before, belief = traders.scratch.log_marginal, traders.scratch.spare
@@ -63,6 +70,8 @@ def gain(traders: Traders, exchange: Exchange, account: int, group: int, payoff:
     endowment(traders, exchange, account, before)
     level, growth, least, most = 0.0, 0.0, math.inf, -math.inf
     for k in range(len(payoff)):
+        if _ruled_out(traders, group, k, belief):
+            continue
         if before[k] <= 0:
             return math.nan
         level += belief[k] * math.log(before[k])
@@ -105,9 +114,17 @@ def preferences(traders: Traders, exchange: Exchange, ticket: Ticket) -> Prefere
     copy_into(traders.scratch.log_marginal, by_outcome)
     normalise(by_outcome, chances)
     solvent = _wealth(traders, exchange, ticket.account, by_outcome)
+    # The outcomes that call the market off come first, and its trades change nothing in them.
+    first, stands = edges[ticket.market, 0], 0.0
+    for k in range(first, len(belief) if first else 0):
+        stands += max(chances[outcomes[ticket.market, k]], LEAST_BELIEF)
     for k in range(len(belief) if solvent else 0):
         outcome = outcomes[ticket.market, k]
         belief[k], wealth[k] = max(chances[outcome], LEAST_BELIEF), by_outcome[outcome]
+        if rarely(_ruled_out(traders, ticket.group, outcome, chances)):
+            wealth[k] = highest(by_outcome)  # What it would have had there holds nothing back.
+        if rarely(first > 0):
+            belief[k] = belief[k] / stands if k >= first else 0.0
         total += belief[k] / wealth[k]
     tolerance, none = 1 / total if solvent else 0.0, front(by_outcome, (0, 0))
     return Preferences(LOG, tolerance, none, belief, wealth, edges[ticket.market])

@@ -11,7 +11,7 @@ from msrlab.exchange.rules.exemption import (
     netted_deals,
 )
 from msrlab.exchange.rules.rule import ROUNDING, Key, Room, Rule, is_spent
-from msrlab.exchange.state import Exchange, Ticket, terms_of
+from msrlab.exchange.state import CALLED_OFF, Exchange, Ticket, terms_of
 from msrlab.exchange.vectors import highest, lowest
 
 BIT = 2
@@ -55,7 +55,8 @@ def _exempt_losses(exchange: Exchange, ticket: Ticket, limit: float, losses: Vec
         losses[j] = math.inf
     for k in range(len(band_of)):
         exempt = min(most, exempt_loss(exemption, k) + netted_deals(exemption, k))
-        losses[band_of[k]] = min(losses[band_of[k]], limit + exempt)
+        if band_of[k] != CALLED_OFF:
+            losses[band_of[k]] = min(losses[band_of[k]], limit + exempt)
     return most
 
 

@@ -12,7 +12,7 @@ from msrlab.exchange.rules.exemption import (
     netted_deals,
 )
 from msrlab.exchange.rules.rule import Key, Room, Rule, at_cap
-from msrlab.exchange.state import Exchange, Ticket, terms_of
+from msrlab.exchange.state import CALLED_OFF, Exchange, Ticket, terms_of
 
 BIT = 1
 KEY = Key(
@@ -47,7 +47,8 @@ def _exempt_caps(exchange: Exchange, ticket: Ticket, limit: float, caps: Vector)
         unexempt = max(unexempt, netted_deals(exemption, k) - exempt_payoff(exemption, k))
     for k in range(len(band_of)):
         cap = limit + exempt_payoff(exemption, k) - max(netted_deals(exemption, k), unexempt)
-        caps[band_of[k]] = min(caps[band_of[k]], cap)
+        if band_of[k] != CALLED_OFF:
+            caps[band_of[k]] = min(caps[band_of[k]], cap)
 
 
 @kernel

@@ -1,17 +1,17 @@
 """What a venue provides. The rest of the product knows venues only through this file."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from msrlab.exchange.arrays import Indices, Matrix, Vector
+from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
 from msrlab.exchange.compiled.kernel import kernel, operation
 from msrlab.exchange.rules.room import Room
 from msrlab.exchange.search.preferences import Preferences
-from msrlab.exchange.state import Exchange, Ticket
+from msrlab.exchange.state import CALLED_OFF, Exchange, Ticket
 
 # The log quote of a price of zero. Its exponential is 0, and sums with it stay numbers.
 LOG_OF_ZERO = -1000.0
@@ -25,13 +25,41 @@ class Listing:
     kind: str
     liquidity: float
     bands: tuple[str, ...]
-    band_of: Indices  # By outcome.
+    band_of: Indices  # By outcome: CALLED_OFF where its condition fails.
     opening: Vector
     fixes: float
     closes: float
     values: Vector | None  # Of the bands, where they are numbers.
     tick: float
     lot: float
+    on: tuple[str, ...] = ()  # The questions that it trades, where the event has some.
+    given: Mapping[str, str] = field(default_factory=dict)
+    # Where its bands are combinations: each question's outcomes, and which of them each band has.
+    answers: Mapping[str, tuple[tuple[str, ...], Indices]] = field(default_factory=dict)
+
+    @property
+    def stands(self) -> Flags:
+        """By outcome: whether its trades stand, and are not called off."""
+        return np.asarray(self.band_of != CALLED_OFF)
+
+    def by_outcome(self, money: Vector) -> Vector:
+        """From money by band. Trades that are called off pay nothing, and cost nothing."""
+        return (
+            np.where(self.stands, money[self.band_of], 0.0) if self.given else money[self.band_of]
+        )
+
+    def by_band(self, chances: Matrix) -> Matrix:
+        """From chances by outcome, or rows of them, given its condition. NaN if that cannot be."""
+        sums = np.zeros((len(self.bands) + 1, *chances.shape[:-1]))
+        np.add.at(sums, self.band_of, chances.T)
+        with np.errstate(invalid="ignore"):
+            return np.asarray(sums[:-1] / sums[:-1].sum(axis=0) if self.given else sums[:-1]).T
+
+    def as_law(self, prices: Vector) -> Vector:
+        """Chances by outcome with these prices by band, and even in all else."""
+        stands = self.stands
+        each = prices / np.bincount(self.band_of[stands]) * stands.mean()
+        return np.where(stands, each[self.band_of], 1 / len(stands))
 
 
 @kernel

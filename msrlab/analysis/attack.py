@@ -9,13 +9,14 @@ from msrlab.analysis.accounts import standing
 from msrlab.analysis.conduct import is_dishonest
 from msrlab.analysis.costs import outside_costs
 from msrlab.analysis.strict_json import strict
-from msrlab.analysis.summary import fees_collected, maker_payoff
+from msrlab.analysis.summary import fees_kept, maker_payoff
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.exchange.tape.quotes import QuotePath, quote_path
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.scenario.groups import Group
 from msrlab.scenario.plan import Plan
+from msrlab.simulation.questions import as_decided, chances_of_options, given_answers
 from msrlab.simulation.world import World
 
 NOTICEABLE = 0.01  # A distortion lasts while the quote is off by more than this.
@@ -100,11 +101,11 @@ def accounting(
     fines = _fines(world, group) - _fines(baseline, group)
     trading = float(
         (after_tampering(world, law) * world.operator.payoffs(accounts)).sum()
-        - (law * baseline.operator.payoffs(accounts)).sum()
+        - (as_decided(baseline, law) * baseline.operator.payoffs(accounts)).sum()
     )
     outside = _paid_on_fixing(world, attacker) - _paid_on_fixing(baseline, attacker)
-    if attempts := _attempts(world):
-        moved = after_tampering(world, law, on_record=False) - law
+    if (attempts := _attempts(world)) or world.plan.resolution.rule:
+        moved = after_tampering(world, law, on_record=False) - as_decided(baseline, law)
         outside += float((moved * world.operator.exposures(accounts)).sum())
     other = sum((row["cost"] for row in attempts if row["group"] == attacker), 0.0)
     other += group.spec.cost_of_accounts * group.members
@@ -116,8 +117,18 @@ def accounting(
 def _paid_on_fixing(world: World, attacker: int) -> float:
     group, (market, band) = world.plan.groups[attacker], aim(world.plan, attacker)
     stake = world.population.members["stake"][group.accounts].sum() / group.accounts_each
+    if (chance := chance_wanted(world, attacker)) is not None:
+        return float(stake * chance)
     threshold = group.spec.threshold_paid
     return float(Prize(stake, threshold).at(world.operator.fixings[market][band]))
+
+
+def chance_wanted(world: World, attacker: int) -> float | None:
+    """The chance of the decision that it has a stake in, if it has."""
+    wants, decided = world.plan.groups[attacker].spec.decision_paid, world.plan.resolution.decided
+    if wants is None or decided is None or (chances := chances_of_options(world)) is None:
+        return None
+    return float(chances[decided.outcomes.index(wants)])
 
 
 def _fines(world: World, group: Group) -> float:
@@ -131,13 +142,13 @@ def beliefs_of(world: World, baseline: World, attacker: int) -> Matrix:
     if group.beliefs is not None:
         return probabilities(traders.log_belief[group.accounts] + traders.news[attacker])
     market, _ = aim(world.plan, attacker)
-    band_of = world.plan.listings[market].band_of
-    belief = (baseline.operator.fixings[market] / np.bincount(band_of))[band_of]
-    return np.tile(belief, (group.members * group.accounts_each, 1))
+    belief = world.plan.listings[market].as_law(baseline.operator.fixings[market])
+    return np.tile(given_answers(baseline, belief), (group.members * group.accounts_each, 1))
 
 
 def after_tampering(world: World, law: Vector, *, on_record: bool = True) -> Vector:
-    """The law of what is recorded, or else of what happens, given the attempts that were made."""
+    """The law of what is recorded, or else of what happens, given the attempts and the decision."""
+    law = as_decided(world, law)
     for attempt in _attempts(world):
         tampering = world.plan.groups[attempt["group"]].spec.tampering(world.plan.outcomes)
         if tampering and (on_record or not tampering.record_only):
@@ -155,11 +166,11 @@ def attack_summary(world: World, baseline: World) -> dict[str, Any]:
     beliefs = [beliefs_of(world, baseline, index) for index in by_name.values()]
     each = [plan.groups[index].accounts_each for index in by_name.values()]
     before = np.concatenate([b[::n] for b, n in zip(beliefs, each, strict=True)]).mean(axis=0)
-    after = after_tampering(world, before)
+    after, before = after_tampering(world, before), as_decided(baseline, before)
     attacked, left = standing(world), standing(baseline)
     makers = {
-        m.name: after @ maker_payoff(world, index)[m.band_of]
-        - before @ maker_payoff(baseline, index)[m.band_of]
+        m.name: after @ m.by_outcome(maker_payoff(world, index))
+        - before @ m.by_outcome(maker_payoff(baseline, index))
         for index, m in enumerate(plan.listings)
         if VENUES[m.kind].has_maker
     }
@@ -175,7 +186,7 @@ def attack_summary(world: World, baseline: World) -> dict[str, Any]:
                 for index, group in enumerate(plan.groups)
             },
             "makers": makers,
-            "fees": fees_collected(world) - fees_collected(baseline),
+            "fees": fees_kept(world, after) - fees_kept(baseline, before),
         },
     }
     return strict(summary)
@@ -202,4 +213,12 @@ def _attacker(world: World, baseline: World, attacker: int) -> dict[str, Any]:
         "peak_distortion": off.peak(),
         "lasts": off.lasts(_closed_at(world, market)),
         **accounting(world, baseline, attacker, by_own_belief=True)._asdict(),
+        **_decision(world, baseline, attacker),
     }
+
+
+def _decision(world: World, baseline: World, attacker: int) -> dict[str, Any]:
+    if (wants := world.plan.groups[attacker].spec.decision_paid) is None:
+        return {}
+    chance, without = (chance_wanted(each, attacker) for each in (world, baseline))
+    return {"wants": wants, "chance": chance, "chance_without": without}

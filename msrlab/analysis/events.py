@@ -43,6 +43,10 @@ def _news(world: World) -> Iterator[Event]:
     for row in journal.rows("signals"):
         said = row["value"] or "a private signal"
         yield Event(row["time"], row["time"], "News", f"{row['signal']}: {said}")
+    for row in journal.rows("resolutions"):
+        yield Event(
+            row["time"], row["time"], "News", f"{row['question']} resolves: {row['answer']}"
+        )
     for time, name in dict.fromkeys((row["time"], row["shock"]) for row in journal.rows("shocks")):
         yield Event(time, time, "Shock", name)
 

@@ -6,6 +6,7 @@ With T = Σ τ and e = Σ exposure over the utility traders present, and all cen
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from msrlab.agents.utility import EXPONENTIAL
 from msrlab.agents.utility.exponential import marginal_prices, preferences
 from msrlab.analysis.accounts import valuations
 from msrlab.analysis.rulings import own_halts
-from msrlab.exchange.arrays import Indices, Matrix, Record, Vector
+from msrlab.exchange.arrays import Matrix, Record, Vector
 from msrlab.exchange.compiled.intrinsics import bands, front
 from msrlab.exchange.compiled.kernel import entry, kernel
 from msrlab.exchange.forecasts.pools import linear_pool, probabilities
@@ -37,6 +38,7 @@ LOG_UTILITY = (
     "Kelly traders draw the quote to their beliefs weighted by wealth. The geometric pool and the "
     "steps from it hold only for exponential utility."
 )
+OVERTAKEN = "A result has come out since it last traded, so no belief bears on its quote any more."
 MIXED_UTILITIES = (
     "Both Kelly traders and traders with exponential utility are here, so no pool says where the "
     "quote rests."
@@ -80,17 +82,19 @@ def economy(world: World) -> Pools:
     if count and not world.plan.has_pools:
         return Pools(sums.belief / count)
     if groups := _with_log_utility(world):
-        return _wealth_pools(world, groups, np.arange(len(sums.belief)), sums, count)
+        return _wealth_pools(world, groups, lambda beliefs: beliefs, sums, count)
     return _pools(sums, count, total)
 
 
 def explain(world: World, market: int) -> Explanation:
     listing = world.plan.listings[market]
     venue, (sums, count, total) = VENUES[listing.kind], market_sums(world, market)
+    if world.exchange.markets.rows["overtaken"][market]:
+        return Explanation(Pools(), unexplained=OVERTAKEN)
     if not venue.quotes_every_band:
         return Explanation(Pools(), unexplained=venue.why_unexplained)
     if groups := _with_log_utility(world, market):
-        pools = _wealth_pools(world, groups, listing.band_of, sums, count)
+        pools = _wealth_pools(world, groups, listing.by_band, sums, count)
         return Explanation(pools, unexplained=MIXED_UTILITIES if count else LOG_UTILITY)
     pools = _pools(sums, count, total)
     if pools.state_prices is None:
@@ -119,7 +123,8 @@ def is_explained(world: World, market: int) -> bool:
     """Whether the formulas for a logarithmic maker and exponential utility apply."""
     if VENUES[world.plan.listings[market].kind].why_unexplained:
         return False
-    return not _with_log_utility(world, market)
+    overtaken = world.exchange.markets.rows["overtaken"][market]
+    return not overtaken and not _with_log_utility(world, market)
 
 
 def unhedged_quote(world: World, market: int) -> Vector | None:
@@ -172,14 +177,14 @@ def _with_log_utility(world: World, market: int | None = None) -> list[Group]:
 
 
 def _wealth_pools(
-    world: World, groups: list[Group], band_of: Indices, sums: Sums, others: int
+    world: World, groups: list[Group], by_band: Callable[[Matrix], Matrix], sums: Sums, others: int
 ) -> Pools:
     """Under log utility, risk tolerance is wealth."""
     beliefs, _, wealth = valuations(world, np.r_[*(group.accounts for group in groups)])
-    mean = (sums.belief + np.bincount(band_of, beliefs.sum(axis=0))) / (others + len(wealth))
+    mean = (sums.belief + by_band(beliefs).sum(axis=0)) / (others + len(wealth))
     if others or not wealth.any():
         return Pools(mean)
-    pool = np.bincount(band_of, linear_pool(beliefs, wealth)).astype(float)
+    pool = by_band(linear_pool(beliefs, wealth))
     return Pools(mean, wealth_weighted_pool=pool)
 
 

@@ -82,9 +82,9 @@ class History:
     @cached_property
     def truth(self) -> Vector | None:
         truth = self._run.plan.truth
-        if truth is None:
+        if truth is None or not truth[self.listing.stands].any():
             return None
-        return np.bincount(self.listing.band_of, truth).astype(float)
+        return self.listing.by_band(truth)
 
     @cached_property
     def quoted(self) -> list[int]:

@@ -9,6 +9,7 @@ from msrlab.analysis.conduct import conduct, orders_cut
 from msrlab.analysis.costs import costs_summary
 from msrlab.analysis.counts import counts_summary
 from msrlab.analysis.explanation import TERMS, Pools, economy, explain
+from msrlab.analysis.questions import fees_refunded, market_questions, questions_summary
 from msrlab.analysis.rulings import own_halts
 from msrlab.analysis.strict_json import strict
 from msrlab.exchange.arrays import Vector
@@ -36,6 +37,7 @@ def summarise(world: World) -> dict[str, Any]:
             for index, group in enumerate(plan.groups)
         },
         **counts_summary(world, pools),
+        **questions_summary(world, pools.linear_pool),
         "fees": fees_collected(world),
         "rule_notes": rule_notes(plan),
         **conduct(world),
@@ -77,6 +79,7 @@ def market_summary(world: World, market: int) -> dict[str, Any]:
         "halts": at_band + len(own_halts(world, market)),
         "maker_payoff": maker_payoff(world, market),
         "loss_bound": venue.loss_bound(listing),
+        **market_questions(world, market),
         **reasons(world, market),
         **venue.figures(listing, quote, fixing),
     }
@@ -105,6 +108,12 @@ def fees_collected(world: World) -> float:
     """The exchange's income from fees and fines."""
     trades, accounts = filled(world.exchange.trades), world.exchange.ledger.accounts
     return float(trades.fee.sum() + accounts["fines"].sum())
+
+
+def fees_kept(world: World, law: Vector) -> float:
+    """That income less the refunds to be expected."""
+    conditional = any(listing.given for listing in world.plan.listings)
+    return fees_collected(world) - (float(law @ fees_refunded(world)) if conditional else 0.0)
 
 
 def _agent(world: World, index: int, stands: Standing) -> dict[str, Any]:

@@ -51,7 +51,7 @@ def beliefs(world: World, market: int) -> pd.DataFrame:
     each = MOST_BELIEFS // max(1, len(groups))
     samples = [first_accounts(group)[spread_out(group.members, each)] for group in groups]
     by_outcome = valuations(world, np.concatenate([np.zeros(0, int), *samples])).beliefs
-    by_band = by_outcome @ np.eye(3)[world.plan.listings[market].band_of]
+    by_band = world.plan.listings[market].by_band(by_outcome)
     names = [
         group.member_names[member] if group.member_names else group.name
         for group in groups

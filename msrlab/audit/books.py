@@ -17,6 +17,7 @@ from msrlab.audit.exemption import (
 )
 from msrlab.audit.fees import BOTH_FEES, NO_FEE, SIZE_FEE, fees_owed
 from msrlab.audit.rulings import ruled_changes
+from msrlab.audit.settling import early_settlements
 from msrlab.exchange.arrays import Flags, Indices, Matrix, Records, Vector
 from msrlab.exchange.compiled.intrinsics import prefetch
 from msrlab.exchange.compiled.kernel import entry, kernel
@@ -68,6 +69,8 @@ class Conditions(NamedTuple):
     starts: Indices  # Each market's first column, and then the number of columns.
     pledged: Matrix  # By deal and side: collateral beyond the worst loss.
     fees_owed: Indices  # By trade.
+    settles: Vector  # By market: when its collateral and its winnings become free.
+    winners: Indices
 
 
 def rebuild(evidence: Evidence) -> Books:
@@ -88,6 +91,7 @@ def rebuild(evidence: Evidence) -> Books:
         starts,
         _pledged(evidence),
         fees_owed(evidence),
+        *early_settlements(evidence),
     )
     books = Books(
         np.zeros((count, starts[-1])),
@@ -212,7 +216,7 @@ def _enter_trade(books: Books, given: Conditions, trades: Trades, row: int) -> N
     _require(books, POSITION, row, excess <= slack)
     _require(books, OWN, row, own_excess <= slack)
     _require(books, LOSS, row, within_loss)
-    _require(books, CASH, row, _has_cash(books, given, account))
+    _require(books, CASH, row, _has_cash(books, given, account, trades.time[row]))
     _require(books, SIZE, row, size <= terms.max_order + slack)
     _require(
         books,
@@ -276,7 +280,7 @@ def _enter_deal(
         worst = max(worst, -side * deals.payoff[row, outcome])
     locks = worst + given.pledged[row, int(side < 0)]
     books.collateral[account] += locks
-    _require(books, DEAL_CASH, row, _has_cash(books, given, account))
+    _require(books, DEAL_CASH, row, _has_cash(books, given, account, deals.time[row]))
     if terms.count_deals:
         dealt, held, lost = _range_of(books.claims[account]), 0.0, 0.0
         for column in range(books.shares.shape[1]):
@@ -302,9 +306,13 @@ def _enter_deal(
 
 
 @kernel
-def _has_cash(books: Books, given: Conditions, account: int) -> bool:
+def _has_cash(books: Books, given: Conditions, account: int, time: float) -> bool:
     cash, locked = given.accounts[account].cash, books.collateral[account]
     for market in range(books.paid.shape[1]):
-        locked += max(books.paid[account, market], 0.0)
+        if time <= given.settles[market]:
+            locked += max(books.paid[account, market], 0.0)
+        elif given.winners[market] >= 0:
+            won = books.shares[account, given.starts[market] + given.winners[market]]
+            locked += books.paid[account, market] - won
     enough: bool = locked <= cash * (1 + TOLERANCE) + 1e-12 * books.turnover[account]
     return enough

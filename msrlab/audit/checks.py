@@ -6,6 +6,7 @@ from msrlab.audit.evidence import Evidence
 from msrlab.audit.money import balances, lost_money, past_loss_bounds, wrong_payments, wrong_summary
 from msrlab.audit.prices import reprice
 from msrlab.audit.rulings import against_rulings
+from msrlab.audit.settling import wrong_results
 from msrlab.audit.timing import out_of_turn, outside_bands, wrong_fixings
 
 
@@ -34,4 +35,6 @@ def audit(evidence: Evidence) -> dict[str, list[str]]:
         "Money is conserved in every outcome": lost_money(evidence, rebuilt),
         "No maker can lose more than its bound": past_loss_bounds(evidence, prices, rebuilt),
     }
+    if evidence.plan.outcomes.questions:
+        findings["Questions were resolved and decided as their terms say"] = wrong_results(evidence)
     return {claim: list(problems) for claim, problems in findings.items()}

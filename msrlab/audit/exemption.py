@@ -45,7 +45,7 @@ def _scale(own: Holdings) -> Scale:
 def _parts(own: Holdings, scale: Scale, market: int, outcome: int) -> tuple[float, float, float]:
     """In one outcome: its shares, its netted claims, and the full hedge."""
     shares = 0.0
-    if market != NO_MARKET:
+    if market != NO_MARKET and own.band_of[market, outcome] >= 0:
         shares = own.shares[own.starts[market] + own.band_of[market, outcome]]
     claims = own.counted * (own.claims[outcome] - scale.least_claim)
     return shares, claims, scale.best - own.share * own.exposure[outcome]
@@ -58,7 +58,8 @@ def counted_loss(own: Holdings, market: int) -> float:
     relief = swing = scale.best - scale.worst
     for outcome in range(len(own.exposure)):
         shares, claims, hedge = _parts(own, scale, market, outcome)
-        relief = min(relief, swing - hedge + shares + claims)
+        if market == NO_MARKET or own.band_of[market, outcome] >= 0:
+            relief = min(relief, swing - hedge + shares + claims)
     paid: float = 0.0 if market == NO_MARKET else own.paid[market]
     return paid + own.collateral - relief
 

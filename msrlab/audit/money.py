@@ -28,10 +28,10 @@ def balances(evidence: Evidence, books: Books, prices: Sequence[Prices]) -> Bala
     groups = np.zeros((len(plan.groups), len(plan.outcomes)))
     for payoff, group in zip(groups, plan.groups, strict=True):
         own = group.accounts
-        for listing, shares in zip(
-            plan.listings, _by_market(evidence, books.shares[own]), strict=True
+        for listing, shares, paid in zip(
+            plan.listings, _by_market(evidence, books.shares[own]), books.paid[own].T, strict=True
         ):
-            payoff += np.einsum("aj->j", shares)[listing.band_of]
+            payoff += np.append(np.einsum("aj->j", shares), paid.sum())[listing.band_of]
         payoff += books.claims[own].sum(axis=0) - books.paid[own].sum() - fines[own].sum()
     makers = [p.fills.cost.sum() - np.einsum("tj->j", p.fills.shares) for p in prices]
     scale = np.array([(books.turnover[g.accounts] + fines[g.accounts]).sum() for g in plan.groups])
@@ -50,7 +50,8 @@ def wrong_payments(evidence: Evidence, books: Books) -> Iterator[str]:
         np.add.at(paid, (payments["account"], payments["market"]), payments["amount"])
     for result in journal.rows("result"):
         for market, shares in enumerate(_by_market(evidence, books.shares)):
-            due[:, market] = shares[:, plan.listings[market].band_of[result["outcome"]]]
+            band = plan.listings[market].band_of[result["outcome"]]
+            due[:, market] = shares[:, band] if band >= 0 else books.paid[:, market]
         due[: len(books.claims), DEALS] = books.claims[:, result["outcome"]]
     wrong = differs(paid, due, np.abs(due) + 1e-3 * books.turnover[:, None])
     for account, market in (divmod(int(cell), due.shape[1]) for cell in first(wrong)):
@@ -88,8 +89,9 @@ def lost_money(evidence: Evidence, rebuilt: Balances) -> Iterator[str]:
     total = np.full(len(plan.outcomes), float(summary["fees"]))
     for agent in summary["agents"].values():
         total += np.array(agent["payoff"], float)
+    total -= np.array(summary.get("fees_refunded", 0.0), float)
     for listing in plan.listings:
-        total += np.array(summary["markets"][listing.name]["maker_payoff"], float)[listing.band_of]
+        total += np.append(summary["markets"][listing.name]["maker_payoff"], 0.0)[listing.band_of]
     for outcome in first(differs(total, 0.0, rebuilt.scale.sum())):
         yield f"in {plan.outcomes.names[outcome]} the payoffs sum to {total[outcome]:.6g}, not 0"
 

@@ -17,7 +17,7 @@ from msrlab.exchange.contracts.terms import SIDES, ContractTerms, Side
 from msrlab.exchange.forecasts import divergences, information
 from msrlab.scenario.contracts.terms import plan_questions, plan_terms
 from msrlab.scenario.contracts.wording import Comparison
-from msrlab.scenario.event import Event, Outcomes
+from msrlab.scenario.event import Outcomes
 from msrlab.scenario.overrides import plain
 from msrlab.scenario.problems import at_key, explain
 
@@ -40,7 +40,7 @@ def read_contract(
     except ValidationError as error:
         raise explain(error, given) from None
     with at_key("outcomes"):
-        event = Outcomes.of(Event(outcomes=asked.outcomes))
+        event = Outcomes.of(asked.outcomes)
     with at_key("buyer"):
         first = event.probabilities(asked.buyer)
     with at_key("seller"):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from rich.console import RenderableType
 
 from msrlab.exchange.rules.registry import RULES
@@ -17,6 +18,7 @@ def gains_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
     if not agents:
         return
     largest = set(sorted(agents, key=lambda n: -max(map(abs, agents[n]["payoff"])))[:MOST_AGENTS])
+    ruled_out = summary.get("ruled_out", [])
     paid = [] if outcome is None else [f"Paid on {outcome}"]
     position = ["Largest position"] if summary["markets"] else []
     grid = table("Agent", "Members", "Gain", *paid, "Worst payoff", *position)
@@ -25,7 +27,7 @@ def gains_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
             cells = [amount(agent["gain"], signed=True)]
             if outcome is not None:
                 cells += [amount(agent["payoff"][summary["outcomes"].index(outcome)], signed=True)]
-            cells += [amount(min(agent["payoff"]), signed=True)]
+            cells += [amount(min(np.delete(agent["payoff"], ruled_out)), signed=True)]
             cells += [amount(max(agent["position"].values()))] if position else []
             add_row(grid, name, f"{agent['members']:,}", *cells)
     yield heading("Who gained")
@@ -45,6 +47,8 @@ def _gain_notes(summary: dict[str, Any], hidden: int) -> Iterator[str]:
         yield f"Outside the exchange, {name} paid {' and '.join(bills)}, which its gain counts."
     if summary["fees"]:
         yield f"The exchange collected {amount(summary['fees'])} in fees and fines."
+    if any(summary.get("fees_refunded", ())):
+        yield "It refunds the fees on trades that are called off."
     for name, agent in summary["agents"].items():
         if agent["floor"] and agent["floor"]["changed"]:
             yield (

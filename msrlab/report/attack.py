@@ -54,7 +54,8 @@ def attack_section(attack: dict[str, Any]) -> Iterator[RenderableType]:
 
 def _prices(attacker: dict[str, Any]) -> RenderableType:
     grid = table("", "With it", "Without it", "Gap in points")
-    for label, key in (("Last quote", "quote"), ("Fixing", "fixing")):
+    decision = [(f"Chance of {attacker['wants']}", "chance")] if "wants" in attacker else []
+    for label, key in (("Last quote", "quote"), ("Fixing", "fixing"), *decision):
         pushed, baseline = attacker[key], attacker[f"{key}_without"]
         add_row(grid, label, percent(pushed), percent(baseline), points(pushed - baseline))
     return grid

@@ -7,6 +7,7 @@ from rich.console import RenderableType
 
 from msrlab.analysis.ladder import ladder, why_no_ladder
 from msrlab.analysis.thinning import largest
+from msrlab.report.questions import subject_notes
 from msrlab.report.text import add_row, amount, counted, heading, note, percent, points, table
 
 MOST_BANDS = 5
@@ -40,6 +41,7 @@ def market_section(name: str, market: dict[str, Any]) -> Iterator[RenderableType
     if market["fixing"] is not None and market["fixing"] != market["quote"]:
         add_row(grid, "Fixing", *_percents(market["fixing"], shown))
     yield heading(f"Market {name}" + (": why the quote is where it is" if steps else ""))
+    yield from subject_notes(market)
     yield grid
     if steps and not beside:
         yield note("\n".join(f"  {step.name}: {step.reason}" for step in steps))
@@ -51,6 +53,7 @@ def _mean_section(name: str, market: dict[str, Any]) -> Iterator[RenderableType]
     fixed = market["fixed_mean"] not in (None, market["mean"])
     fixing = f", and fixed at {amount(market['fixed_mean'])}" if fixed else ""
     yield heading(f"Market {name}")
+    yield from subject_notes(market)
     yield note(f"It quotes a mean of {amount(market['mean'])}{fixing}. {_activity(market)}")
 
 

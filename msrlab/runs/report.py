@@ -11,6 +11,7 @@ from msrlab.report.attack import attack_section, conduct_section
 from msrlab.report.counts import counts_section
 from msrlab.report.logs import log_notes, panel_notes
 from msrlab.report.markets import economy_section, market_section
+from msrlab.report.questions import questions_section
 from msrlab.report.renewals import renewals_section
 from msrlab.report.series import series_section
 from msrlab.report.text import counted, note, title_and_description
@@ -25,6 +26,8 @@ def render(summary: dict[str, Any], description: str) -> Iterator[RenderableType
     yield note(_overview(summary))
     yield from log_notes(summary)
     yield from panel_notes(summary)
+    if "questions" in summary:
+        yield from questions_section(summary)
     for name, market in summary["markets"].items():
         yield from market_section(name, market)
     if not summary["markets"]:

@@ -17,6 +17,7 @@ from msrlab.simulation.news import Newsroom, apply_shock, given_log_likelihood
 from msrlab.simulation.own_rules import reviews
 from msrlab.simulation.pausing import Arrival, PausableCrowd, foreseen
 from msrlab.simulation.population import Population, draw_population
+from msrlab.simulation.questions import given_answers, resolve_early
 from msrlab.simulation.result import draw_outcome, resolve
 from msrlab.simulation.seat import Player
 from msrlab.simulation.visits import PayingCrowd
@@ -69,6 +70,7 @@ class Simulation:
         world.time = time
         if time == world.plan.duration and not self.finished:
             self.finished, world.posterior = True, self.posterior()
+            world.given_signals = _posterior(world.plan, self._newsroom)
             _record_cuts(world)
         return world
 
@@ -105,8 +107,9 @@ class Simulation:
                 crowd.release(len(crowd.waiting))
 
     def posterior(self) -> Vector | None:
-        """The law of the outcome given every signal so far, where the scenario has one."""
-        return _posterior(self.world.plan, self._newsroom)
+        """The law of the outcome given every signal and result so far, if the scenario has one."""
+        law = _posterior(self.world.plan, self._newsroom)
+        return None if law is None else given_answers(self.world, law)
 
     def _run_clock(
         self, until: float, progress: Progress | None = None, stop_at: range | None = None
@@ -197,9 +200,12 @@ def set_up(
         clock.process(process)
     for process in deal_processes(world, clock, outcome, without):
         clock.process(process)
+    simulation = Simulation(world, clock, crowd, newsroom, present)
     if outcome is not None:
-        clock.process(resolve(world, clock, outcome, present))
-    return Simulation(world, clock, crowd, newsroom, present)
+        clock.process(resolve(world, clock, outcome, present, simulation.posterior))
+        if plan.resolution.early:
+            clock.process(resolve_early(world, clock, newsroom, outcome))
+    return simulation
 
 
 def _processes(

@@ -154,6 +154,10 @@ class Agent(Table):
     def threshold_paid(self) -> float | None:
         return None
 
+    @property
+    def decision_paid(self) -> str | None:
+        return None
+
     def tampering(self, outcomes: Outcomes) -> Tampering | None:
         return None
 
@@ -322,6 +326,8 @@ class Manipulator(Attacker):
     """It is paid this times the target's fixing price."""
     threshold: Fraction | None = None
     """If given, it is paid the whole stake when the fixing reaches this, and otherwise nothing."""
+    wants: Name | None = None
+    """If given, it is paid the whole stake if the markets decide on this, and else nothing."""
     unwind: Switch = False
     """Whether it sells its shares once the market has fixed."""
 
@@ -332,6 +338,10 @@ class Manipulator(Attacker):
     @property
     def threshold_paid(self) -> float | None:
         return self.threshold
+
+    @property
+    def decision_paid(self) -> str | None:
+        return self.wants
 
 
 class Tamperer(Attacker, Believer):

@@ -12,17 +12,19 @@ from msrlab.scenario.counts import Law
 from msrlab.scenario.fields import (
     LARGEST_AMOUNT,
     ByName,
+    ByQuestion,
     InOrder,
     Number,
     Positive,
     Table,
     form_of,
+    form_of_vector,
     one_of,
 )
 
 Chances: TypeAlias = Annotated[
-    InOrder | ByName | Annotated[Law, Tag("(law)")],
-    one_of("a list of probabilities, a table by outcome, or a named law"),
+    InOrder | ByName | ByQuestion | Annotated[Law, Tag("(law)")],
+    one_of("a list of probabilities, a table by outcome, or a named law", form_of_vector),
 ]
 
 
@@ -41,7 +43,7 @@ def form_of_belief(value: Any) -> str:
         return "(drawn)" if isinstance(value, Around) else form_of(value)
     marks = [value[key] for key in Around.model_fields if key in value]
     chances = all(isinstance(mark, int | float) and mark <= 1 for mark in marks)
-    return form_of(value) if chances else "(drawn)"
+    return form_of_vector(value) if chances else "(drawn)"
 
 
 class Uniform(Table):

@@ -65,6 +65,16 @@ def form_of(value: Any) -> str:
     return "(per unit)" if "per_unit" in value else "(table)"
 
 
+def is_by_question(value: Any) -> bool:
+    return isinstance(value, dict) and any(isinstance(v, list | dict) for v in value.values())
+
+
+def form_of_vector(value: Any) -> str:
+    """For a key that may also be given question by question."""
+    form = form_of(value)
+    return "(by question)" if form == "(table)" and is_by_question(value) else form
+
+
 def one_of(expected: str, form: Callable[[Any], str] = form_of) -> Discriminator:
     return Discriminator(form, custom_error_type="form", custom_error_message=f"must be {expected}")
 
@@ -92,4 +102,5 @@ Name: TypeAlias = Annotated[
 # A vector over outcomes or bands: a list in order, or a table by name.
 InOrder: TypeAlias = Annotated[list[Number], Tag("(list)")]
 ByName: TypeAlias = Annotated[dict[str, Number], Tag("(table)")]
+ByQuestion: TypeAlias = Annotated[dict[str, Any], Tag("(by question)")]
 ByOutcome: TypeAlias = Annotated[InOrder | ByName, one_of("a list in order or a table by name")]

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field, Tag
 
 from msrlab.exchange.arrays import Indices
+from msrlab.exchange.state import CALLED_OFF
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.exchange.venues.seam import Listing
 from msrlab.scenario.counts import Law, cut_bands
@@ -23,6 +24,8 @@ from msrlab.scenario.fields import (
     one_of,
 )
 from msrlab.scenario.problems import at_key, require_within_run
+from msrlab.scenario.questions import together
+from msrlab.scenario.study import Texts
 
 Bands: TypeAlias = Annotated[
     Annotated[dict[str, list[Name]], Tag("(table)")] | InOrder,
@@ -34,6 +37,10 @@ class Market(Table):
     """One market on the event."""
 
     name: Name
+    on: Annotated[Texts, Field(min_length=1)] | None = None
+    """The question that it trades, or several together; by default all that are not `given`."""
+    given: dict[str, Name] = {}  # noqa: RUF012
+    """QUESTION = outcome, without which its trades are called off and refunded."""
     kind: str = "lmsr"
     """The mechanism: "lmsr", "quadratic", "square_loss" or "book"."""
     liquidity: Annotated[Positive, Field(ge=SMALLEST_SCALE)] | None = None
@@ -49,7 +56,7 @@ class Market(Table):
     bands: Bands | None = None
     """Trade sets of outcomes: a table of band name to outcomes, or cuts through a range."""
     closes: NonNegative | None = None
-    """No trades after this time; `duration` by default."""
+    """No trades after this time; by default the end, or when a question that it trades resolves."""
     fixes: NonNegative | None = None
     """When the fixing is taken; at the close by default."""
 
@@ -79,10 +86,37 @@ def partition(
     return Outcomes(tuple(members)), band_of
 
 
-def list_market(market: Market, outcomes: Outcomes, duration: float) -> Listing:
+def _traded(market: Market, event: Outcomes) -> tuple[tuple[str, ...], Outcomes, Indices]:
+    """Its questions, their outcomes, and which of those each of the event's is."""
+    if not event.questions and market.on is None:
+        return (), event, np.arange(len(event))
+    on = market.on or [each.name for each in event.questions if each.name not in market.given]
+    if not on or market.given.keys() & on:
+        raise ValueError("must name a question that is not `given`")
+    return tuple(on), *together(event, on)
+
+
+def _close(market: Market, on: Sequence[str], event: Outcomes, duration: float) -> float:
+    """Once a result is known, trading on it would only take the maker's money."""
+    ends = {name: time for name in on if (time := event.question(name).resolves) is not None}
+    if market.closes is None:
+        return min([duration, *ends.values()])
+    for name, time in ends.items():
+        if time < market.closes:
+            raise ValueError(f"is after {name!r} resolves at {time:g}: make it that or earlier")
+    return market.closes
+
+
+def list_market(market: Market, event: Outcomes, duration: float) -> Listing:
     key = f"markets.{market.name}"
+    with at_key(f"{key}.given"):
+        stands = event.where(market.given)
+    with at_key(f"{key}.on"):
+        on, outcomes, traded = _traded(market, event)
     with at_key(f"{key}.kind"):
         position_of(market.kind, list(VENUES), "kind of market")
+        if market.given and not VENUES[market.kind].has_maker:
+            raise ValueError("a market that is `given` an outcome needs a maker: use another kind")
     with at_key(f"{key}.liquidity"):
         if market.liquidity and market.subsidy:
             raise ValueError("give `liquidity` or `subsidy`, not both")
@@ -106,7 +140,8 @@ def list_market(market: Market, outcomes: Outcomes, duration: float) -> Listing:
             raise ValueError(
                 f"is 0 for {bands.names[opening.argmin()]!r}: give every outcome a positive price"
             )
-    closes = duration if market.closes is None else market.closes
+    with at_key(f"{key}.closes"):
+        closes = _close(market, on, event, duration)
     fixes = closes if market.fixes is None else market.fixes
     require_within_run(f"{key}.closes", [closes], duration)
     with at_key(f"{key}.fixes"):
@@ -117,13 +152,16 @@ def list_market(market: Market, outcomes: Outcomes, duration: float) -> Listing:
         kind=market.kind,
         liquidity=market.liquidity or 0.0,
         bands=bands.names,
-        band_of=band_of,
+        band_of=np.where(stands, band_of[traded], CALLED_OFF),
         opening=opening,
         fixes=fixes,
         closes=closes,
         values=bands.values,
         tick=market.tick,
         lot=market.lot,
+        on=on,
+        given=market.given,
+        answers={each.name: (each.outcomes.names, each.answer) for each in bands.questions},
     )
     with at_key(f"{key}.kind"):
         listing = VENUES[market.kind].checked(listing)

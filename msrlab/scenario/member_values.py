@@ -11,9 +11,11 @@ from msrlab.scenario.fields import (
     LARGEST_AMOUNT,
     SMALLEST_SCALE,
     ByName,
+    ByQuestion,
     InOrder,
     LogOdds,
     NonNegative,
+    form_of_vector,
     one_of,
 )
 
@@ -42,7 +44,11 @@ Tolerance: TypeAlias = Annotated[
 ]
 Price: TypeAlias = Annotated[PerMember, within(1e-300, 1 - 1e-16, "above 0 and below 1")]
 Belief: TypeAlias = Annotated[
-    InOrder | ByName | Annotated[Around, Tag("(drawn)")] | Annotated[Law, Tag("(law)")],
+    InOrder
+    | ByName
+    | ByQuestion
+    | Annotated[Around, Tag("(drawn)")]
+    | Annotated[Law, Tag("(law)")],
     one_of("a list of probabilities such as [0.7, 0.3], or a table by outcome", form_of_belief),
 ]
 Bias: TypeAlias = Annotated[
@@ -51,6 +57,6 @@ Bias: TypeAlias = Annotated[
 ]
 Activity: TypeAlias = Annotated[list[NonNegative], Field(min_length=1, max_length=100)]
 Exposure: TypeAlias = Annotated[
-    InOrder | ByName | Annotated[PerUnit, Tag("(per unit)")],
-    one_of("a list with an amount for each outcome, or a table by outcome"),
+    InOrder | ByName | ByQuestion | Annotated[PerUnit, Tag("(per unit)")],
+    one_of("a list with an amount for each outcome, or a table by outcome", form_of_vector),
 ]

@@ -175,6 +175,24 @@ METRICS = {
     "pool_divergence": Metric(
         "Divergence from the pool", "nats", LOWER, "D(geometric pool ‖ fixing), in nats."
     ),
+    "right_decision": Metric(
+        "Chance of the right decision",
+        "fraction",
+        HIGHER,
+        "The chance that the markets choose the option that is truly best, given every signal.",
+    ),
+    "decision_regret": Metric(
+        "Regret of the decision",
+        "price",
+        LOWER,
+        "The favoured outcome's true chance under the best option, less that under the choice.",
+    ),
+    "wanted_decision": Metric(
+        "Chance of the attacker's decision",
+        "fraction",
+        LOWER,
+        "The chance that the markets choose the option that the attacker wants.",
+    ),
     "maker_loss": Metric("Maker's loss", "money", LOWER, "The makers' expected loss: the subsidy."),
     "maker_worst_loss": Metric(
         "Maker's worst loss", "money", LOWER, "Their loss in the outcome that is worst for them."
@@ -200,7 +218,12 @@ METRICS = {
 }
 ERROR_PARTS = [name for name in METRICS if name.startswith("error_")]
 # An objective with any of these puts its own price on accuracy.
-ACCURACY = {"abs_error", *(n for n, each in METRICS.items() if each.unit in SCORE_UNITS.values())}
+ACCURACY = {
+    "abs_error",
+    "right_decision",
+    "decision_regret",
+    *(n for n, each in METRICS.items() if each.unit in SCORE_UNITS.values()),
+}
 # Each group has these, under names such as `gain.farmers`.
 BY_GROUP = {
     "gain": Metric(
@@ -209,6 +232,11 @@ BY_GROUP = {
     "payoff": Metric(
         "Expected payoff of", "money", HIGHER, "The group's payoff, expected under the truth."
     ),
+}
+# Each of several markets has these.
+BY_MARKET = {
+    name: METRICS[name]._replace(label=f"{METRICS[name].label} in")
+    for name in ("fixing", "distortion", "abs_error", "log_score", "brier_score")
 }
 # Each contract has these.
 BY_CONTRACT = {
@@ -230,5 +258,5 @@ def describe(name: str) -> Metric:
     if "." not in name:  # The summary's `own_metrics` knows more.
         return Metric(name, "own", NEITHER, "A metric of the user's own.")
     kind, _, subject = name.partition(".")
-    metric = (BY_GROUP | BY_CONTRACT)[kind]
+    metric = (BY_GROUP | BY_CONTRACT | BY_MARKET)[kind]
     return metric._replace(label=f"{metric.label} {subject}")

@@ -21,6 +21,8 @@ from msrlab.scenario.fields import (
 )
 from msrlab.scenario.member_values import Exposure
 from msrlab.scenario.problems import at_key, require_within_run
+from msrlab.scenario.questions import together
+from msrlab.scenario.study import Texts
 
 
 class Happening(Table):
@@ -48,6 +50,8 @@ class Signal(Happening):
 
     values: Annotated[list[Name], Field(min_length=2, max_length=1000)]
     """What it can say."""
+    on: Texts | None = None
+    """The question, or questions, by whose outcomes `likelihood` goes; by default all."""
     likelihood: (
         Annotated[
             Annotated[list[list[Fraction]], Tag("(list)")]
@@ -187,11 +191,17 @@ def _law_of(
     holding = [names for names in joints if signal.name in names]
     if len(holding) + (signal.likelihood is not None) != 1:
         raise ValueError("needs either a `likelihood` or a place in one [[joint_laws]] table")
+    about, answer = outcomes, np.arange(len(outcomes))
+    if signal.on:
+        with at_key(f"signals.{signal.name}.on"):
+            if signal.likelihood is None:
+                raise ValueError("a joint law goes by all questions: remove this")
+            about, answer = together(outcomes, signal.on)
     if signal.likelihood is not None:
         with at_key(f"signals.{signal.name}.likelihood"):
-            rows = outcomes.in_order(signal.likelihood)
+            rows = about.in_order(signal.likelihood)
             values = Outcomes(tuple(signal.values))
-            return (), np.array([values.probabilities(row) for row in rows])
+            return (), np.array([values.probabilities(row) for row in rows])[answer]
     if signal.private or len(signal.times or []) != 1:
         raise ValueError("a signal in a joint law is drawn once: give one time, and no `private`")
     table = joints[holding[0]]

@@ -19,7 +19,7 @@ EVERY = "*"  # In place of an entry's name, unless one has that name.
 # By their whole place, # being an entry: in a user's own table, such a name is just a name.
 LISTS_OF_TABLES = (
     *("markets", "agents", "signals", "shocks", "joint_laws", "rules.changes", "rules.own"),
-    *("contracts", "contracts.#.stages", "amendments", "meetings", "sharing"),
+    *("contracts", "contracts.#.stages", "amendments", "meetings", "sharing", "event.questions"),
 )
 
 

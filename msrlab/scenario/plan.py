@@ -28,6 +28,8 @@ from msrlab.scenario.news import (
 from msrlab.scenario.own_rules import check_own_rules
 from msrlab.scenario.plugins import plugins_for
 from msrlab.scenario.problems import KeyProblem, at_key, explain, in_file
+from msrlab.scenario.questions import outcome_named, outcomes_of
+from msrlab.scenario.resolution import Resolution, plan_resolution
 from msrlab.scenario.rules import TermChange, opening_terms, term_changes
 from msrlab.scenario.seat import check_seat
 from msrlab.scenario.source import Source
@@ -43,6 +45,7 @@ class Plan:
     outcomes: Outcomes
     truth: Vector | None
     outcome: int | None  # Where the scenario fixes it.
+    resolution: Resolution
     listings: list[Listing]
     groups: list[Group]
     charter: Charter
@@ -91,8 +94,7 @@ def runnable(plan: Plan) -> Plan:
 
 
 def _resolve(source: Source, scenario: Scenario, plugins: dict[str, Plugin]) -> Plan:
-    with at_key("event.outcomes"):
-        outcomes = Outcomes(()) if has_no_event(source.data) else Outcomes.of(scenario.event)
+    outcomes = Outcomes(()) if has_no_event(source.data) else outcomes_of(scenario.event)
     limits.check_tables(scenario, len(outcomes))
     for key in ("markets", "agents", "signals", "shocks"):
         with at_key(key):
@@ -123,6 +125,7 @@ def _resolve(source: Source, scenario: Scenario, plugins: dict[str, Plugin]) -> 
         outcomes=outcomes,
         truth=truth,
         outcome=outcome,
+        resolution=plan_resolution(scenario, outcomes, listings, groups, truth),
         listings=listings,
         groups=groups,
         charter=_charter(scenario, outcomes, listings, groups),
@@ -155,7 +158,7 @@ def _result(
     """The law of the outcome, and the outcome itself where it is fixed."""
     event = scenario.event
     with at_key("event.outcome"):
-        outcome = None if event.outcome is None else outcomes.index(event.outcome)
+        outcome = None if event.outcome is None else outcome_named(outcomes, event.outcome)
     with at_key("event.tails"):
         if event.tails:
             outcomes.numbers()

@@ -25,9 +25,10 @@ class Phase(IntEnum):
     ARRIVALS = 6
     FIXING = 7
     UNWINDING = 8
-    TAMPERING = 9
-    DISPUTES = 10
-    SETTLEMENT = 11
+    RESOLUTION = 9
+    TAMPERING = 10
+    DISPUTES = 11
+    SETTLEMENT = 12
 
 
 class Clock(simpy.Environment):

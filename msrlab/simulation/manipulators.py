@@ -14,6 +14,7 @@ from msrlab.agents.attacks.aims import (
     ToPrice,
 )
 from msrlab.agents.attacks.best_trade import BestTrade
+from msrlab.agents.attacks.decision import BestForDecision
 from msrlab.agents.attacks.persistence import FixingRule, Responders
 from msrlab.agents.attacks.push import Prize
 from msrlab.agents.strategies.manipulator import Aim, Manipulator
@@ -72,7 +73,7 @@ def _aims(world: World, index: int) -> Sequence[Aim]:
     if spec.times is not None:
         times = np.array([time for time in spec.times if time <= min(fixes, spec.leaves)])
     settings = (numbers(group, name, seed) for name in ("risk_tolerance", "stake", "rate"))
-    return [
+    trades = [
         BestTrade(
             belief,
             tolerance,
@@ -86,6 +87,11 @@ def _aims(world: World, index: int) -> Sequence[Aim]:
         )
         for belief, tolerance, stake, rate in zip(beliefs, *settings, strict=True)
     ]
+    _, decided, rule = world.plan.resolution
+    if spec.decision_paid is None or decided is None or rule is None:
+        return trades
+    wants = decided.outcomes.index(spec.decision_paid)
+    return [BestForDecision(trade, rule, wants) for trade in trades]
 
 
 def _responders(world: World, attacker: Group) -> Responders:

@@ -6,12 +6,14 @@ import numpy as np
 
 from msrlab.agents.signals import WHOLE_GROUP
 from msrlab.exchange.booking import rebook
+from msrlab.exchange.settlement import mark_resolved
 from msrlab.exchange.tape import Tape
 from msrlab.exchange.tape.columns import between, until
 from msrlab.exchange.tape.journal import Journal
 from msrlab.exchange.tape.quotes import QuotePath
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.population import Population
+from msrlab.simulation.questions import answers_known, still_possible
 from msrlab.simulation.world import World, open_world
 
 
@@ -37,6 +39,8 @@ class Replay:
             trades=until(trades, time), deals=until(deals, time)
         )
         operator.journal = journal.between(-np.inf, time)
+        if "resolutions" in operator.journal:
+            mark_resolved(operator, answers_known(world), still_possible(world))
         world.time = self._reached = time
         return world
 

@@ -1,18 +1,20 @@
 """The outcome: drawn at the start, open to tampering at the end, and then settled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from msrlab.agents.signals import draw_values
 from msrlab.agents.strategies.tamperer import Tampering, worth_of
 from msrlab.agents.streams import stream
+from msrlab.exchange.arrays import Vector
 from msrlab.exchange.forecasts.pools import normalised
 from msrlab.exchange.settlement import settle
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.clock import Clock, Phase, Process
 from msrlab.simulation.news import given_fixed_values
 from msrlab.simulation.population import number
+from msrlab.simulation.questions import decide
 from msrlab.simulation.world import World
 
 
@@ -24,7 +26,13 @@ def draw_outcome(plan: Plan, seed: int) -> int | None:
     )
 
 
-def resolve(world: World, clock: Clock, outcome: int, groups: Sequence[int]) -> Process:
+def resolve(
+    world: World,
+    clock: Clock,
+    outcome: int,
+    groups: Sequence[int],
+    posterior: Callable[[], Vector | None],
+) -> Process:
     happened = recorded = outcome
     means = {
         index: world.plan.groups[index].spec.tampering(world.plan.outcomes) for index in groups
@@ -36,6 +44,8 @@ def resolve(world: World, clock: Clock, outcome: int, groups: Sequence[int]) -> 
             recorded = tampering.target
             happened = happened if tampering.record_only else tampering.target
     yield clock.at(world.plan.duration, Phase.SETTLEMENT)
+    if world.plan.resolution.rule is not None and (law := posterior()) is not None:
+        happened = recorded = decide(world, law)  # Until now `outcome` served to draw the news.
     settle(world.operator, clock.now, recorded, happened)
 
 

@@ -28,6 +28,7 @@ class World:
     # The law of the outcome given every signal drawn, where the scenario has one. Only a run
     # that has just been simulated knows it.
     posterior: Vector | None = None
+    given_signals: Vector | None = None  # The same, before any question's early result.
     # Shown the world, and the market's number, at the moment of each fixing.
     on_fixing: Callable[["World", int], None] | None = None
 

@@ -16,6 +16,8 @@ class CommonBands:
         self.differ = False
 
     def add(self, outcomes: Sequence[str], band_of: Indices) -> None:
+        if band_of.min() < 0:  # A conditional market shares its bands with its like alone.
+            band_of = np.where(band_of < 0, band_of.max() + 1, band_of)
         if not self._outcomes:
             self._outcomes, self._band_of = outcomes, band_of
         elif set(outcomes) != set(self._outcomes):  # Two different events share no question.

@@ -12,7 +12,15 @@ from msrlab.analysis.attack import aim, attackers
 from msrlab.exchange.errors import InputError, suggest
 from msrlab.scenario.event import position_of
 from msrlab.scenario.limits import require_at_most
-from msrlab.scenario.metrics import BY_CONTRACT, BY_GROUP, HIGHER, LOWER, METRICS, describe
+from msrlab.scenario.metrics import (
+    BY_CONTRACT,
+    BY_GROUP,
+    BY_MARKET,
+    HIGHER,
+    LOWER,
+    METRICS,
+    describe,
+)
 from msrlab.scenario.overrides import as_text
 from msrlab.scenario.own_metrics import OwnMetric, registered
 from msrlab.scenario.plan import Plan, build_plan
@@ -26,6 +34,7 @@ from msrlab.studies.blocks import Risk, block_size, draws_people, last_trade, ri
 from msrlab.studies.cells import Cell, Focus, Settings, at_quantiles, combinations
 from msrlab.studies.equilibrium.choices import options_of
 from msrlab.studies.panel import Agenda, Question, panel_agenda
+from msrlab.studies.questions import judges_each_market
 
 MOST_CELLS = 2_000
 MOST_RUNS = 1_000_000_000
@@ -39,6 +48,7 @@ class Survey:
     def __init__(self) -> None:
         self.groups: dict[str, None] = {}
         self.contracts: dict[str, None] = {}
+        self.markets: dict[str, None] = {}  # Where each is judged.
         self.attack_keys: dict[str, None] = {}
         self.notes: dict[str, list[int]] = defaultdict(list)  # The cells that each is about.
         self.laws: set[str] = set()  # Where the law of the outcome comes from.
@@ -48,6 +58,8 @@ class Survey:
     def add(self, index: int, cell: Cell, plan: Plan, spec: Study) -> None:
         self.groups |= dict.fromkeys(group.name for group in plan.groups)
         self.contracts |= dict.fromkeys(contract.name for contract in plan.scenario.contracts)
+        if judges_each_market(plan):
+            self.markets |= dict.fromkeys(listing.name for listing in plan.listings)
         fixed = plan.outcome is not None
         self.laws.add("outcome" if fixed else "beliefs" if plan.truth is None else "truth")
         self.draws_people |= draws_people(plan)
@@ -138,6 +150,7 @@ def design_study(source: Source, overrides: Mapping[str, Any] | None = None) -> 
         cells, survey = _cells(source, spec)
         metrics = [*METRICS, *(f"{kind}.{name}" for kind in BY_GROUP for name in survey.groups)]
         metrics += [f"{kind}.{name}" for kind in BY_CONTRACT for name in survey.contracts]
+        metrics += [f"{kind}.{name}" for kind in BY_MARKET for name in survey.markets]
         own = {name: registered[name] for name in spec.named_metrics() if name in registered}
         metrics += own
         _check_metrics(spec, metrics, own)

@@ -35,7 +35,7 @@ def metrics_of(
         if focus.market is not None:
             listing = plan.listings[focus.market]
             fixed = _stacked([reading.at_fixing for reading in readings if reading.at_fixing])
-            truth = _merged(holdings.law, listing.band_of)
+            truth = listing.by_band(holdings.law)
             if not VENUES[listing.kind].quotes_every_band:
                 truth[:] = math.nan  # Its fixing is no forecast of the outcome, to be scored.
             metrics.update(
@@ -59,7 +59,7 @@ def _scorer(common: CommonBands, plan: Plan, band_of: Indices) -> Callable[[Matr
     """What turns chances by this market's bands into those that every cell is scored on."""
     if not common.differ:
         return lambda chances: chances
-    if common.count < 2:
+    if common.count < 2 or band_of.min() < 0:
         return lambda chances: chances * math.nan
     into = np.empty(band_of.max() + 1, np.int64)
     into[band_of] = common.by_outcome(plan.outcomes.names)

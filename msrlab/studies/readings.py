@@ -9,15 +9,17 @@ from msrlab.analysis import attack
 from msrlab.analysis.accounts import standing
 from msrlab.analysis.conduct import surveillance
 from msrlab.analysis.explanation import Sums, explain, is_explained, market_sums
-from msrlab.analysis.summary import fees_collected, maker_payoff
+from msrlab.analysis.summary import fees_kept, maker_payoff
 from msrlab.contracts.metrics import deal_metrics
 from msrlab.exchange.arrays import Indices, Matrix, Vector
+from msrlab.exchange.state import CALLED_OFF
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.runs.simulate import Simulation, simulate
 from msrlab.simulation.clock import Phase, Process
 from msrlab.simulation.world import World
 from msrlab.studies.blocks import last_trade
 from msrlab.studies.cells import Focus
+from msrlab.studies.questions import decision_metrics, judges_each_market, market_metrics, true_law
 from msrlab.studies.spans import sum_spans
 from msrlab.studies.welfare import common_belief
 
@@ -69,7 +71,7 @@ def play(simulation: Simulation, focus: Focus) -> Played:
         yield simulation.clock.at(end, Phase.FIXING)
         laws.append(simulation.posterior())
 
-    if plan.signals and (end := last_trade(plan)) < plan.duration:
+    if (plan.signals or plan.resolution.early) and (end := last_trade(plan)) < plan.duration:
         simulation.clock.process(listen(end))
     simulation.world.on_fixing = look
     world = simulation.run()
@@ -80,23 +82,28 @@ def read(run: Played, focus: Focus) -> RunReading:
     """If the run has attackers, it is made again without them."""
     world, at_fixing, law = run
     plan, seed = world.plan, world.seed
-    holdings, volume = _holdings(world, common_belief(world) if law is None else law)
+    holdings, volume = _holdings(world, focus, common_belief(world) if law is None else law)
     metrics = {
         "volume": volume,
         "trades": world.exchange.trades.size[0],
-        "fees": fees_collected(world),
+        "fees": fees_kept(world, holdings.traded_law),
     }
     if focus.market is not None and (result := world.operator.journal.latest("result")):
-        metrics["happened"] = plan.listings[focus.market].band_of[result["outcome"]] == focus.band
+        band = plan.listings[focus.market].band_of[result["outcome"]]
+        metrics["happened"] = math.nan if band == CALLED_OFF else band == focus.band
     if plan.bilateral.sources:
         metrics |= deal_metrics(world, volume)
     if plan.scenario.rules.surveillance is not None:
         flags = surveillance(world)
         metrics |= {"caught": flags["caught"], "false_alarms": flags["false_alarms"]}
+    baseline = None
     if focus.attacker is not None:
         baseline = simulate(plan, seed, without=attack.attackers(plan), population=world.population)
         baseline.posterior = law
         metrics |= _attack(world, baseline, focus.attacker, focus.distortion_above)
+    if judges_each_market(plan):
+        metrics.update(market_metrics(world, baseline, focus.attacker))
+        metrics.update(decision_metrics(world, focus.attacker))
     return RunReading(metrics, holdings, at_fixing)
 
 
@@ -119,23 +126,20 @@ def _with_pools_alone(fixed: AtFixing, world: World, market: int) -> AtFixing:
     )
 
 
-def _holdings(world: World, traded_law: Vector) -> tuple[Holdings, float]:
+def _holdings(world: World, focus: Focus, traded_law: Vector) -> tuple[Holdings, float]:
     """And the volume."""
     plan, stands = world.plan, standing(world)
     loss, spare = np.zeros(len(plan.outcomes)), np.empty(len(plan.outcomes))
     for index, listing in enumerate(plan.listings):
-        loss -= maker_payoff(world, index)[listing.band_of]
+        loss -= listing.by_outcome(maker_payoff(world, index))
     exposed, unhedged = np.zeros(len(plan.groups)), np.zeros(len(plan.groups))
     sizes = np.zeros(len(plan.listings))
     sum_spans(world.exchange, spare, exposed, unhedged, sizes)
     sides = (VENUES[listing.kind].rows_per_fill for listing in plan.listings)
     volume = sum(size / count for size, count in zip(sizes.tolist(), sides, strict=True))
-    laws = (
-        np.full(len(loss), math.nan) if law is None else attack.after_tampering(world, law)
-        for law in (world.posterior, traded_law)
-    )
+    laws = true_law(world, focus.market), attack.after_tampering(world, traded_law)
     by_group = stands.group_gain, stands.payoff, stands.bound_counts, exposed, unhedged
-    return Holdings(next(laws), next(laws), loss, *by_group), volume
+    return Holdings(*laws, loss, *by_group), volume
 
 
 def _attack(world: World, baseline: World, attacker: int, large: float) -> dict[str, float]:

@@ -18,6 +18,7 @@ from msrlab.analysis.costs import outside_costs
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.scenario.plan import Plan
+from msrlab.simulation.questions import as_decided
 from msrlab.simulation.world import World
 from msrlab.studies.lotteries import States, add_run, sum_gains
 
@@ -40,7 +41,8 @@ class Welfare:
         """With no `law` of the outcome, each person's own belief stands in for it."""
         fold, outcomes = sum(self._runs) % len(self._runs), len(self._plan.outcomes)
         self._runs[fold] += 1
-        chances, endings = common_belief(world) if law is None else law, _endings(world)
+        chances = as_decided(world, common_belief(world) if law is None else law)
+        endings = _endings(world)
         add_run(
             world.traders,
             world.exchange,
@@ -87,7 +89,7 @@ def common_belief(world: World) -> Vector:
     if beliefs:
         return np.asarray(np.concatenate(beliefs).mean(axis=0))
     for listing in world.plan.listings:
-        return np.asarray((listing.opening / np.bincount(listing.band_of))[listing.band_of])
+        return listing.as_law(listing.opening)
     return np.full(len(world.plan.outcomes), 1 / len(world.plan.outcomes))
 
 

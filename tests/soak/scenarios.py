@@ -4,6 +4,7 @@ import math
 import random
 
 from tests.soak.deals import with_deals
+from tests.soak.questions import with_questions
 from tests.soak.venues import with_venues
 
 DURATION = 10
@@ -74,7 +75,8 @@ def random_scenario(seed):
     }
     if dice.chance(0.3):
         return with_deals(dice, tables)
-    return with_venues(dice, tables) if dice.chance(0.4) else tables
+    tables = with_venues(dice, tables) if dice.chance(0.4) else tables
+    return with_questions(dice, tables) if dice.chance(0.7) else tables
 
 
 def _market(dice, name, outcomes):

@@ -154,6 +154,8 @@ def _declaration(given: Any, at: float, observation: Observation, setting: Setti
         return forecast_on(given, observation, setting.outcomes)
     market = position_of(given.market, [each.name for each in setting.listings], "market")
     listing = setting.listings[market]
+    if listing.given:
+        raise ValueError(f"market {listing.name!r} quotes only conditional chances: use another")
     splits = Observation(listing.bands, listing.band_of).splits(observation)
     if not (splits and VENUES[listing.kind].quotes_every_band):
         raise ValueError(
