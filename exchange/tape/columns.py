@@ -52,6 +52,7 @@ JOURNAL = {
     "flags": ("market", "account", "move", "fine"),
     "closes": ("market",),
     "tampering": ("group", "account", "worth", "cost", "tried", "worked"),
+    "resolutions": ("question", "answer"),
     "result": ("outcome", "happened"),
     "payments": ("market", "account", "amount"),
     # Those of bilateral contracts.

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple, TypeAlias, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from pydantic import Field, Tag
@@ -119,6 +119,11 @@ class Outcomes:
             question = self.question(name)
             matches &= question.answer == question.outcomes.index(answer)
         return matches
+
+    def on_first(self, amount: float) -> dict[str, Any]:
+        """`amount` on the first outcome, or on the first of each question."""
+        each = {asked.name: asked.outcomes.on_first(amount) for asked in self.questions}
+        return each or {self.names[0]: amount}
 
     def numbers(self) -> Vector:
         if self.values is None:

@@ -111,7 +111,7 @@ def plan_group(
         if beliefs is not None and not spec.floor and not exempt:
             _require_no_zero(beliefs, names or [spec.name], outcomes)
     with at_key(f"{key}.bias"):
-        favoured = spec.bias if isinstance(spec.bias, dict) else {outcomes.names[0]: spec.bias}
+        favoured = spec.bias if isinstance(spec.bias, dict) else outcomes.on_first(spec.bias)
         bias = outcomes.amounts(favoured) if spec.bias else None
     floored = log = target = None
     if beliefs is not None and spec.floor:

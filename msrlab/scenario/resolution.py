@@ -12,6 +12,7 @@ from msrlab.scenario.event import Asked, Outcomes, Question
 from msrlab.scenario.groups import Group
 from msrlab.scenario.model import Scenario
 from msrlab.scenario.problems import KeyProblem, at_key, require_within_run
+from msrlab.scenario.questions import together
 
 
 class Resolution(NamedTuple):
@@ -49,7 +50,9 @@ def plan_resolution(
                     raise ValueError(f"the markets decide {decided.name!r} already: keep one")
                 if truth is None or scenario.event.outcome is not None:
                     raise ValueError("needs event.truth, and no event.outcome")
-                decided, rule = asked, _rule(spec, asked, listings, truth)
+                decided, rule = asked, _rule(spec, asked, listings)
+    if decided is not None and truth is not None:
+        _require_every_option(outcomes, early, decided, truth)
     for group in groups:
         _check_attacker(group, listings, decided, rule)
     return Resolution(sorted(early, key=lambda asked: asked.resolves or 0.0), decided, rule)
@@ -63,10 +66,21 @@ def _require_plain_result(scenario: Scenario) -> None:
             raise ValueError(f"cannot go with {agent.name!r}, who may change every result")
 
 
-def _rule(spec: Question, asked: Asked, listings: Sequence[Listing], truth: Vector) -> DecisionRule:
+def _require_every_option(
+    outcomes: Outcomes, early: Sequence[Asked], decided: Asked, truth: Vector
+) -> None:
+    """Whatever results come first, the truth must say what follows each option."""
+    _, case = together(outcomes, [*(asked.name for asked in early), decided.name])
+    chances = np.bincount(case, truth).reshape(-1, len(decided.outcomes))
+    for option in np.flatnonzero((chances[chances.any(axis=1)] == 0).any(axis=0)):
+        name = decided.outcomes.names[option]
+        raise KeyProblem(f"event.truth: must say what follows {name!r}: give it some chance")
+
+
+def _rule(spec: Question, asked: Asked, listings: Sequence[Listing]) -> DecisionRule:
     assert spec.decision is not None
     favours, markets = spec.decision.favours, []
-    for option, chance in zip(asked.outcomes.names, np.bincount(asked.answer, truth), strict=True):
+    for option in asked.outcomes.names:
         found = [
             market
             for market, listing in enumerate(listings)
@@ -79,8 +93,6 @@ def _rule(spec: Question, asked: Asked, listings: Sequence[Listing], truth: Vect
             )
         if listings[found[0]].on != listings[(markets or found)[0]].on:
             raise ValueError("compares markets on different questions: give them the same `on`")
-        if not chance:
-            raise ValueError(f"event.truth must say what follows {option!r}: give it some chance")
         markets += found
     bands = [listings[market].bands.index(favours) for market in markets]
     return DecisionRule(markets, bands, spec.decision.lottery, asked.answer)
