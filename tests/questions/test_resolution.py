@@ -131,7 +131,7 @@ def test_under_a_lottery_the_attacker_makes_the_best_trade_there_is():
     wins = 1 / (1 + np.exp((q - 0.5) / 0.1))
     loss = 500 * (0.6 * np.log(0.6 / q) + 0.4 * np.log(0.4 / (1 - q)))
     worth = 100 * wins - (1 - wins) * loss
-    builder = run.summary["attack"]["attackers"]["builder"]
+    builder = run.attack["attackers"]["builder"]
     assert builder["gain"] == approx(worth.max() - 100 / (1 + math.e), abs=1e-3)
 
 
