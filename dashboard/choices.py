@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from msrlab.analysis.history import History
 from msrlab.dashboard.controls import select, select_many
+from msrlab.dashboard.words import caption
 from msrlab.report.palette import PALETTE
+from msrlab.report.questions import subject_of
 from msrlab.subjects import Subject
 
 
@@ -18,7 +20,10 @@ def choose(label: str, names: Sequence[str], key: str, first: int = 0) -> int:
 def choose_market(subject: Subject) -> History:
     names = [listing.name for listing in subject.run.plan.listings]
     attacked = (group.markets[0] for group in subject.run.plan.groups if group.target is not None)
-    return subject.history(choose("Market", names, "market", next(attacked, 0)))
+    market = choose("Market", names, "market", next(attacked, 0))
+    if trades := subject_of(subject.run.summary["markets"][names[market]]):
+        caption(f"It trades {trades}.")
+    return subject.history(market)
 
 
 def choose_band(subject: Subject, history: History) -> int:

@@ -10,6 +10,7 @@ from msrlab.dashboard.choices import choose
 from msrlab.dashboard.controls import select
 from msrlab.dashboard.form import Form, wired
 from msrlab.dashboard.words import caption, say
+from msrlab.exchange.arrays import Flags
 from msrlab.exchange.rules.registry import ACCOUNT_KEYS, MARKET_KEYS
 from msrlab.scenario.edits import (
     an_attacker,
@@ -64,8 +65,11 @@ def _agent(changes: Changes, plan: Plan) -> None:
         names = [group.name for group in plan.groups]
         group = plan.groups[names.index(select("Agent", names, "changed agent"))]
     with right:
-        outcome = choose("In outcome", plan.outcomes.names, "changed outcome")
-    _belief_and_exposure(changes, group, outcome)
+        answers = [(q.name, name) for q in plan.outcomes.questions for name in q.outcomes.names]
+        labels = [" = ".join(answer) for answer in answers] or plan.outcomes.names
+        outcome = choose("In outcome", labels, "changed outcome")
+    chosen = plan.outcomes.where(dict([answers[outcome]])) if answers else outcome
+    _belief_and_exposure(changes, group, outcome, chosen)
     Form(changes, f"agents.{group.name}", type(group.spec)).values(
         **({} if group.spec.traits.wealth_effect else {"risk_tolerance": "Risk tolerance"}),
         fraction="Kelly fraction",
@@ -76,12 +80,12 @@ def _agent(changes: Changes, plan: Plan) -> None:
     )
 
 
-def _belief_and_exposure(changes: Changes, group: Group, outcome: int) -> None:
+def _belief_and_exposure(changes: Changes, group: Group, outcome: int, chosen: int | Flags) -> None:
     key, (left, right) = f"agents.{group.name}", st.columns(2)
     if group.spec.belief is not None and group.beliefs is not None:
-        now = float(f"{100 * group.beliefs[0, outcome]:.10g}")
+        now = float(f"{100 * group.beliefs[0, chosen].sum():.10g}")
         arguments = wired(
-            changes, f"{key}.belief", lambda p: belief_with(group, outcome, p / 100), (outcome, now)
+            changes, f"{key}.belief", lambda p: belief_with(group, chosen, p / 100), (outcome, now)
         )
         left.number_input("Belief (%)", 0.0, 100.0, now, 1.0, "%g", help=BELIEF_HELP, **arguments)
     else:
@@ -91,8 +95,8 @@ def _belief_and_exposure(changes: Changes, group: Group, outcome: int) -> None:
     if group.own_exposure is not None:
         right.caption("Its exposures come from a file.")
         return
-    arguments = wired(changes, f"{key}.exposure", partial(exposure_with, group, outcome), outcome)
-    amount = float(group.exposure[outcome])
+    arguments = wired(changes, f"{key}.exposure", partial(exposure_with, group, chosen), outcome)
+    amount = float(group.exposure[chosen].mean())
     right.number_input("Exposure", None, None, amount, 100.0, "%g", help=EXPOSURE_HELP, **arguments)
 
 

@@ -16,7 +16,7 @@ from msrlab.dashboard.cursor import follow_cursor
 from msrlab.dashboard.tables import download_csv, small_table
 from msrlab.dashboard.view import View, has_agents, toolbar
 from msrlab.dashboard.words import caption, figures, heading
-from msrlab.figures.traders import Traders
+from msrlab.figures.traders import Traders, question_of
 from msrlab.report.palette import PALETTE
 from msrlab.report.text import amount, instant, percent
 from msrlab.runs import Run
@@ -32,8 +32,14 @@ def show(subject: Subject) -> None:
         history = choose_market(subject) if run.plan.listings else None
         group = choose("Agent", [group.name for group in groups], "agent")
         member = _choose_member(groups[group], f"member {groups[group].name}")
+        market, question = history and history.market, question_of(run.plan, history)
+        if question is not None:
+            names = [each.name for each in run.plan.outcomes.questions]
+            place = choose("Question", names, f"question {market}", names.index(question.name))
+            question = run.plan.outcomes.questions[place]
     scene = subject.keep(
-        ("traders", history and history.market), lambda: Traders(run.summary, history)
+        ("traders", market, question and question.name),
+        lambda: Traders(run.summary, history, question),
     )
     follow_cursor(run, history, partial(_frame, scene, group, member))
 
@@ -51,6 +57,9 @@ def _choose_member(group: Group, key: str) -> int | None:
 def _frame(scene: Traders, group: int, member: int | None, run: Run) -> None:
     who, names = portrait(run.world, group, member), run.plan.outcomes.names
     _headline(run.plan.groups[group], who)
+    if question := scene.question:
+        who, names = portrait(run.world, group, member, question), question.outcomes.names
+        caption(f"Money is what the agent expects, given each outcome of {question.name}.")
     if len(scene.shown) < len(names):
         caption(f"Charts show the {len(scene.shown)} likeliest of {len(names):,} outcomes.")
     (first, second), (third, fourth) = st.columns(2, gap="large"), st.columns(2, gap="large")

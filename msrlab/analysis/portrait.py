@@ -8,7 +8,9 @@ import pandas as pd
 from msrlab.analysis.accounts import standing, valuations
 from msrlab.analysis.thinning import spread_out
 from msrlab.exchange.arrays import Indices, Matrix, Vector
+from msrlab.scenario.event import Asked
 from msrlab.scenario.groups import Group
+from msrlab.simulation.questions import still_possible
 from msrlab.simulation.world import World
 
 MOST_MINDS = 2000  # A larger group's beliefs are read from an even sample.
@@ -43,16 +45,27 @@ class Portrait(NamedTuple):
         return float(np.ptp(self.exposure)), float(np.ptp(self.hedged))
 
 
-def portrait(world: World, index: int, member: int | None = None) -> Portrait:
+def portrait(
+    world: World, index: int, member: int | None = None, question: Asked | None = None
+) -> Portrait:
+    """By the outcomes of one `question`, its money is what it expects given each."""
     group, stands = world.plan.groups[index], standing(world)
     owners = first_accounts(group) if member is None else first_accounts(group)[[member]]
     accounts = np.arange(owners[0], owners[-1] + group.accounts_each)
     payoff = stands.payoff[index] if member is None else world.operator.payoffs(accounts).sum(0)
     belief = price = middle = None
+    exposure, weights = world.operator.total_exposure(accounts), still_possible(world) + 1e-300
     if group.beliefs is not None:
         sample = owners[spread_out(len(owners), MOST_MINDS)]
         beliefs, prices, _ = valuations(world, sample)
+        if question is not None:
+            weights = beliefs.mean(0) + 1e-300
+            beliefs, prices = (_summed(each, question) for each in (beliefs, prices))
         belief, price, middle = beliefs.mean(0), prices.mean(0), np.quantile(beliefs, MIDDLE, 0)
+    if question is not None:
+        exposure, payoff = _summed(weights * [exposure, payoff], question) / _summed(
+            weights, question
+        )
     return Portrait(
         name=_name(group, member),
         members=len(owners),
@@ -60,10 +73,16 @@ def portrait(world: World, index: int, member: int | None = None) -> Portrait:
         marginal_price=price,
         belief_range=middle,
         risk_tolerance=float(world.traders.members["tolerance"][owners].mean()),
-        exposure=world.operator.total_exposure(accounts),
+        exposure=exposure,
         payoff=payoff,
         gains=stands.gain[owners],
     )
+
+
+def _summed(by_outcome: Matrix, question: Asked) -> Matrix:
+    sums = np.zeros((len(question.outcomes), *by_outcome.shape[:-1]))
+    np.add.at(sums, question.answer, by_outcome.T)
+    return sums.T
 
 
 def _name(group: Group, member: int | None) -> str:

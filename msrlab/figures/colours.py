@@ -23,6 +23,7 @@ def outcome_colours(summary: Mapping[str, Any]) -> dict[str, str]:
     colours: dict[str, str] = {}
     events = [(summary["outcomes"], summary["economy"]["linear_pool"])]
     events += [(market["bands"], market["quote"]) for market in summary["markets"].values()]
+    events += [(q["outcomes"], q["linear_pool"]) for q in summary.get("questions", {}).values()]
     for names, chances in events:
         if len(names) > len(PALETTE):
             if chances is None:

@@ -16,7 +16,7 @@ from msrlab.figures.files import Plot, as_plot
 from msrlab.figures.ladder import Ladder
 from msrlab.figures.positions import largest_positions
 from msrlab.figures.quotes import Quotes
-from msrlab.figures.traders import Traders
+from msrlab.figures.traders import Traders, question_of
 from msrlab.figures.triangle import Triangle
 from msrlab.report.palette import PALETTE
 from msrlab.report.scores import leaders
@@ -129,10 +129,11 @@ class _Chosen:
 
     @cached_property
     def traders(self) -> Traders:
-        return Traders(self._run.summary, self.markets[0][0] if self.markets else None)
+        history = self.markets[0][0] if self.markets else None
+        return Traders(self._run.summary, history, question_of(self._run.plan, history))
 
     def portraits(self) -> Iterator[Portrait]:
-        return (portrait(self._run.world, agent) for agent in self._agents)
+        return (portrait(self._run.world, at, None, self.traders.question) for at in self._agents)
 
 
 def of_study(summary: dict[str, Any], metric: str | None = None, key: str | None = None) -> Gallery:

@@ -25,6 +25,8 @@ from msrlab.figures.labels import at_time, in_market
 from msrlab.figures.legends import named, patch
 from msrlab.figures.ranges import flat
 from msrlab.report.palette import GREY, PALETTE
+from msrlab.scenario.event import Asked
+from msrlab.scenario.plan import Plan
 from msrlab.simulation.world import World
 
 HEIGHT = 175
@@ -32,12 +34,26 @@ SHAPES = {"Belief": "circle", "Marginal price": "cross", "Quote": "diamond"}
 BEFORE, AFTER = "Before hedging", "After hedging"
 
 
+def question_of(plan: Plan, history: History | None) -> Asked | None:
+    """The one to show first, where the event has questions."""
+    if history and history.listing.on:
+        return plan.outcomes.question(history.listing.on[0])
+    return next(iter(plan.outcomes.questions), None)
+
+
 class Traders:
     """`history` is the market whose quote stands beside the beliefs."""
 
-    def __init__(self, summary: dict[str, Any], history: History | None) -> None:
+    def __init__(
+        self, summary: dict[str, Any], history: History | None, question: Asked | None = None
+    ) -> None:
         self._names, mean = tuple(summary["outcomes"]), summary["economy"]["linear_pool"]
-        quoted = history and history.venue.quotes_every_band
+        quoted = history and history.venue.quotes_every_band and not history.listing.given
+        self.question = question
+        if question is not None:
+            self._names = question.outcomes.names
+            mean = summary["questions"][question.name]["linear_pool"]
+            quoted = quoted and history and history.listing.on == (question.name,)
         self._history = (
             history if history and quoted and history.listing.bands == self._names else None
         )
@@ -65,7 +81,7 @@ class Traders:
         means = f": means{sample}, with the middle 80% of beliefs" if who.members > 1 else ""
         lines, about = (
             {"Belief": who.belief, "Marginal price": who.marginal_price},
-            _about(world, who),
+            self._about(world, who),
         )
         if self._history:
             lines["Quote"] = world.operator.quote(self._history.market)
@@ -78,26 +94,26 @@ class Traders:
     def exposure(self, world: World, who: Portrait) -> Figure:
         data = {"money": self._across({BEFORE: who.exposure, AFTER: who.hedged})}
         title = "Exposure before and after hedging"
-        return Figure("exposure", title, _about(world, who), self._exposure, data)
+        return Figure("exposure", title, self._about(world, who), self._exposure, data)
 
     def payoff(self, world: World, who: Portrait) -> Figure:
         data = {"money": self._across({"Payoff": who.payoff})}
         title = "Payoff from trades, deals and fees"
-        return Figure("payoff", title, _about(world, who), self._payoff, data)
+        return Figure("payoff", title, self._about(world, who), self._payoff, data)
 
     def gains(self, world: World, who: Portrait) -> Figure | None:
         """None unless the members' gains differ."""
         if not math.isfinite(who.gain) or flat([who.gains.min(), who.gains.max()]):
             return None
         data = {"gains": gain_histogram(who.gains)}
-        return Figure("gains", "How the gain is spread", _about(world, who), self._gains, data)
+        return Figure("gains", "How the gain is spread", self._about(world, who), self._gains, data)
 
     def _across(self, lines: Mapping[str, Vector]) -> pd.DataFrame:
         return across(self._names, lines, self.shown)
 
-
-def _about(world: World, who: Portrait) -> tuple[str, ...]:
-    return f"agent {who.name}", at_time(world.time)
+    def _about(self, world: World, who: Portrait) -> tuple[str, ...]:
+        asked = [f"question {self.question.name}"] if self.question else []
+        return f"agent {who.name}", *asked, at_time(world.time)
 
 
 def _belief_chart(base: alt.Chart, few: bool, lines: list[str]) -> alt.LayerChart:

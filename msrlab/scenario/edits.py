@@ -5,26 +5,29 @@ from typing import Any
 
 import numpy as np
 
+from msrlab.exchange.arrays import Flags
 from msrlab.scenario.draws import Around
 from msrlab.scenario.groups import Group
 from msrlab.scenario.plan import Plan
 
 
-def belief_with(group: Group, outcome: int, probability: float) -> Any:
-    """The group's belief with this probability. The other outcomes keep their proportions."""
+def belief_with(group: Group, outcomes: int | Flags, probability: float) -> Any:
+    """The group's belief with this probability of `outcomes`. All else keeps its proportions."""
     assert group.beliefs is not None
-    others = np.delete(group.beliefs[0], outcome)
-    scaled = np.insert(others * (1 - probability) / others.sum(), outcome, probability)
+    belief = group.beliefs[0] + 1e-300
+    scaled = belief * ((1 - probability) / np.delete(belief, outcomes).sum())
+    scaled[outcomes] = probability * (belief[outcomes] / belief[outcomes].sum())
     chances = [float(f"{chance:.12g}") for chance in scaled]
     if isinstance(drawn := group.spec.belief, Around):
         return {"around": chances, "concentration": drawn.concentration}
     return chances
 
 
-def exposure_with(group: Group, outcome: int, amount: float) -> list[float]:
-    exposure: list[float] = group.exposure.tolist()
-    exposure[outcome] = amount
-    return exposure
+def exposure_with(group: Group, outcomes: int | Flags, amount: float) -> list[float]:
+    """Its exposure, with this mean over `outcomes`."""
+    exposure = group.exposure.copy()
+    exposure[outcomes] = exposure[outcomes] - exposure[outcomes].mean() + amount
+    return list(exposure.tolist())
 
 
 def an_attacker(plan: Plan, market: int, band: int) -> dict[str, Any]:
