@@ -37,7 +37,7 @@ def test_cached_code_is_reused_until_a_kernel_in_another_file_changes(checkout):
 
 def test_an_install_with_nowhere_to_keep_machine_code_still_runs(checkout):
     # Root can write to any folder, but nobody can make one where a file stands.
-    (blocked := checkout / "exchange/__pycache__").touch()
+    (blocked := checkout / "exchange/compiled/__pycache__").touch()
     places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
     assert worth_and_cache_hits(checkout, **places) == ["3.0", "0"]
 
@@ -50,7 +50,7 @@ def flip_a_bit(content):
 def test_a_damaged_cache_is_compiled_again_and_mended(checkout):
     assert worth_and_cache_hits(checkout) == ["3.0", "0"]
     for ending, harm in (("nbi", lambda _: b""), ("nbc", lambda c: c[:99]), ("nbc", flip_a_bit)):
-        (path,) = checkout.glob(f"exchange/__pycache__/*.{ending}")
+        (path,) = checkout.glob(f"exchange/compiled/__pycache__/*.{ending}")
         path.write_bytes(harm(path.read_bytes()))
         assert worth_and_cache_hits(checkout) == ["3.0", "0"]
     assert worth_and_cache_hits(checkout) == ["3.0", "1"]
