@@ -49,6 +49,12 @@ class Crowd:
         while not math.isnan(self._burst(queue, math.inf)):
             pass
 
+    def serve_unseen(self, time: float, account: int, draw: int) -> None:
+        """One arrival, for a caller that will undo it. Nothing that watches bursts sees it."""
+        draws = np.array([draw], np.uint64)
+        queue = Queue(np.array([0, 1]), np.array([time], float), np.array([account]), draws)
+        Crowd._burst(self, queue, math.inf)
+
     def _burst(self, queue: Queue, until: float) -> float:
         self.operator.make_room(self._rows_each, deals=0 if self.meetings is None else CHUNK)
         exchange = self.operator.exchange

@@ -10,12 +10,12 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from msrlab.agents.inference.secrets import MOST_GUESSES, Joint, Secret, Tally
+from msrlab.agents.inference.secrets import MOST_GUESSES, Heard, Joint, Secret, Tally
 from msrlab.agents.inference.witness import SeenTrade, Witness, by_band, explaining
 from msrlab.agents.strategies.registry import revise_each
 from msrlab.agents.strategies.traits import Traits
 from msrlab.agents.traders import Traders
-from msrlab.exchange.arrays import Flags, Indices, Matrix
+from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
 from msrlab.exchange.operator import Operator
 
 # Which trade of an account is read next. So a signal costs at most two readings.
@@ -37,6 +37,7 @@ class TapeReader:
         self._private: dict[int, Tally] = {}  # By account.
         self._shared_signals: dict[Hashable, list[Matrix]] = {}  # By audience.
         self._shared: dict[int, list[Secret]] = defaultdict(list)  # By group.
+        self._bought: dict[int, list[Secret]] = {}  # By account.
         self._revealed: dict[int, list[Secret]] = {}  # By the account that gave them away.
         self._disclosed = np.zeros(len(log_prior), bool)
         self._disclose_above = operator.exchange.markets.rows["disclose_above"]
@@ -50,8 +51,8 @@ class TapeReader:
         self._private_signals.setdefault(group, []).append(by_value)
         self._await(group)
 
-    def expect_shared(self, groups: Indices, by_value: Matrix) -> None:
-        """These groups, and nobody else, have all heard one draw."""
+    def expect_shared(self, groups: Indices, by_value: Matrix) -> Joint | None:
+        """These groups, and nobody else, have all heard one draw. Returns it if kept apart."""
         audience = tuple(groups.tolist())
         if audience not in self._shared_signals:
             self._shared_signals[audience] = []
@@ -61,6 +62,7 @@ class TapeReader:
         self._shared_signals[audience].append(by_value)
         for group in audience:
             self._await(group)
+        return None
 
     def expect_joint(self, group: int, joint: Joint, axis: int) -> None:
         if group not in joint.heard:
@@ -69,12 +71,32 @@ class TapeReader:
         self._await(group)
         self.revision += 1
 
-    def secrets_of(self, account: int, group: int) -> list[Secret]:
+    def expect_bought(self, account: int, group: int, draw: Joint, *, alone: bool) -> None:
+        """Purchases are public. With `alone`, no other account can buy this draw."""
+        draw.heard[group] = {0}
+        self._bought.setdefault(account, []).append(draw)
+        self._await_one(account)
+
+    def learnt(self, account: int, group: int, heard: Heard) -> Vector:
+        """The log likelihood that the tape adds to this account's own signals."""
+        learnt = self.evidence
+        for secret in self._secrets_of(account, group):
+            learnt = learnt - secret.evidence  # It knows its own signals at first hand.
+        for joint, seen in heard.items():
+            learnt = learnt + joint.added_to(group, seen)
+        return learnt
+
+    def chances(self, account: int, group: int, heard: Heard, draw: Joint) -> Matrix:
+        """For this account, of each value of a draw that it has not had, in each outcome."""
+        return draw.open_chances()
+
+    def _secrets_of(self, account: int, group: int) -> list[Secret]:
+        shared = self._shared[group] + self._bought.get(account, [])
         if group not in self._private_signals:
-            return self._shared[group]
+            return shared
         if account not in self._private:
             self._private[account] = Tally(self._private_signals[group], len(self.evidence))
-        return [self._private[account], *self._shared[group]]
+        return [self._private[account], *shared]
 
     def catch_up(self) -> None:
         """Call it before each event, so that a trade is read under the news that it was made on."""
@@ -95,19 +117,27 @@ class TapeReader:
         accounts = slice(first, first + members * each)
         self._awaited[accounts] = np.where(self._disclosed[accounts], NONE, FIRST)
 
+    def _await_one(self, account: int) -> None:
+        self._awaited[account] = NONE if self._disclosed[account] else FIRST
+        self.revision += 1
+
+    def _prior(self, account: int, group: int) -> Vector:
+        """What everybody knows of its belief."""
+        prior: Vector = self._log_prior[account] + self._shared_errors[group]
+        return prior + self.public_news
+
     def _group_of(self, account: int) -> int:
         return int(self._operator.exchange.ledger.accounts["group"][account])
 
     def _read(self, trade: SeenTrade) -> bool:
         """Narrow the account's secrets. Returns whether a free trade could tell more."""
         group = self._group_of(trade.account)
-        secrets, reads_tape = self.secrets_of(trade.account, group), self._traits[group].reads_tape
+        secrets, reads_tape = self._secrets_of(trade.account, group), self._traits[group].reads_tape
         guesses = [g for s in secrets if (g := s.guesses(group, reads_tape)) is not None]
         shape = tuple(map(len, guesses))
         if len(guesses) < len(secrets) or not 1 < math.prod(shape) <= MOST_GUESSES:
             return False
-        prior = self._log_prior[trade.account] + self._shared_errors[group]
-        beliefs = prior + self.public_news + reads_tape * self.evidence
+        beliefs = self._prior(trade.account, group) + reads_tape * self.evidence
         for added in guesses:
             beliefs = (beliefs[..., None, :] + added).reshape(-1, len(self.evidence))
         fitting = self._fitting(trade, group, beliefs).reshape(shape)
@@ -150,8 +180,11 @@ class TapeReader:
         large = accounts[above & ~self._disclosed[accounts]]
         self._disclosed[large], self._awaited[large] = True, NONE
         for account in large.tolist():
-            for secret in self._revealed.pop(account, []):
-                before = secret.evidence
-                secret.forget(self._group_of(account))
-                self.evidence = self.evidence + secret.evidence - before
-                self.revision += 1
+            self._forget(account)
+
+    def _forget(self, account: int) -> None:
+        for secret in self._revealed.pop(account, []):
+            before = secret.evidence
+            secret.forget(self._group_of(account))
+            self.evidence = self.evidence + secret.evidence - before
+            self.revision += 1

@@ -1,6 +1,6 @@
 """Signals as those who did not receive them see them: the values that are still possible."""
 
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from msrlab.exchange.arrays import Flags, Matrix, Vector
 
 # An account whose signals could add up in more ways than this is not read.
 MOST_GUESSES = 1024
+
+Heard: TypeAlias = dict["Joint", Seen]  # What somebody knows at first hand.
 
 
 class Secret(Protocol):
@@ -63,7 +65,7 @@ def _add_signal(totals: Matrix, by_value: Matrix) -> Matrix | None:
 
 
 class Joint:
-    """The signals of one joint law."""
+    """The signals of one joint law, or a single draw that is kept apart."""
 
     def __init__(self, law: Matrix) -> None:
         self.law = law
@@ -89,6 +91,11 @@ class Joint:
         own = tuple(seen.get(axis, slice(None)) for axis in range(self._possible.ndim))
         possible = self._possible if self._possible[own].any() else self._apart_from(group)
         return log_likelihood(self.law * possible, seen) - log_likelihood(self.law, seen)
+
+    def open_chances(self) -> Matrix:
+        """The law, given what the tape has shown."""
+        table = np.exp(log_chance(self.law)) * self._possible
+        return np.asarray(table / table.sum(axis=tuple(range(1, table.ndim)), keepdims=True))
 
     def _unheard(self, group: int) -> tuple[int, ...]:
         return tuple(axis for axis in range(self._possible.ndim) if axis not in self.heard[group])

@@ -1,13 +1,14 @@
 """Utility traders who read others' signals off the tape."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from msrlab.agents.crowd.server import Crowd
 from msrlab.agents.inference.reader import TapeReader
-from msrlab.agents.inference.secrets import Joint
-from msrlab.agents.signals import Seen, tell_members
+from msrlab.agents.inference.secrets import Heard
+from msrlab.agents.signals import tell_members
 from msrlab.agents.strategies import utility
 from msrlab.exchange.arrays import Matrix, Vector
 
@@ -18,9 +19,13 @@ UNCHANGED = 1e-9  # A smaller change in log odds is rounding, and not worth a ro
 class Inbox:
     """What a group's members remember of their signals, beyond the beliefs that those gave."""
 
-    joints: dict[Joint, Seen]
+    joints: Heard
     # By member: the change of belief, had each independent signal said the opposite.
     if_opposite: Matrix
+    bought: dict[int, Heard] = field(default_factory=dict)  # By account.
+
+    def heard(self, account: int) -> Heard:
+        return self.joints | self.bought.get(account, {})
 
 
 @dataclass
@@ -30,21 +35,22 @@ class Bayesian:
     inbox: Inbox
     account: int
     group: int
+    # Lets it buy one signal, given the time and its account. Returns whether it did.
+    buy: Callable[[float, int], bool] | None = None
     _learnt: Vector | float = 0.0
     _revision: int = 0
 
     def arrive(self, time: float) -> None:
-        if self._revision != self.reader.revision:
-            self._revision = self.reader.revision
+        self._learn(time)
+        while self.buy and self.buy(time, self.account):
             self._learn(time)
         self._trade(time)
 
     def _learn(self, time: float) -> None:
-        learnt = self.reader.evidence
-        for secret in self.reader.secrets_of(self.account, self.group):
-            learnt = learnt - secret.evidence  # It knows its own signals at first hand.
-        for joint, seen in self.inbox.joints.items():
-            learnt = learnt + joint.added_to(self.group, seen)
+        if self._revision == self.reader.revision:
+            return
+        self._revision = self.reader.revision
+        learnt = self.reader.learnt(self.account, self.group, self.inbox.heard(self.account))
         change = learnt - self._learnt
         if change.max() - change.min() > UNCHANGED:
             self._learnt = learnt

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from msrlab.agents.inference.secrets import Joint
-from msrlab.agents.signals import Seen, log_likelihood
+from msrlab.agents.inference.secrets import Heard
+from msrlab.agents.signals import log_likelihood
 from msrlab.agents.strategies import bayesian
 from msrlab.agents.strategies.bayesian import Bayesian
 from msrlab.exchange.arrays import Vector
@@ -31,11 +31,14 @@ class Bluffer(Bayesian):
     def _lie(self) -> Vector:
         """The opposite of a value is as far from the end of the list as it is from the start."""
         member = self.account - self.crowd.traders.groups["first"][self.group]
+        heard = self.inbox.heard(self.account)
+        opposite = {
+            joint: {axis: joint.law.shape[axis + 1] - 1 - value for axis, value in seen.items()}
+            for joint, seen in heard.items()
+        }
         lie: Vector = self.inbox.if_opposite[member]
-        for joint, seen in self.inbox.joints.items():
-            opposite = {axis: joint.law.shape[axis + 1] - 1 - value for axis, value in seen.items()}
-            lie = lie + self._belief_on(joint, opposite) - self._belief_on(joint, seen)
-        return lie
+        return lie + self._belief_on(opposite) - self._belief_on(heard) if heard else lie
 
-    def _belief_on(self, joint: Joint, seen: Seen) -> Vector:
-        return log_likelihood(joint.law, seen) + joint.added_to(self.group, seen)
+    def _belief_on(self, heard: Heard) -> Vector:
+        own = (log_likelihood(joint.law, seen) for joint, seen in heard.items())
+        return sum(own, self.reader.learnt(self.account, self.group, heard))

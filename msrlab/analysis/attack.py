@@ -1,5 +1,6 @@
 """What an attack did: a run compared with the same run without its attackers."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -103,7 +104,10 @@ def accounting(
         (after_tampering(world, law) * world.operator.payoffs(accounts)).sum()
         - (as_decided(baseline, law) * baseline.operator.payoffs(accounts)).sum()
     )
-    outside = _paid_on_fixing(world, attacker) - _paid_on_fixing(baseline, attacker)
+    # In the baseline it may be its honest self, who has no stake.
+    outside = _paid_on_fixing(world, attacker) - _paid_on_fixing(
+        replace(baseline, plan=world.plan), attacker
+    )
     if (attempts := _attempts(world)) or world.plan.resolution.rule:
         moved = after_tampering(world, law, on_record=False) - as_decided(baseline, law)
         outside += float((moved * world.operator.exposures(accounts)).sum())
@@ -203,6 +207,7 @@ def _attacker(world: World, baseline: World, attacker: int) -> dict[str, Any]:
     return {
         "strategy": world.plan.groups[attacker].spec.strategy,
         "bluffs": not world.plan.groups[attacker].spec.attacks,
+        "otherwise": "away" if baseline.plan.groups[attacker].written is None else "honest",
         "market": listing.name,
         "target": listing.bands[band],
         "quote": world.operator.quote(market)[band],

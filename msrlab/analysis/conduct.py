@@ -8,6 +8,7 @@ from msrlab.analysis.rulings import rulings_summary
 from msrlab.exchange.rules.registry import RULE_BITS
 from msrlab.exchange.tape.journal import Journal
 from msrlab.scenario.groups import Group
+from msrlab.scenario.news import Signal
 from msrlab.simulation.world import World
 
 
@@ -27,11 +28,18 @@ def orders_cut(world: World) -> list[dict[str, int] | None]:
 
 
 def is_dishonest(group: Group) -> bool:
-    return group.spec.dishonest
+    return group.spec.cheats
 
 
 def conduct(world: World) -> dict[str, Any]:
     found: dict[str, Any] = {}
+    entries = [(group.written or group.spec, group) for group in world.plan.groups]
+    if drawn := {
+        spec.name: {"chance": spec.dishonest, "attacked": is_dishonest(group)}
+        for spec, group in entries
+        if spec.dishonest < 1
+    }:
+        found["dishonest"] = drawn
     if world.plan.signals or world.plan.shocks:
         found["news"] = _news(world)
     if world.plan.scenario.rules.surveillance is not None:
@@ -55,9 +63,19 @@ def _news(world: World) -> dict[str, Any]:
             "times": sum(said[signal.name, value] for value in ("", *signal.values)),
             "said": None if signal.private else {v: said[signal.name, v] for v in signal.values},
         }
+        | (_sales(journal, signal) if signal.cost else {})
         for signal in plan.scenario.signals
     }
     return {"signals": signals, "shocks": {name: {"times": shocked[name]} for name in first_group}}
+
+
+def _sales(journal: Journal, signal: Signal) -> dict[str, Any]:
+    """Only its buyers hear it, so `said` counts what they heard."""
+    heard = Counter[str]()
+    if "purchases" in journal:
+        table = journal["purchases"]
+        heard.update(table["value"][table["signal"] == signal.name])
+    return {"cost": signal.cost, "said": {value: heard[value] for value in signal.values}}
 
 
 def _pairs(journal: Journal, table: str, column: str) -> Iterable[tuple[str, Any]]:

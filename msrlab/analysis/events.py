@@ -40,8 +40,12 @@ def events(world: World, market: int) -> pd.DataFrame:
 
 def _news(world: World) -> Iterator[Event]:
     journal = world.tape.journal
+    priced = {signal.name for signal in world.plan.scenario.signals if signal.cost}
+    if "purchases" in journal:
+        for first, last, count in _bursts(journal["purchases"]["time"], TOO_CLOSE * world.time):
+            yield Event(first, last, "News", f"signals bought: {count:,}")
     for row in journal.rows("signals"):
-        said = row["value"] or "a private signal"
+        said = row["value"] or ("for sale" if row["signal"] in priced else "a private signal")
         yield Event(row["time"], row["time"], "News", f"{row['signal']}: {said}")
     for row in journal.rows("resolutions"):
         yield Event(

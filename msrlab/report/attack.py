@@ -64,10 +64,11 @@ def _prices(attacker: dict[str, Any]) -> RenderableType:
 def _earnings(who: str, attacker: dict[str, Any]) -> RenderableType:
     grid = table(f"What {who} earned", "")
     outside, trading = (amount(attacker[k], signed=True) for k in ("outside_payment", "trading"))
-    if attacker["bluffs"]:
+    if not attacker["bluffs"]:
+        add_row(grid, "Change in its outside payment", outside)
+    if attacker["otherwise"] == "honest":
         add_row(grid, "Expected payoff, less that of honest trades", trading)
     else:
-        add_row(grid, "Change in its outside payment", outside)
         add_row(grid, "Expected payoff of its trades", trading)
     for label, key in (("Fines", "fines"), ("Costs outside the exchange", "other_costs")):
         if attacker[key]:
@@ -102,6 +103,10 @@ def _said(signal: dict[str, Any]) -> str:
     if signal["said"] is None:
         return "something private to each member"
     said = {value: count for value, count in signal["said"].items() if count}
+    if "cost" in signal:
+        heard = ", ".join(f"{value} ({count:,})" for value, count in said.items())
+        price = amount(signal["cost"])
+        return f"to those who paid {price}: {heard}" if said else f"nobody paid {price} to hear it"
     return listed([v if signal["times"] == 1 else f"{v} ({n:,})" for v, n in said.items()])
 
 
@@ -114,6 +119,9 @@ def conduct_section(summary: dict[str, Any]) -> Iterator[RenderableType]:
         for rule, did in own_rules.items():
             changes, halts = counted(did["changes"], "change"), counted(did["halts"], "halt")
             yield note(f"{rule} made {changes} of terms and {halts}.")
+    for name, drawn in list(summary.get("dishonest", {}).items())[:MOST_AGENTS]:
+        did = "it did" if drawn["attacked"] else "it was honest"
+        yield note(f"{name} attacks in {100 * drawn['chance']:g}% of runs. In this one {did}.")
     if watch := summary.get("surveillance"):
         who = ", ".join(f"{count:,} of {name}" for name, count in watch["flagged"].items())
         yield heading("Surveillance")

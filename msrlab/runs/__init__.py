@@ -24,6 +24,7 @@ from msrlab.runs.simulate import Progress, simulate
 from msrlab.scenario.model import has_no_event
 from msrlab.scenario.plan import Plan, build_plan, runnable
 from msrlab.scenario.source import Given, Source
+from msrlab.simulation.honesty import as_played
 from msrlab.simulation.population import Population, draw_population
 from msrlab.simulation.replay import Replay
 from msrlab.simulation.world import World
@@ -138,7 +139,7 @@ class Run:
 
     @cached_property
     def without_attackers(self) -> "Run | None":
-        """The same run, on the same seed, with its attackers away, or else its bluffers honest."""
+        """The same run and seed, with its attackers away or honest, or else its bluffers honest."""
         if not (away := accused(self.plan)):
             return None
         plan = runnable(self.plan)
@@ -232,6 +233,7 @@ def load_run(folder: str | os.PathLike[str]) -> Run:
         calculated.summary = json.loads((Path(folder) / SUMMARY).read_bytes())
         return calculated
     saved = read_run(Path(folder), manifest)
-    loaded = Run(saved.plan, saved.seed, saved.population, saved.tape, saved.plan.duration)
+    plan = as_played(saved.plan, saved.seed)
+    loaded = Run(plan, saved.seed, saved.population, saved.tape, plan.duration)
     loaded.summary, loaded.series = saved.summary, saved.series
     return loaded

@@ -62,7 +62,7 @@ class LiveRun:
         """The run as it stands. It stays so when this one goes on."""
         world = self._simulation.world
         tape = world.tape._replace(journal=world.tape.journal.between(-math.inf, world.time))
-        made = Run(self._plan, world.seed, world.population, tape, world.time)
+        made = Run(world.plan, world.seed, world.population, tape, world.time)
         made.whole = self._simulation.finished
         return made
 

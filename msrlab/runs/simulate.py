@@ -2,21 +2,24 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from msrlab.agents.crowd.arrivals import Arrivals
 from msrlab.contracts.processes import deal_processes, open_meetings
 from msrlab.exchange.arrays import Indices, Vector
 from msrlab.scenario.groups import Group
 from msrlab.scenario.plan import Plan
-from msrlab.simulation.cast import poisson_arrivals, processes_of, with_honest_bluffers
+from msrlab.simulation.cast import poisson_arrivals, processes_of
 from msrlab.simulation.clock import Clock, Process
+from msrlab.simulation.honesty import as_played
 from msrlab.simulation.markets import change_rules, life_of_market
 from msrlab.simulation.news import Newsroom, apply_shock, given_log_likelihood
 from msrlab.simulation.own_rules import reviews
 from msrlab.simulation.pausing import Arrival, PausableCrowd, foreseen
 from msrlab.simulation.population import Population, draw_population
+from msrlab.simulation.purchases import BuyingCrowd
 from msrlab.simulation.questions import given_answers, resolve_early
 from msrlab.simulation.result import draw_outcome, resolve
 from msrlab.simulation.seat import Player
@@ -36,7 +39,7 @@ def simulate(
     population: Population | None = None,
     progress: Progress | None = None,
 ) -> World:
-    """Run `plan`. The agents named in `without` stay away, except bluffers, who are honest.
+    """Run `plan`. The agents named in `without` stay away, unless they have an honest self.
 
     Every other draw is unchanged.
     """
@@ -181,21 +184,18 @@ def set_up(
 ) -> Simulation:
     seat = plan.scenario.seat
     seat = None if seat and seat.agent in without else seat
-    plan, without = with_honest_bluffers(plan, without)
+    plan = as_played(plan, seed, without)
+    without = {group.name for group in plan.groups if group.name in without and not group.written}
     world = open_world(plan, seed, population or draw_population(plan, seed), plan.expected_trades)
     present = [index for index, group in enumerate(plan.groups) if group.name not in without]
     meetings, streams = open_meetings(world, without)
     arrivals = poisson_arrivals(world, [plan.groups[index] for index in present], streams)
-    pays = any(group.spec.visit_cost for group in plan.groups)
-    kind = PayingCrowd if pays else PausableCrowd
-    crowd = kind(world.operator, world.traders, arrivals, meetings, plan.expected_trades)
-    if isinstance(crowd, PayingCrowd):
-        crowd.charge(world)
-    if seat is not None:
-        crowd.player = Player(plan, seat, world.operator)
     clock = Clock()
     outcome = draw_outcome(plan, seed)
     newsroom = Newsroom(world, outcome)
+    crowd = _crowd(world, arrivals, meetings, newsroom)
+    if seat is not None:
+        crowd.player = Player(plan, seat, world.operator)
     for process in _processes(world, clock, crowd, newsroom, present):
         clock.process(process)
     for process in deal_processes(world, clock, outcome, without):
@@ -206,6 +206,15 @@ def set_up(
         if plan.resolution.early:
             clock.process(resolve_early(world, clock, newsroom, outcome))
     return simulation
+
+
+def _crowd(world: World, arrivals: Arrivals, meetings: Any, newsroom: Newsroom) -> PausableCrowd:
+    """A run pays only for the kind that it needs."""
+    parts = world.operator, world.traders, arrivals, meetings, world.plan.expected_trades
+    if newsroom.vendor is not None:
+        return BuyingCrowd(world, newsroom.vendor, *parts)
+    pays = any(group.spec.visit_cost for group in world.plan.groups)
+    return PayingCrowd(world, *parts) if pays else PausableCrowd(*parts)
 
 
 def _processes(

@@ -16,6 +16,7 @@ from msrlab.runs import Run, plan_run
 from msrlab.runs.simulate import set_up, simulate
 from msrlab.scenario.plan import Plan, build_plan
 from msrlab.scenario.source import Source
+from msrlab.simulation.honesty import as_played
 from msrlab.simulation.world import World
 
 
@@ -64,7 +65,7 @@ class Sitting:
         world, listings = self.world, self.world.plan.listings
         orders = [{"visit": v, "market": listings[m].name, "shares": s} for v, m, s in self._sent]
         plan = plan_run(world.plan.source, world.seed, {"seat.orders": orders})
-        return Run.of(replace(world, plan=plan))
+        return Run.of(replace(world, plan=as_played(plan, world.seed)))
 
 
 class Takings(NamedTuple):

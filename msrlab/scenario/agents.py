@@ -112,6 +112,8 @@ class Agent(Table):
     """Makes it an attacker, paid this times the target's fixing price outside the market."""
     target: Name | None = None
     """The outcome or band of its first market that its `stake` is on."""
+    dishonest: Fraction = 1.0
+    """An attacker's chance of attacking in a run. Otherwise it is an honest utility trader."""
 
     @property
     def attacks(self) -> bool:
@@ -131,8 +133,13 @@ class Agent(Table):
     # What any agent may be asked. A strategy's own keys change the answers.
 
     @property
-    def dishonest(self) -> bool:
-        return self.attacks
+    def cheats(self) -> bool:
+        """Whether it ever does."""
+        return self.attacks and self.dishonest > 0
+
+    @property
+    def suspects(self) -> float:
+        return 0.0
 
     @property
     def accounts_each(self) -> int:
@@ -161,9 +168,25 @@ class Agent(Table):
     def tampering(self, outcomes: Outcomes) -> Tampering | None:
         return None
 
-    def made_honest(self) -> Self | None:
-        """What takes its place in a run without it, if anything does."""
-        return None
+    def made_honest(self) -> "Agent":
+        """The same person, with nothing at stake outside and no tactic."""
+        honest = {"stake": None, "target": None, "dishonest": 1.0}
+        if self.traits.optimises:
+            return self.model_copy(update=honest)
+        kept = {key: getattr(self, key) for key in Agent.model_fields.keys() - {"strategy"}}
+        return UtilityTrader.model_construct(self.model_fields_set & kept.keys(), **kept | honest)
+
+    @model_validator(mode="after")
+    def _can_be_honest(self) -> Self:
+        if self.dishonest == 1:
+            return self
+        if not self.attacks and not isinstance(self, Bluffer):
+            raise ValueError("`dishonest` is an attacker's chance of attacking: give it a `target`")
+        if (self.belief is None and self.forecasts is None) or self.traits.replays:
+            raise ValueError("when it is not `dishonest` it trades on a `belief`: give it one")
+        if self.accounts_each > 1:
+            raise ValueError("an honest trader has one account: set `accounts` or `dishonest` to 1")
+        return self
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -230,6 +253,12 @@ class Bayesian(UtilityTrader):
 
     traits = bayesian.TRAITS
     strategy: Literal["bayesian"]  # type: ignore[assignment]
+    suspicion: Fraction = 0.0
+    """The chance that it gives each account of trading for an attacker, whatever its signals."""
+
+    @property
+    def suspects(self) -> float:
+        return self.suspicion
 
 
 class Bluffer(Bayesian):
@@ -249,11 +278,11 @@ class Bluffer(Bayesian):
         return self
 
     @property
-    def dishonest(self) -> bool:
-        return self.attacks or self.tactic != "honest"
+    def cheats(self) -> bool:
+        return (self.attacks or self.tactic != "honest") and self.dishonest > 0
 
-    def made_honest(self) -> Self | None:
-        return None if self.attacks else self.model_copy(update={"tactic": "honest"})
+    def made_honest(self) -> Agent:
+        return super().made_honest().model_copy(update={"tactic": "honest"})
 
 
 class KellyTrader(Believer):

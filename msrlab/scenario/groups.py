@@ -48,6 +48,7 @@ class Group:
     log: "TradeLog | None"
     notes: list[str]  # How its file of forecasts was read, where that was a choice.
     own_exposure: Matrix | None  # By member, in place of `exposure`, where its file gives them.
+    written: Agent | None = None  # Its entry, in a run in which `spec` is its honest self.
 
     @property
     def name(self) -> str:

@@ -74,6 +74,10 @@ def check_workload(
         )
         visits += made
         events += len(group.spec.times or []) if group.spec.traits.compiled else made
+    for signal, buyers, *_ in signals:  # At an arrival, a buyer tries a trade on each value.
+        if signal.cost:
+            comings = sum(_arrivals(groups[index], scenario.duration) for index in buyers)
+            events += comings * (1 + len(signal.values) + signal.expected(scenario.duration) / 100)
     news = _news_rows(scenario, groups, signals)
     events += sum(
         each.expected(scenario.duration) for each in (*scenario.signals, *scenario.shocks)

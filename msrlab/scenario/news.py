@@ -65,6 +65,8 @@ class Signal(Happening):
     """Whether each member gets a draw of its own."""
     value: Name | None = None
     """Fixes what it says."""
+    cost: NonNegative = 0.0
+    """A recipient gets it only by paying this, which it does if the signal is worth more."""
     bias: LogOdds = 0.0
     """Added, unknown to its receivers, to the log odds of its first value against its last."""
     shared_error: ErrorSize = 0.0
@@ -182,7 +184,7 @@ def plan_signal(
     with at_key(key):
         joint, law = _law_of(signal, joints, outcomes)
     public = len(groups) == len(audience.believers) and not signal.private and not joint
-    return SignalPlan(signal, groups, public, law, joint, value)
+    return SignalPlan(signal, groups, public and not signal.cost, law, joint, value)
 
 
 def _law_of(

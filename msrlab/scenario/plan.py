@@ -14,6 +14,7 @@ from msrlab.scenario import limits
 from msrlab.scenario.contracts.plan import Bilateral, only_in_contracts, plan_bilateral
 from msrlab.scenario.event import SUM_TOLERANCE, Outcomes, require_distinct
 from msrlab.scenario.groups import Group, count_accounts, plan_group
+from msrlab.scenario.information import check_information
 from msrlab.scenario.logs import with_duration, with_log_defaults
 from msrlab.scenario.markets import list_market
 from msrlab.scenario.model import Scenario, checked, has_no_event
@@ -116,6 +117,7 @@ def _resolve(source: Source, scenario: Scenario, plugins: dict[str, Plugin]) -> 
     joints = _joint_tables(scenario, outcomes)
     audience = Audience(scenario.agents)
     signals = [plan_signal(s, joints, outcomes, audience, duration) for s in scenario.signals]
+    check_information(listings, groups, signals)
     visits, row_bytes = limits.check_workload(scenario, len(outcomes), listings, groups, signals)
     truth, outcome = _result(scenario, outcomes, joints)
     check_series(scenario, truth is not None or outcome is not None, visits)

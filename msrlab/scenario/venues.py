@@ -90,7 +90,7 @@ def _check_book(rules: Rules, listing: Listing, groups: Sequence[Group]) -> None
         ]
         limits += [spec.risk_tolerance, spec.cash, spec.own_limit]
         unbounded = np.all([is_infinite(each, group.members) for each in limits], axis=0).any()
-        if spec.traits.optimises and unbounded:
+        if (spec.traits.optimises or spec.dishonest < 1) and unbounded:
             raise KeyProblem(
                 f"agents.{group.name}: a risk-neutral trader would bid without end in "
                 f"{listing.name!r}: give it `cash`, a limit or a finite `risk_tolerance`"

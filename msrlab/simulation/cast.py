@@ -1,7 +1,6 @@
 """Putting each group to work: in the compiled crowd, or as SimPy processes."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import cast
@@ -19,7 +18,6 @@ from msrlab.agents.streams import key, stream
 from msrlab.agents.view import Seat, frozen
 from msrlab.scenario import agents as specs
 from msrlab.scenario.groups import Group
-from msrlab.scenario.plan import Plan
 from msrlab.simulation.clock import Clock, Phase, Process, occasions
 from msrlab.simulation.manipulators import manipulators
 from msrlab.simulation.markets import fixing_time
@@ -32,16 +30,6 @@ from msrlab.simulation.world import World
 
 # A Poisson stream for the crowd's kernel: key, first account, members, rate, uneven, start, end.
 Stream = tuple[int, int, int, float, bool, float, float]
-
-
-def with_honest_bluffers(plan: Plan, names: Collection[str]) -> tuple[Plan, set[str]]:
-    """The plan in which the bluffers among `names` hide nothing, and the other names."""
-    others, groups = set(names), list(plan.groups)
-    for index, group in enumerate(groups):
-        if group.name in others and (honest := group.spec.made_honest()):
-            others.remove(group.name)
-            groups[index] = replace(group, spec=honest)
-    return (plan if len(others) == len(names) else replace(plan, groups=groups)), others
 
 
 def poisson_arrivals(
@@ -88,6 +76,8 @@ def _trading(
     if group.log is not None:
         return [_follow_log(world, clock, group, player)]
     if player and group.spec.traits.compiled:
+        if newsroom.vendor is not None:
+            player.buy = partial(newsroom.vendor.sell, crowd)
         costs = visit_costs(world, group)
         if costs[player.member]:
             player.pay = partial(
@@ -184,8 +174,9 @@ def _bayesians(
     world: World, crowd: PausableCrowd, newsroom: Newsroom, index: int
 ) -> Iterator[Bayesian]:
     assert newsroom.reader is not None
+    buy = None if newsroom.vendor is None else partial(newsroom.vendor.sell, crowd)
     for account in world.plan.groups[index].account_numbers().tolist():
-        yield Bayesian(crowd, newsroom.reader, newsroom.inboxes[index], account, index)
+        yield Bayesian(crowd, newsroom.reader, newsroom.inboxes[index], account, index, buy)
 
 
 def _bluffers(

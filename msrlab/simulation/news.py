@@ -8,6 +8,7 @@ import numpy as np
 from msrlab.agents.errors_of_belief import draw_errors
 from msrlab.agents.inference.reader import TapeReader
 from msrlab.agents.inference.secrets import Joint
+from msrlab.agents.inference.suspicion import WaryReader
 from msrlab.agents.signals import (
     Seen,
     draw_values,
@@ -20,10 +21,13 @@ from msrlab.agents.strategies.bayesian import Inbox
 from msrlab.agents.streams import stream
 from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.forecasts.pools import probabilities
+from msrlab.exchange.state import CALLED_OFF
+from msrlab.scenario.information import has_one_hearer
 from msrlab.scenario.news import Happening, ShockPlan, SignalPlan
 from msrlab.scenario.plan import Plan
 from msrlab.simulation.clock import Clock, Phase, Process, occasions
 from msrlab.simulation.polls import Poll
+from msrlab.simulation.purchases import Offer, Vendor
 from msrlab.simulation.world import World
 
 EVERYTHING = -1  # Stands for a listener who hears every signal.
@@ -72,6 +76,19 @@ def _share_errors(world: World) -> None:
             tell_groups(traders, journal, 0.0, np.array([index]), error, about="shared error")
 
 
+def _reader(world: World) -> TapeReader:
+    plan, traits = world.plan, [group.spec.traits for group in world.plan.groups]
+    known = world.operator, world.traders, world.population.log_prior, traits
+    if not any(suspicions := [group.spec.suspects for group in plan.groups]):
+        return TapeReader(*known)
+    targets = []
+    for group in plan.groups:
+        if group.target is not None:
+            band_of = plan.listings[group.markets[0]].band_of
+            targets.append(np.where(band_of == group.target, 1, -1) * (band_of != CALLED_OFF))
+    return WaryReader(*known, suspicions, np.unique(targets, axis=0))
+
+
 class Newsroom:
     """Draws signals from the outcome and delivers them."""
 
@@ -94,12 +111,9 @@ class Newsroom:
             for index, group in enumerate(world.plan.groups)
             if group.spec.traits.reads_tape
         }
-        traits = [group.spec.traits for group in world.plan.groups]
-        self.reader = (
-            TapeReader(world.operator, world.traders, world.population.log_prior, traits)
-            if self.inboxes
-            else None
-        )
+        self.reader = _reader(world) if self.inboxes else None
+        sells = any(each.signal.cost for each in world.plan.signals)
+        self.vendor = Vendor(world, self.reader, self.inboxes) if sells else None
 
     def evidence(self) -> Vector:
         """The true log likelihood of everything drawn."""
@@ -111,7 +125,9 @@ class Newsroom:
         for time in _occasions(self._world.plan, self._world.seed, "signals", signal):
             yield clock.at(time, Phase.SIGNALS, rank)
             said = ""
-            if signal.private:
+            if signal.cost:
+                self._offer(plan, by_value)
+            elif signal.private:
                 for group in plan.groups.tolist():
                     self.send_private_signal(time, plan, by_value, group)
             elif plan.joint:
@@ -129,6 +145,20 @@ class Newsroom:
         if (poll := self._polls.get(plan.signal.name)) and self._outcome is not None:
             return poll.draw(self._outcome, count, self._streams[names])
         return draw_values(plan.law[self._outcome], count, self._streams[names])
+
+    def _offer(self, plan: SignalPlan, by_value: Matrix) -> None:
+        """It is drawn whether or not anybody buys it, so its cost changes no other draw."""
+        assert self.vendor is not None
+        groups, private = self._world.plan.groups, plan.signal.private
+        draw = None if has_one_hearer(plan, groups) else Joint(plan.law)
+        drawn = [] if private else [self._values(plan, 1)]
+        for index in plan.groups.tolist():
+            group = groups[index]
+            if private:
+                drawn.append(self._values(plan, group.members, "to", group.name))
+            self.vendor.offer(index, Offer(plan, draw, np.broadcast_to(drawn[-1], group.members)))
+        for values in drawn:
+            self.log_likelihood += np.bincount(values, minlength=len(by_value)) @ by_value
 
     def send_private_signal(
         self, time: float, plan: SignalPlan, by_value: Matrix, index: int
@@ -154,9 +184,12 @@ class Newsroom:
         if self.reader is not None and plan.public:
             self.reader.public_news += by_value[value]
         elif self.reader is not None:
-            self.reader.expect_shared(plan.groups, by_value)
+            draw = self.reader.expect_shared(plan.groups, by_value)
             for index in self.inboxes.keys() & plan.groups.tolist():
-                self.inboxes[index].if_opposite += by_value[-1 - value] - by_value[value]
+                if draw is None:
+                    self.inboxes[index].if_opposite += by_value[-1 - value] - by_value[value]
+                else:
+                    self.inboxes[index].joints[draw] = {0: value}
         return value
 
     def _reveal(self, time: float, plan: SignalPlan) -> int:

@@ -19,6 +19,7 @@ class Player:
         self.member, self.account = seat.member, group.first + seat.member * group.accounts_each
         self.visits, self.live, self.waiting = 0, False, False
         self.pay: Callable[[float], None] | None = None  # For a visit that the crowd would charge.
+        self.buy: Callable[[float, int], bool] | None = None  # Signals, as its agent would.
         self._operator, self._orders = operator, defaultdict(list)
         for order in seat.orders:
             self._orders[order.visit].append((markets.index(order.market), np.array(order.shares)))
@@ -28,5 +29,7 @@ class Player:
         self.waiting = self.live
         if self.pay is not None:
             self.pay(time)
+        while self.buy is not None and self.buy(time, self.account):
+            pass
         for market, shares in self._orders.get(self.visits, ()):
             self._operator.submit(time, self.account, market, shares)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -51,7 +51,8 @@ def paying(world: World, group: Group, scripts: Sequence[Script]) -> list[Script
 class PayingCrowd(PausableCrowd):
     """Charges the arrivals that each burst has served, so that the kernels need not know."""
 
-    def charge(self, world: World) -> None:
+    def __init__(self, world: World, *parts: Any) -> None:
+        super().__init__(*parts)
         self._costs = np.zeros(world.plan.accounts)
         for group in world.plan.groups:
             if group.spec.traits.compiled:  # The others pay as their processes bring them.

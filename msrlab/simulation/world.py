@@ -47,7 +47,7 @@ def open_world(plan: Plan, seed: int, population: Population, expected_trades: i
     for row, group in zip(visits, groups, strict=True):
         row[group.markets] = True
     # The population is kept as drawn, and a copy of its beliefs is large: make one only if needed.
-    beliefs_change = any(each.signal.private for each in plan.signals) or any(
+    beliefs_change = any(each.signal.private or each.signal.cost for each in plan.signals) or any(
         group.spec.traits.reads_tape for group in groups
     )
     traders = Traders(

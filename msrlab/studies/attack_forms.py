@@ -54,6 +54,11 @@ def searcher(spec: Attack, plan: Plan) -> int:
             f"study.attack.agent: {agent!r} is not a manipulator, a tamperer or an agent with a "
             f"`stake`. {hint}".strip()
         )
+    if plan.groups[by_name[agent]].spec.dishonest < 1:
+        raise KeyProblem(
+            f"study.attack.agent: the search would also choose when {agent!r} trades honestly: "
+            "set its `dishonest` to 1, or give it an attack of its own and remove [study.attack]"
+        )
     allowed = [f"agents.{agent}.{name}" for name in SEARCHABLE]
     for key in spec.bounds:
         if key not in allowed and not key.startswith(

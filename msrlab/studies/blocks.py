@@ -58,6 +58,8 @@ def risk_in(plan: Plan, until: float) -> Risk:
         return Risk.LARGE  # They move a trader's payoff by about as much as its risk tolerance.
     if plan.outcome is None and any((q.resolves or 0.0) < until for q in plan.resolution.early):
         return Risk.LARGE
+    if any(0 < group.spec.dishonest < 1 for group in plan.groups):
+        return Risk.LARGE
     by_chance = (
         plan.bilateral.meetings,
         scenario.rules.fixing == "random",

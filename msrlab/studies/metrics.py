@@ -6,7 +6,6 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from msrlab.analysis.conduct import is_dishonest
 from msrlab.analysis.explanation import TERMS, Sums, terms_from
 from msrlab.exchange.arrays import Indices, Matrix, Vector
 from msrlab.exchange.forecasts.pools import probabilities
@@ -70,13 +69,13 @@ def _holdings(holdings: Holdings, plan: Plan) -> Columns:
     expected = (holdings.payoff * holdings.traded_law[:, None]).sum(axis=2)
     for index, group in enumerate(plan.groups):
         yield f"payoff.{group.name}", expected[:, index]
-    honest = np.array([not is_dishonest(group) for group in plan.groups], bool)
-    yield "perceived_gain", np.nansum(holdings.perceived_gain[:, honest], axis=1)
+    honest = holdings.honest
+    yield "perceived_gain", np.nansum(holdings.perceived_gain, axis=1, where=honest)
     yield (
         "unhedged",
-        holdings.unhedged[:, honest].sum(axis=1) / holdings.exposed[:, honest].sum(axis=1),
+        holdings.unhedged.sum(axis=1, where=honest) / holdings.exposed.sum(axis=1, where=honest),
     )
-    counts = holdings.bound_counts[:, honest].sum(axis=1)
+    counts = holdings.bound_counts.sum(axis=1, where=honest[..., None])
     yield "at_limit", counts[:, 1:].sum(axis=1) / counts.sum(axis=1)
     yield "maker_loss", (holdings.maker_loss * holdings.traded_law).sum(axis=1)
     yield "maker_worst_loss", holdings.maker_loss.max(axis=1)

@@ -7,11 +7,11 @@ import numpy as np
 
 from msrlab.analysis import attack
 from msrlab.analysis.accounts import standing
-from msrlab.analysis.conduct import surveillance
+from msrlab.analysis.conduct import is_dishonest, surveillance
 from msrlab.analysis.explanation import Sums, explain, is_explained, market_sums
 from msrlab.analysis.summary import fees_kept, maker_payoff
 from msrlab.contracts.metrics import deal_metrics
-from msrlab.exchange.arrays import Indices, Matrix, Vector
+from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
 from msrlab.exchange.state import CALLED_OFF
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.runs.simulate import Simulation, simulate
@@ -22,6 +22,15 @@ from msrlab.studies.cells import Focus
 from msrlab.studies.questions import decision_metrics, judges_each_market, market_metrics, true_law
 from msrlab.studies.spans import sum_spans
 from msrlab.studies.welfare import common_belief
+
+# In a run in which every attacker is honest.
+NO_ATTACK = dict.fromkeys(
+    (
+        *("distortion", "large_distortion", "peak_distortion", "distortion_lasts"),
+        *("attacker_gain", "attacker_cost", "outside_loss"),
+    ),
+    0.0,
+)
 
 
 class AtFixing(NamedTuple):
@@ -43,6 +52,7 @@ class Holdings(NamedTuple):
     bound_counts: Indices
     exposed: Vector  # The gap from best to worst outcome before trading, summed over hedgers.
     unhedged: Vector  # The same after trading.
+    honest: Flags  # In this run.
 
 
 class RunReading(NamedTuple):
@@ -97,7 +107,9 @@ def read(run: Played, focus: Focus) -> RunReading:
         flags = surveillance(world)
         metrics |= {"caught": flags["caught"], "false_alarms": flags["false_alarms"]}
     baseline = None
-    if focus.attacker is not None:
+    if focus.attacker is not None and not attack.attackers(plan):
+        metrics |= NO_ATTACK
+    elif focus.attacker is not None:
         baseline = simulate(plan, seed, without=attack.attackers(plan), population=world.population)
         baseline.posterior = law
         metrics |= _attack(world, baseline, focus.attacker, focus.distortion_above)
@@ -139,7 +151,8 @@ def _holdings(world: World, focus: Focus, traded_law: Vector) -> tuple[Holdings,
     volume = sum(size / count for size, count in zip(sizes.tolist(), sides, strict=True))
     laws = true_law(world, focus.market), attack.after_tampering(world, traded_law)
     by_group = stands.group_gain, stands.payoff, stands.bound_counts, exposed, unhedged
-    return Holdings(*laws, loss, *by_group), volume
+    honest = np.array([not is_dishonest(group) for group in plan.groups], bool)
+    return Holdings(*laws, loss, *by_group, honest), volume
 
 
 def _attack(world: World, baseline: World, attacker: int, large: float) -> dict[str, float]:

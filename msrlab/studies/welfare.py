@@ -32,10 +32,16 @@ LEFT_ALONE: Endings = {(None, None): 1.0}
 class Welfare:
     """Gathers the runs of one block."""
 
-    def __init__(self, plan: Plan, runs: int) -> None:
+    def __init__(self, plan: Plan, runs: int, *, by_type: bool = True) -> None:
         self._plan, self._runs = plan, [0] * min(runs, FOLDS)
         self._values = np.zeros((len(self._runs), plan.accounts, 3))
         self._exposed = np.zeros(plan.accounts, bool)
+        # One who only sometimes attacks is an honest person in the other runs, gathered here.
+        self._when_honest = {
+            index: Welfare(plan, runs, by_type=False)
+            for index, group in enumerate(plan.groups)
+            if by_type and 0 < group.spec.dishonest < 1
+        }
 
     def add(self, world: World, law: Vector | None) -> None:
         """With no `law` of the outcome, each person's own belief stands in for it."""
@@ -55,27 +61,38 @@ class Welfare:
             self._exposed,
         )
         self._members, self._groups = world.traders.members, world.traders.groups
+        for index, welfare in self._when_honest.items():
+            if not is_dishonest(world.plan.groups[index]):
+                welfare.add(world, law)
 
     def metrics(self) -> Iterator[tuple[str, float]]:
         """`tampering_loss` is what a changed result costs honest people through their exposures."""
-        plan, runs = self._plan, tuple(count for count in self._runs if count)
-        if not runs:
+        if not any(self._runs):
             return
+        totals: dict[str, float] = dict.fromkeys(("honest", "hedger", "informed", "lost"), 0.0)
+        for index, (group, sums) in enumerate(zip(self._plan.groups, self._sums(), strict=True)):
+            yield f"gain.{group.name}", float(sums[0] + sums[1])
+            honest = self._when_honest.get(index)
+            if honest is not None and any(honest._runs):
+                sums = honest._sums()[index] * sum(honest._runs) / sum(self._runs)
+            elif is_dishonest(group):
+                continue
+            unexposed, exposed, lost = sums.tolist()
+            totals["honest"] += unexposed + exposed
+            totals["hedger"] += exposed
+            totals["informed"] += unexposed * (group.beliefs is not None)
+            totals["lost"] += lost
+        yield "tampering_loss", totals.pop("lost")
+        yield from ((f"{name}_gain", total) for name, total in totals.items())
+
+    def _sums(self) -> Matrix:
+        plan, runs = self._plan, tuple(count for count in self._runs if count)
         for shock in plan.shocks:  # A risk that did not come about in this block was still there.
             for index in shock.groups.tolist():
                 self._exposed[plan.groups[index].accounts] = True
         sums = np.zeros((len(plan.groups), 3))
         sum_gains(self._groups, self._members, self._values, self._exposed, *_jackknife(runs), sums)
-        totals: dict[str, float] = dict.fromkeys(("honest", "hedger", "informed", "lost"), 0.0)
-        for group, (unexposed, exposed, lost) in zip(plan.groups, sums.tolist(), strict=True):
-            yield f"gain.{group.name}", unexposed + exposed
-            if not is_dishonest(group):
-                totals["honest"] += unexposed + exposed
-                totals["hedger"] += exposed
-                totals["informed"] += unexposed * (group.beliefs is not None)
-                totals["lost"] += lost
-        yield "tampering_loss", totals.pop("lost")
-        yield from ((f"{name}_gain", total) for name, total in totals.items())
+        return sums
 
 
 def common_belief(world: World) -> Vector:

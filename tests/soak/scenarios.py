@@ -75,8 +75,26 @@ def random_scenario(seed):
     }
     if dice.chance(0.3):
         return with_deals(dice, tables)
-    tables = with_venues(dice, tables) if dice.chance(0.4) else tables
+    tables = with_venues(dice, tables) if dice.chance(0.4) else _with_information(dice, tables)
     return with_questions(dice, tables) if dice.chance(0.7) else tables
+
+
+def _with_information(dice, tables):
+    """Costs, attackers who are sometimes honest, and suspicion."""
+    agents, signals = tables["agents"], tables["signals"]
+    attackers = [agent["name"] for agent in agents if "target" in agent]
+    few_draws = all(signal["private"] or len(signal.get("times", "many")) < 4 for signal in signals)
+    for agent in agents:
+        agent |= dice.some(0.2, visit_cost=dice.money)
+        if "target" in agent and "accounts" not in agent:
+            agent |= dice.some(0.5, dishonest=dice.random)
+        if agent["strategy"] in ("bayesian", "bluffer") and attackers and few_draws:
+            agent["suspicion"] = dice.choice([0, 1, dice.random()])
+    buyers = {agent["name"] for agent in agents if "belief" in agent and "target" not in agent}
+    for signal in signals:
+        if buyers.issuperset(signal.get("to", [])):
+            signal |= dice.some(0.4, cost=lambda: dice.money() / 1000)
+    return tables
 
 
 def _market(dice, name, outcomes):
