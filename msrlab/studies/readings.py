@@ -109,6 +109,7 @@ def read(run: Played, focus: Focus) -> RunReading:
     baseline = None
     if focus.attacker is not None and not attack.attackers(plan):
         metrics |= NO_ATTACK
+        baseline = world
     elif focus.attacker is not None:
         baseline = simulate(plan, seed, without=attack.attackers(plan), population=world.population)
         baseline.posterior = law
