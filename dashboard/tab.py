@@ -10,9 +10,11 @@ import streamlit as st
 
 from msrlab.analysis.stepping import Moment
 from msrlab.dashboard.changes import Changes
+from msrlab.dashboard.game import Board, Game
 from msrlab.dashboard.study_job import StudyJob
 from msrlab.exchange.errors import OUT_OF_MEMORY, InputError
 from msrlab.runs import Run
+from msrlab.scenario.plan import Plan
 from msrlab.studies.design import Design
 from msrlab.studies.result import Study
 from msrlab.subjects import Stamp, Subject, open_subject, replayed, stamp, uploaded_subject
@@ -45,7 +47,14 @@ class Work:
     settings: dict[str, Any] = field(default_factory=dict)  # Of the controls, by key.
     changes: Changes | None = None
     job: StudyJob | None = None
-    upload: bytes | None = None
+    upload: bytes | Plan | None = None  # A plan is that of a run that was played here.
+    games: list[Game | None] = field(default_factory=list)  # After each move, for Undo.
+    clicks: int = 0  # That have changed `games`.
+    slip: str = ""  # Why the latest click did not.
+
+    @property
+    def game(self) -> Game | None:
+        return self.games[-1] if self.games else None
 
     def start_study(self, design: Design) -> None:
         if self.job is None or self.job.stopped or self.job.result.done():
@@ -56,6 +65,7 @@ class Work:
             self,
             cursor=replace(self.cursor, playing=False),
             settings=dict(self.settings),
+            games=list(self.games),
             changes=copy.copy(self.changes),
         )
 
@@ -66,7 +76,7 @@ class Request(NamedTuple):
     place: Place
     view: str = ""
     moment: Moment | None = None
-    upload: bytes | None = None
+    upload: bytes | Plan | None = None
 
 
 # By token, least recently used first. A reload or a link starts from a copy.
@@ -84,6 +94,7 @@ class Tab:
         self.linked: Request | None = None  # A path from an address, which waits for consent.
         self.trial: tuple[str, Run] | None = None  # The latest changed run, since each is large.
         self.openings = 0
+        self._board: Board | None = None
         self._request: Request | None = None
         self._stamp: Stamp | None = None
         self._lock = Lock()  # A run of the script may start before the last one has stopped.
@@ -109,6 +120,15 @@ class Tab:
             self.fault = self._fault_in_opening(asked or Request(self.place))
             if self._request is asked:
                 self._request = None
+
+    def board_for(self, game: Game) -> Board:
+        with self._lock:
+            board, self._board = self._board, None  # One that an error strikes is not kept.
+            if board is None or not board.leads_to(game):
+                board = Board(game)
+            board.catch_up(game)
+            self._board = board
+            return board
 
     def study_of(self, place: Place, subject: Subject) -> Study | None:
         job = self.works.get(place, Work()).job
@@ -143,6 +163,8 @@ class Tab:
         content = self.works.get(place, Work()).upload if request.upload is None else request.upload
         if content is None:
             raise InputError(f"{place.name}: was an upload, which is gone: upload it again")
+        if isinstance(content, Plan):
+            return Subject(place.name, content)
         return uploaded_subject(place.name, content)
 
     def _show(self, request: Request, subject: Subject) -> None:

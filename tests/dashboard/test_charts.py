@@ -15,7 +15,7 @@ KEYS = ("color", "fill", "shape", "strokeDash", "opacity")
 UNIT = re.compile(r"\S \(.+\)")
 # Each subject's views, and how many charts each draws. What if has a rule changed.
 CASES = {
-    "hedger": {"Replay": 2, "Why this quote": 3, "Traders": 3, "What if": 2},
+    "hedger": {"Replay": 2, "Why this quote": 3, "Traders": 3, "What if": 2, "Take a seat": 1},
     "fifty": {"Replay": 3, "Traders": 4},
     "kelly_series": {"Series": 2},
     "haggling": {"Contracts": 2},
@@ -57,6 +57,8 @@ def faults(chart):
 
 def turn_and_change(app, view):
     turn_to(app, view)
+    if view == "Take a seat":
+        control(app, "button", "Take the seat").click().run()
     if view == "What if":
         control(app, "text_input", "Position limit").set_value("500").run()
     return app

@@ -29,7 +29,7 @@ from tests.dashboard.pages import (
     views_of,
 )
 
-VIEWS = ["Replay", "Why this quote", "Traders", "What if"]
+VIEWS = ["Replay", "Why this quote", "Traders", "What if", "Take a seat"]
 
 
 def test_the_opening_replay_shows_a_quote_far_from_the_mean(dashboard):
