@@ -31,5 +31,5 @@ bench: .venv/installed-dev
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(INSTALL) -e '.[cluster,dev]'
+	$(INSTALL) -e '.[cluster,gym,dev]'
 	touch $@

@@ -90,7 +90,7 @@ def _say_slip() -> None:
 def _offer_seats(plan: Plan) -> None:
     say(
         "Trade in an agent's place. You come to the market when it would, and know what it would. "
-        "The other views give away this scenario's seed, so take another for a fair test."
+        "The other views show what happens on the scenario's seed, so type another for a fair test."
     )
     groups = [group for group in plan.groups if group.markets]
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -120,15 +120,14 @@ def _turn(board: Board, game: Game) -> None:
             view = board.sitting.view(market)
             first = view.outcomes.index(view.target or view.outcomes[0])
             band = choose("Outcome", view.outcomes, f"seat band {market}", first)
-            text("Shares", SHARES, width=120)
-        with st.container(horizontal=True):
+            text("Shares", SHARES, width=100)
             _button("Buy", partial(_trade, game, view, Trade(market, band, 1)), type="primary")
             _button("Sell", partial(_trade, game, view, Trade(market, band, -1)))
-        _say_slip()
         with st.container(horizontal=True, vertical_alignment="bottom"):
             text("Until time", UNTIL, placeholder="your next visit", width=140)
             _button("Wait", partial(_wait, game, view.time))
             _button("Wait to the end", lambda: _move(game, Wait(math.inf)))
+        _say_slip()
         _holdings(board, market, band)
         _orders(board)
     with top:

@@ -21,7 +21,8 @@ def quote_so_far(view: View, band: int, duration: float) -> Figure:
     kept = thin(history.time, history.quote[:, band], SLICES)
     time, value = np.append(history.time[kept], view.time), history.quote[[*kept, -1], band]
     rows = pd.DataFrame({"time": time, "value": value, "line": QUOTE, "outcome": name})
-    shown = time_axis(duration), level_axis("value", QUOTE), colour_by("line", "", {QUOTE: INK})
+    level = level_axis("value", QUOTE, mean=False)
+    shown = time_axis(duration), level, colour_by("line", "", {QUOTE: INK})
     line = in_steps(alt.Chart(rows), 1.5).encode(*shown, tooltip=line_tips())
     now = alt.Chart(rows.tail(1)).mark_circle(size=70, opacity=1).encode(*shown)
     about = [in_market(view.market), for_outcomes(name)]

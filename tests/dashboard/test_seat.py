@@ -67,6 +67,7 @@ def test_a_person_trades_reloads_saves_and_replays(page, tmp_path):
     expect(order).to_have_count(1)
     page.reload()
     expect(order).to_have_count(1)
+    expect(page.locator("svg.marks")).to_contain_text("Quote")
     page.get_by_role("button", name="Wait to the end").click()
     expect(page.locator(".msr-figures")).to_contain_text("Your gain")
     expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
