@@ -7,7 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from msrlab.dashboard.options import with_controls
-from msrlab.dashboard.words import caption
+from msrlab.dashboard.words import caption, heading
+from msrlab.report.study_sections import Section
 from msrlab.report.text import Tabulated, as_html
 from msrlab.tables.export import to_csv
 
@@ -65,3 +66,12 @@ def download(label: str, content: Callable[[], str | bytes], mime: str, file: st
         type="tertiary",
         icon=":material/download:",
     )
+
+
+def section_table(section: Section, chosen: str = "") -> None:
+    if section.rows:
+        heading(section.title)
+        rows = pd.DataFrame(section.rows, columns=section.head)
+        small_table(rows, words=section.words, marked=chosen)
+        for note in section.notes:
+            caption(note)

@@ -9,6 +9,8 @@ from threading import RLock
 from typing import Any, TypeAlias, TypeVar
 
 from msrlab.analysis.history import History
+from msrlab.fitting.result import FIT, Fit, load_fit
+from msrlab.report.fit import overview
 from msrlab.runs import Run, load_run, plan_run, run_plan
 from msrlab.scenario.plan import Plan, build_plan
 from msrlab.scenario.shipped import shipped_scenarios, shipped_tables
@@ -32,18 +34,23 @@ class Subject:
     plan: Plan | None = None  # Of a scenario or a saved run.
     study: Study | None = None  # A saved one.
     table: bytes | None = None  # A CSV file.
+    fit: Fit | None = None
     stamp: Stamp | None = None
     _kept: dict[Hashable, Any] = field(default_factory=dict, repr=False)
     _lock: RLock = field(default_factory=RLock, repr=False)
 
     @property
     def title(self) -> str:
+        if self.fit:
+            return str(self.fit.summary["title"])
         if self.study:
             return str(self.study.summary["title"] or self.name)
         return (self.plan and self.plan.scenario.title) or self.name
 
     @property
     def description(self) -> str:
+        if self.fit:
+            return overview(self.fit.summary)
         if self.study:
             return str(self.study.summary["description"])
         return self.plan.scenario.description if self.plan else ""
@@ -124,6 +131,8 @@ def _open(name: str, read: Stamp) -> Subject:
 def _saved(name: str, read: Stamp) -> Subject:
     if kind_of(folder := Path(name)) == STUDY:
         return Subject(name, study=load_study(folder), stamp=read)
+    if kind_of(folder) == FIT:
+        return Subject(name, fit=load_fit(folder), stamp=read)
     run = load_run(folder)
     subject = Subject(name, run.plan, stamp=read)
     subject.run = run

@@ -2,6 +2,7 @@
 
 from msrlab.dashboard.views import (
     contracts,
+    fit,
     forecasters,
     replay,
     seat,
@@ -21,5 +22,6 @@ VIEWS = [
     series.VIEW,
     contracts.VIEW,
     studies.VIEW,
+    fit.VIEW,
     forecasters.VIEW,
 ]

@@ -2,20 +2,19 @@
 
 from functools import partial
 
-import pandas as pd
 import streamlit as st
 
 from msrlab.dashboard.charts import draw
 from msrlab.dashboard.controls import number, put, select, switch
 from msrlab.dashboard.study_job import StudyJob
 from msrlab.dashboard.tab import Request, Tab, Work, own, this_tab
-from msrlab.dashboard.tables import download, download_csv, small_table
+from msrlab.dashboard.tables import download, download_csv, section_table
 from msrlab.dashboard.view import View, toolbar
 from msrlab.dashboard.words import caption, heading, refusals, say
 from msrlab.figures.studies import frontier, intervals, response
 from msrlab.report import study_words as words
 from msrlab.report.study_numbers import Summary, meaning, titled
-from msrlab.report.study_sections import Section, choice, sections
+from msrlab.report.study_sections import choice, sections
 from msrlab.report.text import counted
 from msrlab.scenario.source import Source
 from msrlab.studies.design import design_study
@@ -48,13 +47,13 @@ def show(subject: Subject) -> None:
             caption(words.overview(summary))
     with right:
         _one_metric(summary)
-    _section(choice(summary), chosen)
+    section_table(choice(summary), chosen)
     for key, found in summary["uncertain"].items():
         if found["curve"] and len(summary["cells"]) > 1:
             draw(response(summary, key))
     for section in sections(summary):
         if section != choice(summary):
-            _section(section, chosen)
+            section_table(section, chosen)
     _runs_of(study, cell)
     heading("Assumptions")
     for line in words.assumptions(summary):
@@ -145,15 +144,6 @@ def _one_metric(summary: Summary) -> None:
         paired = switch("Change from the baseline", "paired")
     caption(meaning(summary, name))
     draw(intervals(summary, name, "differences" if paired else "metrics"))
-
-
-def _section(section: Section, chosen: str) -> None:
-    if section.rows:
-        heading(section.title)
-        rows = pd.DataFrame(section.rows, columns=section.head)
-        small_table(rows, words=section.words, marked=chosen)
-        for note in section.notes:
-            caption(note)
 
 
 def _has_study(subject: Subject) -> bool:

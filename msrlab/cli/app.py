@@ -8,6 +8,7 @@ import typer
 from msrlab.cli.audit import audit
 from msrlab.cli.dashboard import dashboard
 from msrlab.cli.examples import examples
+from msrlab.cli.fit import fit
 from msrlab.cli.plot import plot
 from msrlab.cli.run import run
 from msrlab.cli.schema import schema
@@ -25,6 +26,7 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(study)
+app.command()(fit)
 app.command()(plot)
 app.command()(dashboard)
 app.command()(score)

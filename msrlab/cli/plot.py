@@ -14,7 +14,7 @@ from msrlab.exchange.errors import InputError
 if TYPE_CHECKING:
     from msrlab.figures.gallery import Gallery
 
-SUBJECT_HELP = "A scenario file, a name that `msrlab examples` lists, or a saved run or study."
+SUBJECT_HELP = "A scenario file, a name that `msrlab examples` lists, or a saved folder."
 
 
 def plot(
@@ -25,7 +25,7 @@ def plot(
     settings: SetOption = None,
     plugins: PluginOption = None,
 ) -> None:
-    """Write every figure of a run or a saved study.
+    """Write every figure of a run, or of a saved study or fit.
 
     A scenario is run once. For the figures of its study, give the folder that `msrlab study
     --out` wrote.
@@ -47,7 +47,9 @@ def plot(
 
 
 def _gallery(subject: str, seed: int | None, overrides: dict[str, Any]) -> "Gallery":
+    from msrlab.figures.fit import of_fit
     from msrlab.figures.gallery import of_run, of_study
+    from msrlab.fitting.result import Fit
     from msrlab.loading import load
     from msrlab.runs import Run, run
     from msrlab.scenario.shipped import shipped_scenarios
@@ -59,5 +61,6 @@ def _gallery(subject: str, seed: int | None, overrides: dict[str, Any]) -> "Gall
         return of_run(run(subject, seed, overrides))
     if seed is not None or overrides:
         raise InputError(f"{subject}: is already run: give --seed and --set with a scenario")
-    saved = load(subject)
+    if isinstance(saved := load(subject), Fit):
+        return of_fit(saved.summary)
     return of_run(saved) if isinstance(saved, Run) else of_study(saved.summary)

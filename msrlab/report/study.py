@@ -17,20 +17,24 @@ def render(summary: Summary) -> Iterator[RenderableType]:
     yield from title_and_description(summary["title"], summary["description"])
     yield note(f"\n{overview(summary)}")
     for section in sections(summary):
-        yield heading(section.title)
-        for part, columns in enumerate(_side_by_side(section)):
-            if part:
-                yield note("")
-            words = tuple(place for place, at in enumerate(columns) if at in section.words)
-            grid = table(*(section.head[at] for at in columns), words=words)
-            for place, at in enumerate(columns):
-                if at not in section.words[1:]:
-                    grid.columns[place].max_width = _width(section, at)
-            for row in section.rows:
-                add_row(grid, *(row[at] for at in columns))
-            yield grid
-        if section.notes:
-            yield note("\n" + "\n".join(section.notes))
+        yield from render_section(section)
+
+
+def render_section(section: Section) -> Iterator[RenderableType]:
+    yield heading(section.title)
+    for part, columns in enumerate(_side_by_side(section)):
+        if part:
+            yield note("")
+        words = tuple(place for place, at in enumerate(columns) if at in section.words)
+        grid = table(*(section.head[at] for at in columns), words=words)
+        for place, at in enumerate(columns):
+            if at not in section.words[1:]:
+                grid.columns[place].max_width = _width(section, at)
+        for row in section.rows:
+            add_row(grid, *(row[at] for at in columns))
+        yield grid
+    if section.notes:
+        yield note("\n" + "\n".join(section.notes))
 
 
 def _side_by_side(section: Section) -> list[list[int]]:

@@ -34,6 +34,8 @@ class Contents(NamedTuple):
     newest_first: bool
     dated: bool
     notes: list[str]
+    markets: Labels | None
+    """Each trade's, if a column of them was named."""
 
 
 class TradeLog(NamedTuple):
@@ -68,14 +70,16 @@ def read_trade_log(
     any_case: bool = False,
     read_as: str | None = None,
     only_times: bool = False,
+    market: str | None = None,
 ) -> TradeLog:
     """The trades, oldest first. The options are the keys of `[agents.log]`.
 
-    With `only_times` it does not matter whose the prices are.
+    With `only_times` it does not matter whose the prices are. With a column `market`, the
+    trades come market after market, and times rise only within each.
     """
-    used = [column for column in (trader, time, price, side) if column]
+    used = [column for column in (trader, time, price, side, market) if column]
     sheet = read_csv(data, name, [*used, *where], decimal)
-    sheet = respelled(sheet, filter(None, [*where, trader]), any_case, read_as, time)
+    sheet = respelled(sheet, filter(None, [*where, trader, market]), any_case, read_as, time)
     sheet, notes = select(sheet, where, trader)
     prices = read_prices(sheet, price, cents)
     priced = np.flatnonzero((prices > 0) & (prices < 1))
@@ -90,23 +94,34 @@ def read_trade_log(
         sheet.refuse(prices >= 1, price, "is too near 0 to leave the first outcome a price.")
         if side is None:
             refuse_unsaid_side(sheet, sides, used, where)
-        if not read_as:
+        if not (read_as or market):
             refuse_several_markets(sheet, other, used)
     fix = "Set `day_first` to true or false."
     times, dated = read_times(sheet, time, numbers_as_dates=dates, day_first=day_first, fix=fix)
-    newest_first = order == "newest_first" if order else _is_newest_first(sheet, time, times)
+    markets = _markets(sheet, market) if market else None
+    within = np.zeros(len(times), np.int64) if markets is None else markets.codes
+    newest_first = (
+        order == "newest_first" if order else _is_newest_first(sheet, time, times, within)
+    )
     if dated:
         times = np.round((times - times.min()) * TICKS_A_DAY) / TICKS_A_DAY
     sheet.refuse(times < 0, time, "is before the run starts. Count time from 0.")
     # Trades with one time stamp have only the file's order, read from its oldest end.
-    turn = np.lexsort((np.arange(len(times)) * (-1 if newest_first else 1), times))
+    turn = np.lexsort((np.arange(len(times)) * (-1 if newest_first else 1), times, within))
     people = sheet.people(trader) if trader else Labels(np.zeros(len(times), np.int64), [EVERYBODY])
-    contents = Contents(people.names, blank, certain, newest_first, dated, notes)
+    markets = None if markets is None else Labels(within[turn], markets.names)
+    contents = Contents(people.names, blank, certain, newest_first, dated, notes, markets)
     return TradeLog(contents, people.codes[turn], times[turn], prices[turn])
 
 
-def _is_newest_first(sheet: Sheet, column: str, times: Vector) -> bool:
-    steps = np.sign(np.diff(times, prepend=times[0]))
+def _markets(sheet: Sheet, column: str) -> Labels:
+    sheet.refuse(sheet.holds(column, [""]), column, "names no market. Give each trade's.")
+    return sheet.labels(column)
+
+
+def _is_newest_first(sheet: Sheet, column: str, times: Vector, markets: Indices) -> bool:
+    rows, steps = np.argsort(markets, kind="stable"), np.zeros(len(times))
+    steps[rows[1:]] = np.sign(np.diff(times[rows])) * (np.diff(markets[rows]) == 0)
     direction = steps[np.argmax(steps != 0)]
     sheet.refuse(
         steps * direction < 0,

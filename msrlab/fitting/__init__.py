@@ -1,0 +1,1 @@
+"""Fitting a crowd to the log of real markets, by simulated moments."""
