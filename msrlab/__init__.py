@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from msrlab.agents.view import View as View
     from msrlab.contracts.reading import read_contract as read_contract
     from msrlab.exchange.errors import InputError as InputError
+    from msrlab.fitting.result import Fit as Fit
+    from msrlab.fitting.result import fit as fit
     from msrlab.loading import load as load
     from msrlab.records.sceptics import Sceptics as Sceptics
     from msrlab.records.sceptics import sceptics as sceptics
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Cancel": "agents.view",
     "Change": "agents.regulator",
+    "Fit": "fitting.result",
     "Halt": "agents.regulator",
     "InputError": "exchange.errors",
     "LimitOrder": "agents.view",
@@ -51,6 +54,7 @@ _HOMES = {
     "Study": "studies.result",
     "View": "agents.view",
     "environment": "runs.live",
+    "fit": "fitting.result",
     "load": "loading",
     "load_plugin": "scenario.plugins",
     "metric": "scenario.own_metrics",
