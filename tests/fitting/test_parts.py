@@ -77,7 +77,7 @@ def test_push_left_is_what_paired_runs_with_a_real_push_leave():
         def decide(self, view):
             return msrlab.Order([0.2 * 100, 0])
 
-    msrlab.register("pusher_at_half_time", Pusher)
+    msrlab.register(Pusher, "pusher_at_half_time")
     tables = model.tables(crowd)
     pusher = {"name": "pusher", "strategy": "pusher_at_half_time", "times": [5]}
     pushed = tables | {"agents": [*tables["agents"], pusher]}
