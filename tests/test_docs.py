@@ -24,6 +24,9 @@ def run_commands(text, command, folder):
     for entry in re.split(r"^\$ ", text.replace("\\\n", ""), flags=re.MULTILINE)[1:]:
         line, *shown = entry.splitlines()
         program, *arguments = shlex.split(line, comments=True)
+        if program == "cat" and ">" in arguments:
+            parts = ((folder / name).read_bytes() for name in arguments[:-2])
+            (folder / arguments[-1]).write_bytes(b"".join(parts))
         # The dashboard never returns, and has tests of its own.
         if program != "msrlab" or arguments[0] == "dashboard":
             continue
