@@ -75,7 +75,7 @@ def test_push_left_is_what_paired_runs_with_a_real_push_leave():
 
     class Pusher:
         def decide(self, view):
-            return msrlab.Order([0.2 * 100, 0])
+            return [0.2 * 100, 0]
 
     msrlab.register(Pusher, "pusher_at_half_time")
     tables = model.tables(crowd)
