@@ -143,3 +143,12 @@ def test_a_lottery_draws_each_option_with_its_chance():
     assert study.cells.right_decision[0] == approx(chance)
     # The judged market has a result only where the bridge was built.
     assert study.runs.happened.notna().mean() == approx(chance, abs=0.07)
+
+
+def test_the_shipped_study_shows_what_it_says():
+    cells = msrlab.study("buy_a_decision", 1, overrides={"study.replications": 16}).cells
+    highest, lottery = (cells.iloc[start::2].set_index("variant") for start in (0, 1))
+    for rule in (highest, lottery):
+        assert rule.right_decision["no limit"] < 0.01 and rule.attacker_cost["no limit"] < 0.1
+    assert (highest.attacker_cost < 1e-9).all() and lottery.attacker_cost["position 200"] > 1
+    assert highest.right_decision["loss 25"] > lottery.right_decision["loss 25"] > 0.5
