@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -106,8 +106,7 @@ class BestForDecision:
         held = (operator.exposures(own) + operator.payoffs(own)).sum(axis=0)
         left = trade.responders.left(time, trade.fixing.moments(time)).mean()
         push = DecisionPush(
-            **{field.name: getattr(plain, field.name) for field in fields(Push)}
-            | {"prize": trade.prize},
+            **vars(replace(plain, prize=trade.prize)),
             rule=rule,
             wants=self.wants,
             log_law=log_law - options[rule.option_of],

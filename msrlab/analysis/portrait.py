@@ -1,6 +1,6 @@
 """One agent or group at one time: what it believes, has to insure and holds."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -79,7 +79,7 @@ def portrait(
     )
 
 
-def _summed(by_outcome: Matrix, question: Asked) -> Matrix:
+def _summed(by_outcome: Any, question: Asked) -> Matrix:
     sums = np.zeros((len(question.outcomes), *by_outcome.shape[:-1]))
     np.add.at(sums, question.answer, by_outcome.T)
     return sums.T

@@ -122,8 +122,9 @@ class Outcomes:
 
     def on_first(self, amount: float) -> dict[str, Any]:
         """`amount` on the first outcome, or on the first of each question."""
-        each = {asked.name: asked.outcomes.on_first(amount) for asked in self.questions}
-        return each or {self.names[0]: amount}
+        if not self.questions:
+            return {self.names[0]: amount}
+        return {asked.name: asked.outcomes.on_first(amount) for asked in self.questions}
 
     def numbers(self) -> Vector:
         if self.values is None:

@@ -88,10 +88,8 @@ def partition(
 
 def _traded(market: Market, event: Outcomes) -> tuple[tuple[str, ...], Outcomes, Indices]:
     """Its questions, their outcomes, and which of those each of the event's is."""
-    if not event.questions and market.on is None:
-        return (), event, np.arange(len(event))
     on = market.on or [each.name for each in event.questions if each.name not in market.given]
-    if not on or market.given.keys() & on:
+    if (market.given and not on) or market.given.keys() & on:
         raise ValueError("must name a question that is not `given`")
     return tuple(on), *together(event, on)
 

@@ -193,12 +193,10 @@ def _law_of(
     holding = [names for names in joints if signal.name in names]
     if len(holding) + (signal.likelihood is not None) != 1:
         raise ValueError("needs either a `likelihood` or a place in one [[joint_laws]] table")
-    about, answer = outcomes, np.arange(len(outcomes))
-    if signal.on:
-        with at_key(f"signals.{signal.name}.on"):
-            if signal.likelihood is None:
-                raise ValueError("a joint law goes by all questions: remove this")
-            about, answer = together(outcomes, signal.on)
+    with at_key(f"signals.{signal.name}.on"):
+        if signal.on and signal.likelihood is None:
+            raise ValueError("a joint law goes by all questions: remove this")
+        about, answer = together(outcomes, signal.on or ())
     if signal.likelihood is not None:
         with at_key(f"signals.{signal.name}.likelihood"):
             rows = about.in_order(signal.likelihood)

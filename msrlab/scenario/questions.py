@@ -84,7 +84,9 @@ def outcomes_of(event: Event) -> Outcomes:
 
 
 def together(outcomes: Outcomes, names: Sequence[str]) -> tuple[Outcomes, Indices]:
-    """The combinations of these questions alone, and which of them each outcome is."""
+    """The combinations of these questions (of all, for none), and which one each outcome is."""
+    if not names:
+        return outcomes, np.arange(len(outcomes))
     require_distinct(names)
     chosen = [outcomes.question(name) for name in names]
     if len(chosen) == 1:
@@ -121,8 +123,8 @@ def _of(question: str) -> Iterator[None]:
 
 
 def _numbers(part: Any) -> Any:
-    items = part.values() if isinstance(part, dict) else part if isinstance(part, list) else [None]
-    if not all(type(item) in (int, float) and abs(item) <= LARGEST_AMOUNT for item in items):
+    items: Any = part.values() if isinstance(part, dict) else part if isinstance(part, list) else [part]
+    if not isinstance(part, dict | list) or not all(type(item) in (int, float) and abs(item) <= LARGEST_AMOUNT for item in items):
         raise ValueError("must be numbers up to 1e15, in a list or a table by outcome")
     return part
 
@@ -164,7 +166,7 @@ def _correlated(outcomes: Outcomes, parts: Mapping[str, Any], correlation: Any) 
             if _conditions(parts[question.name]):
                 raise ValueError("is `given` another: use that or `correlation`, not both")
             margin = question.outcomes.probabilities(_numbers(parts[question.name]))
-        cuts = ndtri(np.r_[0.0, margin.cumsum()[:-1].clip(0, 1), 1.0])
+        cuts: Any = ndtri(np.r_[0.0, margin.cumsum()[:-1].clip(0, 1), 1.0])
         scores = (cuts[:, None] - loading * FACTOR) / own
         below, above = np.diff(ndtr(scores), axis=0), -np.diff(ndtr(-scores), axis=0)
         chances *= np.where(scores[:-1] > 0, above, below)[question.answer]  # Exact in both tails.

@@ -79,7 +79,7 @@ def _require_every_option(
 
 def _rule(spec: Question, asked: Asked, listings: Sequence[Listing]) -> DecisionRule:
     assert spec.decision is not None
-    favours, markets = spec.decision.favours, []
+    favours, markets = spec.decision.favours, list[int]()
     for option in asked.outcomes.names:
         found = [
             market
