@@ -4,7 +4,6 @@ import numpy as np
 
 from msrlab.agents.traders import Traders
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.exchange.operator import Operator
 
 SCALARS = ("time", "market", "halted", "fixed", "spent")
@@ -50,6 +49,5 @@ class Observer:
             self._last_told = told
             self._exposure[...] = self._operator.exposures(np.array([self._account]))[0]
             if self._believes:
-                band_of = self._operator.listings[market].band_of
-                self._belief[...] = np.bincount(band_of, probabilities(own + news))
+                self._belief[...] = self._operator.listings[market].belief(own + news)
         return out.copy()

@@ -11,7 +11,6 @@ from msrlab.agents.observation import Observer
 from msrlab.agents.traders import Traders
 from msrlab.exchange.arrays import Flags, Vector
 from msrlab.exchange.errors import suggest
-from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.exchange.operator import Operator
 from msrlab.exchange.tape.public import History
 from msrlab.exchange.venues.seam import Listing
@@ -172,8 +171,7 @@ class View(MarketView):
         operator, traders, account, group, market, *_ = self._seat
         if not traders.groups["has_belief"][group]:
             return None
-        belief = probabilities(traders.log_belief[account] + traders.news[group])
-        return operator.listings[market].by_band(belief)
+        return operator.listings[market].belief(traders.log_belief[account] + traders.news[group])
 
     @property
     def exposure(self) -> Vector:

@@ -177,9 +177,10 @@ def _holdings(board: Board, market: int, band: int) -> None:
     if view.belief is not None:
         columns["Belief"] = list(map(percent, view.belief[rows]))
     columns["Shares"] = list(map(amount, view.shares[rows]))
+    listing = board.game.plan.listings[market]
     if view.exposure.any():
-        band_of = board.game.plan.listings[market].band_of
-        by_band = np.bincount(band_of, view.exposure) / np.bincount(band_of)
+        band_of = listing.band_of[listing.stands]
+        by_band = np.bincount(band_of, view.exposure[listing.stands]) / np.bincount(band_of)
         columns["Exposure"] = list(map(amount, by_band[rows]))
     if not view.liquidity:
         bids = (view.bids(view.outcomes[row]) for row in rows)
@@ -188,7 +189,10 @@ def _holdings(board: Board, market: int, band: int) -> None:
         ]
     small_table(pd.DataFrame(columns))
     notes = [f"A share pays 1 if its outcome happens. The market closes at time {view.closes:g}."]
-    if view.target is not None:
+    notes += [f"Trades are refunded unless {name} = {it}." for name, it in listing.given.items()]
+    if view.target is not None and (wants := board.sitting.group.spec.decision_paid):
+        notes.append(f"You are paid {amount(view.stake)} if the markets decide on {wants}.")
+    elif view.target is not None:
         threshold = board.sitting.group.spec.threshold_paid
         how = "times" if threshold is None else f"if {percent(threshold)} is reached by"
         notes.append(f"You are paid {amount(view.stake)} {how} the fixing of {view.target}.")

@@ -9,6 +9,7 @@ import numpy as np
 
 from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
 from msrlab.exchange.compiled.kernel import kernel, operation
+from msrlab.exchange.forecasts.pools import probabilities
 from msrlab.exchange.rules.room import Room
 from msrlab.exchange.search.preferences import Preferences
 from msrlab.exchange.state import CALLED_OFF, Exchange, Ticket
@@ -54,6 +55,11 @@ class Listing:
         np.add.at(sums, self.band_of, chances.T)
         with np.errstate(invalid="ignore"):
             return np.asarray(sums[:-1] / sums[:-1].sum(axis=0) if self.given else sums[:-1]).T
+
+    def belief(self, log_belief: Vector) -> Vector:
+        """By band, given its condition, even where that has become impossible."""
+        stands = self.stands
+        return np.bincount(self.band_of[stands], probabilities(log_belief[stands])).astype(float)
 
     def as_law(self, prices: Vector) -> Vector:
         """Chances by outcome with these prices by band, and even in all else."""

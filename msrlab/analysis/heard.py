@@ -18,6 +18,8 @@ def heard(world: World, group: int, account: int) -> list[tuple[float, str]]:
         found.append((row["time"], f"{row['shock']}: your exposure changes"))
     for row in _rows(world, "rule_changes", group):
         found.append((row["time"], f"{row['rule']} becomes {row['value']:g}"))
+    for row in journal.rows("resolutions"):
+        found.append((row["time"], f"{row['question']} resolves: {row['answer']}"))
     for row in journal.rows("fixings"):
         if row["band"] == 0:
             found.append((row["time"], f"{plan.listings[row['market']].name} has fixed"))

@@ -123,8 +123,12 @@ def _of(question: str) -> Iterator[None]:
 
 
 def _numbers(part: Any) -> Any:
-    items: Any = part.values() if isinstance(part, dict) else part if isinstance(part, list) else [part]
-    if not isinstance(part, dict | list) or not all(type(item) in (int, float) and abs(item) <= LARGEST_AMOUNT for item in items):
+    items: Any = (
+        part.values() if isinstance(part, dict) else part if isinstance(part, list) else [part]
+    )
+    if not isinstance(part, dict | list) or not all(
+        type(item) in (int, float) and abs(item) <= LARGEST_AMOUNT for item in items
+    ):
         raise ValueError("must be numbers up to 1e15, in a list or a table by outcome")
     return part
 

@@ -152,3 +152,18 @@ def test_the_shipped_study_shows_what_it_says():
         assert rule.right_decision["no limit"] < 0.01 and rule.attacker_cost["no limit"] < 0.1
     assert (highest.attacker_cost < 1e-9).all() and lottery.attacker_cost["position 200"] > 1
     assert highest.right_decision["loss 25"] > lottery.right_decision["loss 25"] > 0.5
+
+
+@msrlab.register
+class BuysUpToItsBelief:
+    def decide(self, view):
+        assert view.belief[0] in view.observation
+        return {"yes": view.shares_to_reach("yes", view.belief[0])}
+
+
+def test_a_strategy_of_your_own_sees_its_belief_given_the_condition():
+    market = {"name": "m", "on": "second", "given": {"first": "no"}, "liquidity": 100}
+    run = msrlab.run(
+        staged({"strategy": "BuysUpToItsBelief", "times": [1, 3]}, "yes & no", [market])
+    )
+    assert run.summary["markets"]["m"]["quote"][0] == approx(0.2)
