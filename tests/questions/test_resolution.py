@@ -147,7 +147,8 @@ def test_a_lottery_draws_each_option_with_its_chance():
 
 def test_the_shipped_study_shows_what_it_says():
     cells = msrlab.study("buy_a_decision", 1, overrides={"study.replications": 16}).cells
-    highest, lottery = (cells.iloc[start::2].set_index("variant") for start in (0, 1))
+    cells.index = cells.label.str.partition(",")[0]
+    highest, lottery = cells.iloc[::2], cells.iloc[1::2]
     for rule in (highest, lottery):
         assert rule.right_decision["no limit"] < 0.01 and rule.attacker_cost["no limit"] < 0.1
     assert (highest.attacker_cost < 1e-9).all() and lottery.attacker_cost["position 200"] > 1
