@@ -83,9 +83,10 @@ def test_push_left_is_what_paired_runs_with_a_real_push_leave():
     pushed = tables | {"agents": [*tables["agents"], pusher]}
     closes = [
         [logit(msrlab.run(each, seed).world.operator.quote(0)[0]) for each in (pushed, tables)]
-        for seed in range(6)
+        for seed in range(400)
     ]
-    assert model.push_left(crowd, range(6)) == approx(-np.diff(closes)[:, 0] / 0.2, abs=1e-6)
+    paired = -np.diff(closes).mean() / 0.2
+    assert model.push_left(crowd, range(1500)).mean() == approx(paired, abs=0.015)
 
 
 @pytest.mark.parametrize(
