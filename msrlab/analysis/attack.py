@@ -1,6 +1,5 @@
 """What an attack did: a run compared with the same run without its attackers."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -104,10 +103,7 @@ def accounting(
         (after_tampering(world, law) * world.operator.payoffs(accounts)).sum()
         - (as_decided(baseline, law) * baseline.operator.payoffs(accounts)).sum()
     )
-    # In the baseline it may be its honest self, who has no stake.
-    outside = _paid_on_fixing(world, attacker) - _paid_on_fixing(
-        replace(baseline, plan=world.plan), attacker
-    )
+    outside = _paid_on_fixing(world, attacker) - _paid_on_fixing(baseline, attacker)
     if (attempts := _attempts(world)) or world.plan.resolution.rule:
         moved = after_tampering(world, law, on_record=False) - as_decided(baseline, law)
         outside += float((moved * world.operator.exposures(accounts)).sum())
@@ -123,13 +119,13 @@ def _paid_on_fixing(world: World, attacker: int) -> float:
     stake = world.population.members["stake"][group.accounts].sum() / group.accounts_each
     if (chance := chance_wanted(world, attacker)) is not None:
         return float(stake * chance)
-    threshold = group.spec.threshold_paid
+    threshold = group.entry.threshold_paid
     return float(Prize(stake, threshold).at(world.operator.fixings[market][band]))
 
 
 def chance_wanted(world: World, attacker: int) -> float | None:
     """The chance of the decision that it has a stake in, if it has."""
-    wants, decided = world.plan.groups[attacker].spec.decision_paid, world.plan.resolution.decided
+    wants, decided = world.plan.groups[attacker].entry.decision_paid, world.plan.resolution.decided
     if wants is None or decided is None or (chances := chances_of_options(world)) is None:
         return None
     return float(chances[decided.outcomes.index(wants)])

@@ -33,11 +33,10 @@ def is_dishonest(group: Group) -> bool:
 
 def conduct(world: World) -> dict[str, Any]:
     found: dict[str, Any] = {}
-    entries = [(group.written or group.spec, group) for group in world.plan.groups]
     if drawn := {
-        spec.name: {"chance": spec.dishonest, "attacked": is_dishonest(group)}
-        for spec, group in entries
-        if spec.dishonest < 1
+        group.name: {"chance": group.entry.dishonest, "attacked": is_dishonest(group)}
+        for group in world.plan.groups
+        if group.entry.dishonest < 1
     }:
         found["dishonest"] = drawn
     if world.plan.signals or world.plan.shocks:

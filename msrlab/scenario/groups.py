@@ -65,6 +65,11 @@ class Group:
         return self.members - self.spec.absent
 
     @property
+    def entry(self) -> Agent:
+        """As the scenario has it, even in a run in which it is honest."""
+        return self.written or self.spec
+
+    @property
     def accounts(self) -> slice:
         return slice(self.first, self.first + self.members * self.accounts_each)
 

@@ -19,7 +19,7 @@ def as_played(plan: Plan, seed: int, without: Collection[str] = ()) -> Plan:
 
 
 def _played(group: Group, seed: int, excluded: bool) -> Group:
-    written = group.written or group.spec
+    written = group.entry
     if excluded:
         honest = written.dishonest < 1 or (written.cheats and not written.attacks)
     elif written.dishonest < 1:

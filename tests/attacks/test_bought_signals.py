@@ -63,8 +63,8 @@ def test_it_helps_only_between_the_two_worths(cost):
 
 def test_the_shipped_study_shows_that():
     cells = msrlab.study("manipulator_helps", 1, overrides={"study.replications": 150}).cells
-    trusted, suspected = cells.brier_score.to_numpy().reshape(2, 3)
-    assert (suspected < trusted).tolist() == [False, True, False]
+    assert cells.label[cells.chosen].tolist() == ["suspected"]
+    assert cells.brier_score_difference_high[1] < 0
 
 
 def best_value(law, exposure, tolerance, limit, kelly):
