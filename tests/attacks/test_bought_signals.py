@@ -170,3 +170,9 @@ def test_a_study_counts_the_cost_in_welfare():
 def test_what_cannot_be_valued_is_refused(agent, tables, message):
     with pytest.raises(msrlab.InputError, match=message):
         play(agent, signals=[signal("s", 0, cost=1, to=["a"])], **tables)
+
+
+def test_a_seat_buys_as_its_agent_would():
+    run = play(neutral("buyer", 2, 3), signals=[signal("s", 0, cost=3)], seat={"agent": "buyer"})
+    assert [(row["time"], row["cost"]) for row in purchases(run)] == [(2, 3)]
+    assert run.trades.empty
