@@ -6,7 +6,7 @@ from msrlab.agents.traders import Traders
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.operator import Operator
 
-SCALARS = ("time", "market", "halted", "fixed", "spent")
+SCALARS = ("time", "market", "halted", "fixed", "spent", "stake")
 BY_BAND = ("quote", "shares", "belief")
 
 
@@ -35,6 +35,7 @@ class Observer:
         self._last_told: tuple[bytes, ...] = ()
         self._out = np.zeros(len(SCALARS) + len(BY_BAND) * width + ledger.exposure.shape[1])
         self._out[1] = traders.visits[group, :market].sum()
+        self._out[5] = traders.members["stake"][account]
         by_band, self._exposure = np.split(self._out[len(SCALARS) :], [len(BY_BAND) * width])
         bands = len(self._live_quote)
         self._quote, self._shares, self._belief = by_band.reshape(len(BY_BAND), width)[:, :bands]

@@ -190,9 +190,9 @@ def _holdings(board: Board, market: int, band: int) -> None:
     small_table(pd.DataFrame(columns))
     notes = [f"A share pays 1 if its outcome happens. The market closes at time {view.closes:g}."]
     notes += [f"Trades are refunded unless {name} = {it}." for name, it in listing.given.items()]
-    if view.target is not None and (wants := board.sitting.group.spec.decision_paid):
+    if view.stake and (wants := board.sitting.group.spec.decision_paid):
         notes.append(f"You are paid {amount(view.stake)} if the markets decide on {wants}.")
-    elif view.target is not None:
+    elif view.stake:
         threshold = board.sitting.group.spec.threshold_paid
         how = "times" if threshold is None else f"if {percent(threshold)} is reached by"
         notes.append(f"You are paid {amount(view.stake)} {how} the fixing of {view.target}.")

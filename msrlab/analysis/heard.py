@@ -31,7 +31,11 @@ def _rows(world: World, table: str, group: int) -> list[dict[str, Any]]:
 
 
 def _signals(world: World, group: int, account: int) -> Iterator[tuple[float, str]]:
-    journal, signals = world.operator.journal, {s.signal.name: s for s in world.plan.signals}
+    journal = world.operator.journal
+    for bought in journal.rows("purchases"):
+        if bought["account"] == account:
+            yield bought["time"], "{signal}, bought for {cost:g}: {value}".format_map(bought)
+    signals = {each.signal.name: each for each in world.plan.signals if not each.signal.cost}
     told: set[tuple[float, str]] = set()
     if "beliefs" in journal:
         table = journal["beliefs"]
@@ -42,11 +46,11 @@ def _signals(world: World, group: int, account: int) -> Iterator[tuple[float, st
                 yield time, f"{name}, to you alone: {_value(signals[name], table['change'][row])}"
             told.add((time, name))
     for said in journal.rows("signals"):
-        time, signal = said["time"], signals[said["signal"]].signal
+        time, name = said["time"], said["signal"]
+        free = name in signals and not signals[name].signal.private
         # What is open to all reaches a person even in the place of an agent without a belief.
-        open_to_all = signal.to is None and not getattr(signal, "cost", 0)
-        if not signal.private and (open_to_all or (time, signal.name) in told):
-            yield time, f"{signal.name}: {said['value']}"
+        if free and (signals[name].signal.to is None or (time, name) in told):
+            yield time, f"{name}: {said['value']}"
 
 
 def _value(plan: SignalPlan, change: Any) -> str:

@@ -36,7 +36,7 @@ class Sitting:
         self.world = world = self._simulation.world
         assert self._simulation.player is not None
         self.player = self._simulation.player
-        self.group = plan.groups[self.player.group]
+        self.group = world.plan.groups[self.player.group]
         place = world.operator, world.traders, self.player.account, self.player.group
         random = np.random.default_rng(0)  # The caller has no use for one, and no seed shows in it.
         self.seats = {m: Seat(*place, m, random, {}, self.group.target) for m in self.group.markets}

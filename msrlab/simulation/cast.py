@@ -88,9 +88,8 @@ def _trading(
     if group.spec.traits.compiled:
         return [] if group.spec.times is None else [_come_together(world, clock, crowd, group)]
     scripts = list(SCRIPTS[group.spec.traits](world, crowd, newsroom, index))
-    if (
-        player and not group.spec.traits.reads_tape
-    ):  # One that does learns, and then joins the crowd.
+    # One who reads the tape keeps its script to learn by, and gives up its place in the crowd.
+    if player and not group.spec.traits.reads_tape:
         scripts[player.member] = player
     rates = numbers(group, "rate", world.population.seed)
     if group.spec.visit_cost:

@@ -45,7 +45,7 @@ def total(steps):
 
 
 def lean(observation):
-    return [0.1 * (observation[9] - observation[5]), 0.0]  # Its belief less the quote.
+    return [0.1 * (observation[10] - observation[6]), 0.0]  # Its belief less the quote.
 
 
 @pytest.mark.filterwarnings("error")
@@ -80,6 +80,19 @@ def test_an_attackers_rewards_add_up_to_the_gain_in_the_report(more, tmp_path):
     assert total(steps) == approx(attack["gain"]) and attack["outside_payment"] > 0
 
 
+def test_an_attacker_who_is_honest_on_a_seed_has_an_honest_gain():
+    env = msrlab.environment(market(WHALE | BELIEVER | {"dishonest": 0.5}), agent="a1")
+    attacked = set()
+    for seed in range(6):
+        gain, run = total(steps := play(env, lambda _: [0.02, 0], seed)), env.run()
+        assert steps[0][0][env.observation_names.index("stake")] == 200 * bool(run.attack)
+        attacked.add(run.attack is not None)
+        assert gain == approx(
+            (run.attack["attackers"] if run.attack else run.summary["agents"])["a1"]["gain"]
+        )
+    assert attacked == {True, False}
+
+
 def test_a_seed_repeats_an_episode_and_those_after_it():
     env = msrlab.environment(market(BELIEVER, seed=5), agent="a1")
     gains = [total(play(env, lean, seed)) for seed in (None, None, 5, None, 6)]
@@ -108,7 +121,7 @@ def test_nothing_shows_that_the_trader_may_not_know():
 
         *steps, last = play(env, looking, 1)
         assert len(steps) > 3 and all(step[-1] == {} for step in (*steps, last))
-        return repr(steps), views, last[1], last[0][7:].tolist()
+        return repr(steps), views, last[1], last[0][8:].tolist()
 
     assert seen("0", "up", [0.9, 0.1], 0.5) == seen("1", "down", [0.2, 0.8], 1.5)
 
@@ -136,7 +149,7 @@ def test_a_policy_trades_as_a_strategy_just_as_it_did_in_markets_of_any_width():
     env = msrlab.environment(tables, agent="a1")
 
     def policy(observation):
-        return 0.1 * (observation[11:14] - observation[5:8])
+        return 0.1 * (observation[12:15] - observation[6:9])
 
     steps = play(env, policy, 3)
     msrlab.register(env.strategy(policy), "Leaning")

@@ -48,14 +48,17 @@ def test_slips_and_detours_lose_nothing_and_the_gains_are_the_closed_forms(dashb
 def test_the_news_is_only_what_has_reached_this_member(dashboard):
     def signal(name, time, **keys):
         law = {"values": ["up", "down"], "likelihood": [[0.8, 0.2], [0.2, 0.8]], "value": "down"}
-        return {"name": name, "times": [time], **law, **keys}
+        return {k: v for k, v in {"name": name, "times": [time], **law, **keys}.items() if v}
 
     tables = scenario([TRADER | {"count": 2}, TRADER], opening=[0.5, 0.5])
     tables["signals"] = [signal("poll", 0), signal("tip", 1, private=True), signal("late", 2)]
-    tables["signals"] += [signal("leak", 0, to=["a1"])]
+    tables["signals"] += [signal("leak", 0, to=["a1"]), signal("dear", 0, cost=99, value=None)]
+    tables["signals"] += [signal("cheap", 0, cost=0.01, value=None)]
+    tables["event"]["truth"] = [0.5, 0.5]
     said = click(dashboard(tables, SEAT), "Take the seat")
     assert "poll: down" in said and said.count("tip, to you alone: down") == 1
-    assert "leak" not in said and "late:" not in said
+    assert "leak" not in said and "late:" not in said and "dear" not in said
+    assert said.count("cheap") == said.count("cheap, bought for 0.01:") == 1
 
 
 def test_a_person_trades_reloads_saves_and_replays(page, tmp_path):
