@@ -21,7 +21,8 @@ def choose_market(subject: Subject) -> History:
     names = [listing.name for listing in subject.run.plan.listings]
     attacked = (group.markets[0] for group in subject.run.plan.groups if group.target is not None)
     market = choose("Market", names, "market", next(attacked, 0))
-    if trades := subject_of(subject.run.summary["markets"][names[market]]):
+    trades = subject_of(subject.run.summary["markets"][names[market]])
+    if trades not in ("", names[market]):
         caption(f"It trades {trades}.")
     return subject.history(market)
 

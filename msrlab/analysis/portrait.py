@@ -7,7 +7,7 @@ import pandas as pd
 
 from msrlab.analysis.accounts import standing, valuations
 from msrlab.analysis.thinning import spread_out
-from msrlab.exchange.arrays import Indices, Matrix, Vector
+from msrlab.exchange.arrays import Flags, Indices, Matrix, Vector
 from msrlab.scenario.event import Asked
 from msrlab.scenario.groups import Group
 from msrlab.simulation.questions import still_possible
@@ -30,6 +30,7 @@ class Portrait(NamedTuple):
     exposure: Vector
     payoff: Vector
     gains: Vector  # By member; NaN without a belief.
+    possible: Flags  # The outcomes that no result has ruled out.
 
     @property
     def hedged(self) -> Vector:
@@ -42,7 +43,9 @@ class Portrait(NamedTuple):
     @property
     def swings(self) -> tuple[float, float]:
         """The gap between its best and worst outcome, before and after its trades."""
-        return float(np.ptp(self.exposure)), float(np.ptp(self.hedged))
+        return float(np.ptp(self.exposure[self.possible])), float(
+            np.ptp(self.hedged[self.possible])
+        )
 
 
 def portrait(
@@ -54,7 +57,8 @@ def portrait(
     accounts = np.arange(owners[0], owners[-1] + group.accounts_each)
     payoff = stands.payoff[index] if member is None else world.operator.payoffs(accounts).sum(0)
     belief = price = middle = None
-    exposure, weights = world.operator.total_exposure(accounts), still_possible(world) + 1e-300
+    exposure, possible = world.operator.total_exposure(accounts), still_possible(world)
+    weights = possible + 1e-300
     if group.beliefs is not None:
         sample = owners[spread_out(len(owners), MOST_MINDS)]
         beliefs, prices, _ = valuations(world, sample)
@@ -66,6 +70,7 @@ def portrait(
         exposure, payoff = _summed(weights * [exposure, payoff], question) / _summed(
             weights, question
         )
+        possible = _summed(possible, question) > 0
     return Portrait(
         name=_name(group, member),
         members=len(owners),
@@ -76,6 +81,7 @@ def portrait(
         exposure=exposure,
         payoff=payoff,
         gains=stands.gain[owners],
+        possible=possible,
     )
 
 

@@ -148,6 +148,8 @@ def _holdings(world: World, focus: Focus, traded_law: Vector) -> tuple[Holdings,
     exposed, unhedged = np.zeros(len(plan.groups)), np.zeros(len(plan.groups))
     sizes = np.zeros(len(plan.listings))
     sum_spans(world.exchange, spare, exposed, unhedged, sizes)
+    if plan.resolution.early:  # Later hedges cover only what a result has left possible.
+        unhedged[:] = math.nan
     sides = (VENUES[listing.kind].rows_per_fill for listing in plan.listings)
     volume = sum(size / count for size, count in zip(sizes.tolist(), sides, strict=True))
     laws = true_law(world, focus.market), attack.after_tampering(world, traded_law)

@@ -1,16 +1,17 @@
 import pytest
 from pytest import approx
 
-from tests.dashboard.pages import control, data_of, go_to, text_of, turn_to, views_of
+from tests.dashboard.pages import control, data_of, go_to, text_of, turn_to
 
 
 @pytest.mark.parametrize("name", ["maturities", "buy_a_decision"])
 def test_views_name_questions_and_not_their_combinations(dashboard, name):
     app = dashboard(name, "Replay")
-    for view in set(views_of(app)) & {"Replay", "Why", "Traders", "What if"}:
+    for view in ("Replay", "Why this quote", "Traders", "What if"):
         text = text_of(turn_to(app, view))
         options = [option for box in app.get("selectbox") for option in box.options]
-        assert "Error" not in text and "It trades" in text
+        assert "Error" not in text
+        assert ("It trades jams, given project = bridge." in text) == (name == "buy_a_decision")
         assert " & " not in " ".join([text, *options])
 
 
