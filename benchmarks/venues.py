@@ -23,12 +23,15 @@ def figures() -> Iterator[Figure]:
     numbers, fee = outcomes(5) | {"event.outcomes": list(range(5))}, {"rules.size_fee": 0.002}
     for name, changes, target in (
         ("quadratic maker", at("quadratic"), 1.0),
+        ("constant-product maker", at("constant_product"), 2.2),
         ("square-loss market, 5 outcomes", at("square_loss") | numbers, 1.0),
         ("order book", at("book"), 1.0),
         ("Kelly traders, LMSR", kelly(2), None),
+        ("Kelly traders, constant-product maker", kelly(2) | at("constant_product"), 2.2),
         ("Kelly traders, order book", kelly(2) | at("book"), None),
         ("fee per share, LMSR", fee, None),
         ("quadratic maker, 3 outcomes", at("quadratic") | outcomes(3), None),
+        ("constant-product maker, 3 outcomes", at("constant_product") | outcomes(3), None),
         ("Kelly traders, LMSR, 3 outcomes", kelly(3), None),
         ("fee per share, LMSR, 3 outcomes", fee | outcomes(3), None),
     ):

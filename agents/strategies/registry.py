@@ -10,7 +10,7 @@ from msrlab.exchange.compiled.kernel import entry, kernel
 from msrlab.exchange.compiled.switch import switch
 from msrlab.exchange.state import Exchange
 
-COMPILED = (utility.TRAITS, herder.TRAITS, kelly.TRAITS, noise.TRAITS)
+COMPILED = (utility.TRAITS, herder.TRAITS, kelly.TRAITS, kelly.TRUSTING, noise.TRAITS)
 
 _BELIEFS = list(dict.fromkeys(each.belief for each in COMPILED if each.belief))
 _ORDERS = list(dict.fromkeys(each.order for each in COMPILED if each.order))

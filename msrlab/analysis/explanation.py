@@ -79,10 +79,10 @@ def economy(world: World) -> Pools:
     """The pools and state prices over all outcomes, whatever markets there are."""
     sums = Sums(*np.zeros((len(Sums._fields), len(world.plan.outcomes))))
     count, total = _sum_economy(world.traders, world.exchange, world.time, sums)
-    if count and not world.plan.has_pools:
-        return Pools(sums.belief / count)
     if groups := _with_log_utility(world):
         return _wealth_pools(world, groups, lambda beliefs: beliefs, sums, count)
+    if count and not world.plan.has_pools:
+        return Pools(sums.belief / count)
     return _pools(sums, count, total)
 
 

@@ -118,6 +118,36 @@ def _quadratic(listing: Listing, fills: Fills) -> Prices:
     return Prices(fills, quotes, doubt[-1], _first(wrong), worst)
 
 
+def _constant_product(listing: Listing, fills: Fills) -> Prices:
+    """A little more than the cost would raise the product of the reserves, and less lower it."""
+    opening = listing.liquidity * (listing.opening.min() / listing.opening)
+    taken = fills.cost[:, None] - fills.shares
+    reserves = np.vstack([opening, taken]).cumsum(axis=0)
+    logs = np.log(np.maximum(reserves, 1e-320))
+    digits = 1e-15 * (1 + np.abs(logs).max(axis=1, keepdims=True))
+    errors = (digits * np.abs(reserves) + 1e-13 * np.r_[0, fills.position][:, None]).cumsum(axis=0)
+    # The least reserve is a difference of large sums, so it is taken from the product instead.
+    least = np.arange(len(opening)) == reserves.argmin(axis=1, keepdims=True)
+    logs[least] += (np.log(opening) - logs).sum(axis=1)
+    reserves = np.maximum(np.exp(logs), 1e-320)
+    size = np.abs(fills.shares).max(axis=1)
+    with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
+        doubts = np.minimum(np.where(least, 0, errors / reserves).sum(axis=1), 1)
+        slack = (TOLERANCE * size + 4 * size * doubts[:-1] + 1e-12 * fills.position)[:, None]
+        dearer, cheaper = (
+            np.where(
+                np.abs(change) < reserves[:-1],
+                np.log1p(change / reserves[:-1]),
+                np.log(np.maximum(reserves[:-1] + change, 0)) - logs[:-1],
+            ).sum(axis=1)
+            for change in (taken + slack, taken - slack)
+        )
+    wrong = (dearer < 0) | (cheaper > 0) | ~np.isfinite(fills.cost)
+    quotes = np.exp(logs[least][:, None] - logs)
+    quotes /= quotes.sum(axis=1, keepdims=True)
+    return Prices(fills, quotes, 2 * doubts.max(), _first(wrong), opening.max())
+
+
 def _square_loss(listing: Listing, fills: Fills) -> Prices:
     """A quadratic maker on the two ends, whose trades pay along the line between them."""
     assert listing.values is not None
@@ -157,6 +187,7 @@ def _first(wrong: Flags) -> int:
 PRICE_CHECKS: dict[str, Callable[[Listing, Fills], Prices]] = {
     "lmsr": _logarithmic,
     "quadratic": _quadratic,
+    "constant_product": _constant_product,
     "square_loss": _square_loss,
     "book": _book,
 }

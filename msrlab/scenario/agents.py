@@ -288,12 +288,19 @@ class Bluffer(Bayesian):
 class KellyTrader(Believer):
     """Makes the trade that most raises the expected logarithm of its wealth."""
 
-    traits = kelly.TRAITS
     strategy: Literal["kelly"]
     cash: Annotated[PerMember, within(SMALLEST_SCALE, LARGEST_AMOUNT, "from 1e-12 to 1e15")]
     """Its wealth at the start."""
     fraction: Annotated[PerMember, within(1e-6, 1, "from 1e-6 to 1")] = 1.0
     """The share of its cash that it bets with; 0.5 is half Kelly."""
+    trust: Annotated[PerMember, within(0, 1, "from 0 to 1")] = 0.0
+    """The weight of its first market's quote in a linear pool with its own belief."""
+    discount: Fraction = 1.0
+    """The share of its trust that it withdraws while a large position is disclosed."""
+
+    @property
+    def traits(self) -> Traits:  # type: ignore[override]
+        return kelly.TRAITS if self.trust == 0 else kelly.TRUSTING
 
     @model_validator(mode="after")
     def _bold_by_wealth(self) -> Self:

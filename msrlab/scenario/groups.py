@@ -97,7 +97,7 @@ def plan_group(
     *,
     may_rule_out: bool = False,
 ) -> Group:
-    """With `may_rule_out`, a belief that is written out may hold a zero without a floor."""
+    """With `may_rule_out` or log utility, a belief that is written out may hold a zero."""
     key = f"agents.{spec.name}"
     require_within_run(f"{key}.times", spec.times or [], duration)
     with at_key(f"{key}.markets"):
@@ -113,7 +113,7 @@ def plan_group(
             own = own_exposures(spec, panel, outcomes, exposure)
     with at_key(f"{key}.forecasts" if spec.forecasts else f"{key}.belief"):
         beliefs = panel.beliefs if spec.forecasts else _belief(spec, outcomes)
-        exempt = may_rule_out and not isinstance(spec.belief, Around)
+        exempt = (may_rule_out or spec.traits.wealth_effect) and not isinstance(spec.belief, Around)
         if beliefs is not None and not spec.floor and not exempt:
             _require_no_zero(beliefs, names or [spec.name], outcomes)
     with at_key(f"{key}.bias"):

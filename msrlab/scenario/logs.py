@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from msrlab.exchange.venues.seam import Listing
-from msrlab.scenario.agents import Agent, model_of
+from msrlab.scenario.agents import Agent, Replayed, model_of
 from msrlab.scenario.data_files import Log
 from msrlab.scenario.problems import at_key
 from msrlab.scenario.source import Source
@@ -20,7 +20,7 @@ def with_duration(source: Source) -> dict[str, Any]:
     entries = source.data.get("agents")
     if "duration" in source.data or not isinstance(entries, list):
         return source.data
-    replays = [e for e in entries if isinstance(e, dict) and model_of(e).traits.replays]
+    replays = [e for e in entries if isinstance(e, dict) and model_of(e) is Replayed]
     ends = [_last_trade(entry, source) for entry in replays]
     return source.data | {"duration": max(ends) or 1.0} if ends else source.data
 

@@ -42,7 +42,7 @@ class Market(Table):
     given: dict[str, Name] = {}  # noqa: RUF012
     """QUESTION = outcome, without which its trades are called off and refunded."""
     kind: str = "lmsr"
-    """The mechanism: "lmsr", "quadratic", "square_loss" or "book"."""
+    """The mechanism: "lmsr", "quadratic", "constant_product", "square_loss" or "book"."""
     liquidity: Annotated[Positive, Field(ge=SMALLEST_SCALE)] | None = None
     """b, in money: the deeper the maker, the less a trade moves its quote. A book needs none."""
     subsidy: Annotated[Positive, Field(ge=SMALLEST_SCALE)] | None = None

@@ -56,7 +56,7 @@ def _require_no_reader(listing: Listing, groups: Sequence[Group]) -> None:
         if group.spec.traits.reads_tape:
             raise KeyProblem(
                 f"agents.{group.name}.strategy: cannot read signals from the trades in "
-                f'{listing.name!r}: use kind = "lmsr" or "quadratic" there, or another strategy'
+                f'{listing.name!r}: use a maker such as kind = "lmsr" there, or another strategy'
             )
 
 

@@ -78,9 +78,9 @@ def _draw_beliefs(population: Population, group: Group, seed: int) -> None:
         np.maximum(beliefs, LEAST_DRAWN_BELIEF, out=beliefs)
         if spec.floor:
             beliefs, floored = with_floor(beliefs, spec.floor)
-    rows = (
-        np.where(beliefs, beliefs, RULED_OUT) if len(beliefs) == 1 else _by_account(beliefs, group)
-    )
+    else:
+        beliefs = np.where(beliefs, beliefs, RULED_OUT)
+    rows = beliefs if len(beliefs) == 1 else _by_account(beliefs, group)
     population.log_prior[group.accounts] = np.log(rows)
     if group.bias is not None or spec.private_view:
         _distort(population.log_prior[group.accounts], group, seed)

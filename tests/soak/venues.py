@@ -8,7 +8,7 @@ def with_venues(dice, tables):
     strategies = {agent["strategy"] for agent in agents}
     unread = not strategies & {"bayesian", "bluffer"}
     for market in tables["markets"]:
-        kinds = ["lmsr", "quadratic", "quadratic"]
+        kinds = ["lmsr", "quadratic", "quadratic", "constant_product", "constant_product"]
         if unread and len(market.get("bands", outcomes)) == 2:
             kinds += ["book"] * 4
         if unread and not {"herder", "manipulator", "tamperer"} & strategies:

@@ -12,6 +12,8 @@ def _cost(s, order):
     b, sets = s.liquidity, cp.Variable()
     if s.maker == "lmsr":
         return b * cp.log_sum_exp(np.log(s.quote) + order / b), []
+    if s.maker == "constant_product":
+        return sets, [cp.sum(cp.log(1 + (sets - order) / s.reserves)) >= 0]
     if s.maker == "book":
         bands, prices, shares = np.transpose(s.offers)
         taken = cp.Variable(len(prices), bounds=[0, shares])

@@ -23,10 +23,24 @@ def _quadratic_potential(levels):
     return quote @ (2 * levels - quote)
 
 
+def _product_cost(reserves, order):
+    """By Newton's method on the logarithm of the least reserve, with digits for any ratio."""
+    with localcontext(prec=400):
+        left = reserves - order
+        gaps, product = left - left.min(), reserves.prod()
+    least, step = reserves.max(), 1
+    while abs(step) > 1e-45:
+        step = ((least + gaps).prod() / product).ln() / (least / (least + gaps)).sum()
+        least *= (-step).exp()
+    return least - left.min()
+
+
 def _cost(s, order):
     b, quote = Decimal(s.liquidity), _decimals(s.quote)
     if s.maker == "lmsr":
         return b * _log_mean_exp(quote, order / b)
+    if s.maker == "constant_product":
+        return _product_cost(_decimals(s.reserves), order)
     quote[quote.argmax()] += 1 - np.maximum(quote, 0).sum()
     return b * (_quadratic_potential(quote + order / (2 * b)) - _quadratic_potential(quote))
 

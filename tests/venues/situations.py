@@ -5,16 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msrlab.agents.utility import EXPONENTIAL, LOG
+from msrlab.agents.utility import EXPONENTIAL, LOG, registry  # noqa: F401 (it implements `bid`)
 from msrlab.exchange.compiled.kernel import entry
 from msrlab.exchange.rules.room import CASH, Room
 from msrlab.exchange.search.many_bands import Memory, best_response
 from msrlab.exchange.search.preferences import Preferences
+from msrlab.exchange.venues.constant_product.trading import MOST_HELD, Pool, best_swap
 from msrlab.exchange.venues.lmsr.curves import Maker
 from msrlab.exchange.venues.quadratic.maker import QuadraticMaker
 
 PAIRINGS = [
-    (maker, trader) for maker in ("lmsr", "quadratic") for trader in ("exponential", "kelly")
+    (maker, trader)
+    for maker in ("lmsr", "quadratic", "constant_product")
+    for trader in ("exponential", "kelly")
 ]
 
 
@@ -47,10 +50,20 @@ class Situation:
         if self.band_of is None:
             self.band_of = np.arange(bands)
 
+    @property
+    def reserves(self):
+        """At a constant-product maker, whose `liquidity` is the largest of them."""
+        return self.liquidity * (self.quote.min() / self.quote)
+
 
 @entry
 def _respond(maker, trader, room, order, memory):
     return best_response(maker, trader, room, order, memory)
+
+
+@entry
+def _swap(pool, trader, room, order, memory):
+    return best_swap(pool, trader, room, order, memory)
 
 
 def solve(s):
@@ -70,7 +83,12 @@ def solve(s):
     losses = np.zeros(bands) if s.losses is None else s.losses
     room = Room(s.held, s.caps, float(s.budget), CASH, *terms, False, s.losses is not None, losses)
     order, *memory = np.full((5, bands), np.nan)
-    _respond(maker, trader, room, order, Memory(np.array([1.0, 0.0]), *memory))
+    memory = Memory(np.array([1.0, 0.0]), *memory)
+    if s.maker == "constant_product":
+        pool = Pool(float(s.liquidity), s.reserves, np.log(s.reserves), np.empty(bands))
+        _swap(pool, trader, room, order, memory)
+    else:
+        _respond(maker, trader, room, order, memory)
     return order - (s.held + order).min()
 
 
@@ -150,6 +168,7 @@ def extreme(seed, maker, trader, bands):
         weights[random.integers(n)] = 1.0
         return weights / weights.sum()
 
-    return situation(
-        random, maker, trader, bands, lambda: 10 ** random.uniform(-6, 12), probabilities
-    )
+    s = situation(random, maker, trader, bands, lambda: 10 ** random.uniform(-6, 12), probabilities)
+    if maker == "constant_product":
+        s.caps = np.minimum(s.caps, np.maximum(s.held, MOST_HELD * s.liquidity))
+    return s

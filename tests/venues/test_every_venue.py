@@ -49,7 +49,7 @@ def test_price_bands_halt_it(kind):
 def test_the_loss_bound_is_reached_and_not_passed(kind):
     size = widest(kind)
     opening = [0.1, 0.9] if size == 2 else [0.1, 0.3, 0.6]
-    agents = [poster((str(size - 1), 50, 0.9)), sender({"0": 1e5})]
+    agents = [poster((str(size - 1), 50, 0.9)), sender({"0": 1e8})]
     market = main(msrlab.run(at_venue(kind, agents, size, opening=opening)))
     assert market["trades"] and -min(market["maker_payoff"]) == approx(market["loss_bound"])
 

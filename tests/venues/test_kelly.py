@@ -93,3 +93,31 @@ def test_it_never_pays_a_fee_that_could_ruin_it():
     rules = {"fee": 1, "max_order": 20}
     run = msrlab.run(scenario([trader], 3, 1000, opening=[0.02, 0.49, 0.49], rules=rules))
     assert len(run.trades) > 1 and run.summary["agents"]["a0"]["payoff"][2] > -10 - 1e-9
+
+
+@pytest.mark.parametrize("kind", ["lmsr", "quadratic", "constant_product"])
+def test_one_who_is_certain_stakes_everything_once(kind):
+    run = msrlab.run(at_venue(kind, [kelly(30, 1.0, times=[1, 2, 3])]))
+    agent = run.summary["agents"]["a0"]
+    assert agent["payoff"][1] == approx(-30) and agent["gain"] == approx(agent["payoff"][0])
+    assert len(run.trades) == 1 and main(run)["linear_pool"] == approx([1, 0])
+    assert run.audit() == []
+
+
+@pytest.mark.parametrize(("chance", "trust"), [(0.9, 0.25), (1.0, 0.6), (0.0, 0.5), (0.7, 1.0)])
+def test_a_price_taker_who_trusts_the_quote_bets_that_much_less(chance, trust):
+    tables = scenario([kelly(100, chance, trust=trust, times=[1])], liquidity=1e12)
+    bet = (1 - trust) * 100 * (2 * chance - 1)
+    assert msrlab.run(tables).summary["agents"]["a0"]["payoff"] == approx([bet, -bet], abs=1e-6)
+
+
+def test_trust_leaves_its_odds_within_a_band_alone():
+    trader = {"strategy": "kelly", "cash": 1, "belief": [0.2, 0.2, 0.6], "trust": 0.5, "rate": 0}
+    run = msrlab.run(at_venue("lmsr", [trader], 3, {"bands": {"a": ["0"], "b": ["1", "2"]}}))
+    assert run.summary["economy"]["linear_pool"] == approx([0.35, 0.65 / 4, 0.65 * 3 / 4])
+
+
+def test_trust_needs_a_quote_of_every_outcome():
+    trader = {"strategy": "kelly", "cash": 1, "belief": [0.2, 0.2, 0.6], "trust": 0.5}
+    with pytest.raises(msrlab.InputError, match="no belief to herd on"):
+        msrlab.run(at_venue("square_loss", [trader], 3))

@@ -1,3 +1,4 @@
+import numpy as np
 from pytest import approx
 
 import msrlab
@@ -24,3 +25,11 @@ def test_a_run_and_its_study_count_a_books_fills_once():
     run, row = study.run(0), study.runs.iloc[0]
     assert row["volume"] == approx(run.trades["size"].sum() / 2) and row["volume"] > 0
     assert run.summary["business"]["bilateral_share"] == approx(row["bilateral_share"])
+
+
+def test_three_of_a_pushs_five_points_stay_and_more_with_trust_or_depth():
+    """Rasooly and Rozzi's own script gives a mean fixing of 0.5301."""
+    cells = msrlab.study("field_push", 1, overrides={"study.replications": 100}).summary["cells"]
+    assert cells[0]["metrics"]["fixing"]["mean"] == approx(0.5301, abs=0.001)
+    left = np.reshape([cell["metrics"]["distortion"]["mean"] for cell in cells], (3, 3))
+    assert np.diff(left, axis=1).min() > 0.002 and np.diff(left, axis=0).max() < -0.002
