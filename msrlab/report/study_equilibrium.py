@@ -6,7 +6,7 @@ from typing import Any
 from msrlab.report.study_numbers import Summary, cells_named, column, mean, setting
 
 LAPS_SHOWN = 6
-SMALL = 0.01  # Of a member's gain.
+SMALL, LOOSE = 0.01, 0.5  # Of a member's gain.
 
 
 def without_adapting(summary: Summary) -> str:
@@ -29,8 +29,9 @@ def choice_notes(summary: Summary) -> Iterator[str]:
         "Regret is what one member gains by the best change that it was found to have alone, "
         "measured on fresh seeds."
     )
+    loose = set()
     for cell in summary["cells"]:
-        found, label = cell["equilibrium"], cell["label"]
+        found, where = cell["equilibrium"], f" in {cell['label']}" * (len(summary["cells"]) > 1)
         if found["circle"]:
             ending = (
                 "The runs draw from the mixture shown."
@@ -38,11 +39,20 @@ def choice_notes(summary: Summary) -> Iterator[str]:
                 else "No equilibrium was found: the runs use the settings with the least regret."
             )
             circle = _circle(found["circle"])
-            yield f"In {label}, best replies go round in a circle: {circle}. {ending}"
+            yield f"Best replies go round in a circle{where}: {circle}. {ending}"
         for name in _discontented(summary, cell):
             party = cell["adapt"][name]
-            who = name if party["members"] == 1 else f"one of {name}"
-            yield f"In {label}, {who} would still gain by: {_settings(name, party['better'])}."
+            who = name if party["members"] == 1 else f"One of {name}"
+            yield f"{who} would still gain{where} by changing to: {_settings(name, party['better'])}."
+        for name, party in cell["adapt"].items():
+            width = float(party["regret_high"] or 0) - float(party["regret_low"] or 0)
+            if width > LOOSE * _gain_of_one(summary, cell, name) > 0:
+                loose.add(name)
+    if loose:
+        yield (
+            f"Beside its gain, the regret of {' and '.join(sorted(loose))} is unsure, and so are "
+            "its settings: raise its replications."
+        )
     yield from _on_bounds(summary)
 
 
@@ -90,10 +100,14 @@ def assumptions(summary: Summary) -> Iterator[str]:
 def _discontented(summary: Summary, cell: dict[str, Any]) -> Iterator[str]:
     """Those whose regret is clearly more than a trifle."""
     for name, party in cell["adapt"].items():
-        gain = mean(cell, f"gain.{name}" if name in summary["adapt"] else "attacker_gain")
-        each = abs(gain or 0.0) / max(party["taking_part"], 1)
+        each = _gain_of_one(summary, cell, name)
         if party["better"] and float(party["regret_low"] or 0) > SMALL * each:
             yield name
+
+
+def _gain_of_one(summary: Summary, cell: dict[str, Any], name: str) -> float:
+    gain = mean(cell, f"gain.{name}" if name in summary["adapt"] else "attacker_gain")
+    return abs(gain or 0.0) / max(int(cell["adapt"][name]["taking_part"]), 1)
 
 
 def _on_bounds(summary: Summary) -> Iterator[str]:

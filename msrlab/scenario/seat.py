@@ -41,10 +41,10 @@ def check_seat(
         raise KeyProblem("seat: its orders answer one run: remove it, or the study or series")
     with at_key("seat.agent"):
         group = groups[position_of(seat.agent, [each.name for each in groups], "agent")]
-    if not group.markets:
+    if not (group.markets and group.present):
         raise KeyProblem(f"seat.agent: {group.name} visits no market: choose one that does")
-    if seat.member >= group.members:
-        raise KeyProblem(f"seat.member: give one from 0 to {group.members - 1}")
+    if seat.member >= group.present:
+        raise KeyProblem(f"seat.member: give one from 0 to {group.present - 1}")
     widths = {listings[market].name: len(listings[market].bands) for market in group.markets}
     for number, order in enumerate(seat.orders, 1):
         with at_key(f"seat.orders.{number}"):

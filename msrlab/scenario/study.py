@@ -142,7 +142,7 @@ class Adapt(Table):
     __pydantic_extra__: dict[str, Bounds]
 
     replications: Annotated[Count, Field(le=10_000)] = 100
-    """How many seeds each choice is tried on. The best are compared on four times as many."""
+    """How many seeds each choice is tried on. The best are compared on more."""
 
     @model_validator(mode="before")
     @classmethod

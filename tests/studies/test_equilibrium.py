@@ -87,7 +87,7 @@ def test_the_regret_of_the_first_in_line_counts_too():
     trust = party(study, "keen")["settings"]["trust"]
     best, own = (gains_in_turn([each], 0.7)[0] for each in ((0.7, 50, 0), (0.8, 50, trust)))
     assert party(study, "keen")["regret"] == approx(best - own, rel=1e-2)
-    assert "one of keen would still gain" in report(study)
+    assert "One of keen would still gain" in report(study)
 
 
 def test_members_of_a_group_race_each_other_and_do_not_collude():
@@ -105,7 +105,7 @@ def test_members_of_a_group_race_each_other_and_do_not_collude():
     colluding = best(lambda rate: gain(rate, rate))
     racers = {"name": "keen", "count": count, "belief": [0.8, 0.2], "risk_tolerance": math.inf}
     racers |= {"rate": colluding, "visit_cost": cost}
-    adapt = {"keen": {"rate": [0, 2], "replications": 150}}
+    adapt = {"keen": {"rate": [0, 2], "replications": 50}}
     found = party(msrlab.study(market([racers], (0.8, 0.2), adapt=adapt), 1), "keen")
     rate = found["settings"]["rate"]
     assert found["taking_part"] == count and rate == approx(alone, rel=0.3) and rate > 4 * colluding

@@ -3,6 +3,7 @@
 from pytest import approx
 
 import msrlab
+from msrlab.report.study_verdict import verdict
 from msrlab.report.study_words import failure_notes
 
 
@@ -61,3 +62,12 @@ def test_more_liquidity_costs_more_and_in_the_end_is_less_accurate():
     assert cells.maker_loss.is_monotonic_increasing
     assert cells.label[cells.abs_error.idxmin()] in ("liquidity 100", "liquidity 300")
     assert cells.dominated.tolist()[3:] == [True, True]
+
+
+def test_watchers_who_adapt_make_a_limit_needless():
+    overrides = {"study.replications": 40, "study.adapt.watchers.replications": 16}
+    summary = msrlab.study(
+        "watchers", 1, overrides=overrides | {"study.attack.replications": 2}
+    ).summary
+    assert (summary["attacker_only"]["choice"], summary["choice"]) == (0, 1)
+    assert "honest traders' replies change the best rule" in " ".join(verdict(summary))

@@ -84,7 +84,7 @@ class AttackingParty:
         return Attacks.of(found[0])
 
     def _rise(self, own: Attacks, other: Attacks, prospects: Prospects, purpose: int) -> Rise:
-        seeds = self._game.seeds(purpose, max(self._spec.replications, FEWEST_SEEDS), 1)[1]
+        seeds = self._game.seeds(purpose, max(self._spec.replications, FEWEST_SEEDS), 1).final
         before, after = (
             [self._gains(met[:-1], attacks, seeds) for met, _ in prospects]
             for attacks in (own, other)

@@ -1,5 +1,6 @@
 """One cell as a game: who plays, on which seeds, and how a gain is told from chance."""
 
+import itertools
 import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -17,8 +18,15 @@ from msrlab.studies.tactics import AS_WRITTEN, Tactics
 
 # Each purpose has seeds of its own, this far below the study's.
 SEARCHING, SEARCHING_AFRESH, MEASURING = 300_000, 600_000, 900_000
+MOST_SEEDS = 250_000  # For each purpose.
 FEWEST_BLOCKS = 4
-NEGLIGIBLE = 1e-5  # Of a party's gain.
+NEGLIGIBLE, WORTH_DECIDING = 1e-5, 0.02  # Of a party's gain.
+
+
+class Seeds(NamedTuple):
+    scan: range
+    final: range  # For the best few of the scan.
+    decider: range  # For a gain that may be chance, and may also be large.
 
 
 @dataclass(frozen=True)
@@ -52,13 +60,15 @@ class Game:
     def tactics(self, profile: Profile) -> Tactics:
         return profile[-1].tactics if self.spec.attack else AS_WRITTEN
 
-    def seeds(self, purpose: int, replications: int, block: int) -> tuple[range, range]:
-        """Whole blocks to scan on, and four times as many others to compare the best on."""
+    def seeds(self, purpose: int, replications: int, block: int) -> Seeds:
+        """Each part has whole blocks, and four times as many as the one before."""
         start = self.first_seed - purpose
         if self.exact:
-            return range(start, start + 1), range(start, start + 1)
+            return Seeds(*[range(start, start + 1)] * 3)
         count = block * max(FEWEST_BLOCKS, math.ceil(replications / block))
-        return range(start, start + count), range(start + count, start + 5 * count)
+        last = start + min(21 * count, MOST_SEEDS - MOST_SEEDS % block)
+        ends = start, start + count, start + 5 * count, last
+        return Seeds(*itertools.starmap(range, itertools.pairwise(ends)))
 
 
 class Rise(NamedTuple):
@@ -89,6 +99,10 @@ class Rise(NamedTuple):
     @property
     def is_clear(self) -> bool:
         return self.mean > self.margin + NEGLIGIBLE * self.size + 1e-9
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return self.mean > 0 and not self.is_clear and self.margin > WORTH_DECIDING * self.size
 
     @property
     def share(self) -> float:

@@ -19,7 +19,14 @@ from msrlab.studies.climb import Point, apart, first_highest
 from msrlab.studies.equilibrium.choices import STAYING_OUT, Choice
 from msrlab.studies.equilibrium.deviant import WithDeviant
 from msrlab.studies.equilibrium.dynamics import Profile, Prospects, Reply
-from msrlab.studies.equilibrium.game import MEASURING, SEARCHING, SEARCHING_AFRESH, Game, Rise
+from msrlab.studies.equilibrium.game import (
+    MEASURING,
+    SEARCHING,
+    SEARCHING_AFRESH,
+    Game,
+    Rise,
+    Seeds,
+)
 from msrlab.studies.search import along, share_along
 
 Values: TypeAlias = tuple[float, ...]
@@ -28,6 +35,7 @@ STEPS, EXACT_STEPS = 8, 32  # Along each range, before looking closer.
 HALVINGS, EXACT_HALVINGS = 3, 6
 MOST_CROSSED = 3  # With more keys, their ends and middles are too many to cross.
 FINALISTS, APART = 3, 0.05
+WIDE = 0.1  # Of the gain. A regret that is less sure than this is measured on more seeds.
 
 
 class Change(NamedTuple):
@@ -43,29 +51,32 @@ class HonestParty:
         self._game, self._place, self.options = game, place, game.options[place]
         self._gains, self.reply = cache(self._run), cache(self._reply)
 
-    def _seeds(self, purpose: int) -> tuple[range, range]:
+    def _seeds(self, purpose: int) -> Seeds:
         game = self._game
         replications = game.spec.adapt[self.options.agent].replications
         return game.seeds(purpose, replications, game.method.block)
 
     def _reply(self, own: Choice, prospects: Prospects) -> Reply:
         """Members first mend their settings, and only then leave or join."""
-        seeds = self._seeds(SEARCHING)[1]
+        seeds = self._seeds(SEARCHING)
         for joins in self._places(own):
             changes = self._finalists(own, prospects, joins, SEARCHING)
-            rises = [self._rise(own, prospects, change, seeds) for change in changes]
-            best = max(range(len(rises)), key=lambda at: rises[at].rank, default=None)
-            if best is None or not rises[best].is_clear:
+            rises = {change: self._rise(own, prospects, change, seeds.final) for change in changes}
+            best, rise = max(rises.items(), key=lambda each: each[1].rank)
+            if rise.is_in_doubt:
+                rise = self._rise(own, prospects, best, seeds.decider)
+                rise = rise._replace(margin=rise.margin / 2)  # It has led on other seeds already.
+            if not rise.is_clear:
                 continue
-            values, count = changes[best].values, own.taking_part
+            values, count = best.values, own.taking_part
             if values is None or joins:
                 values = own.values if count or values is None else values
                 count = self._room(own, prospects, values, joins)
-            return Reply(Choice(values, count) if count else STAYING_OUT, rises[best].share)
+            return Reply(Choice(values, count) if count else STAYING_OUT, rise.share)
         return Reply(own, 0.0)
 
     def gain(self, profile: Profile, other: Choice) -> float:
-        own, seeds = profile[self._place], self._seeds(SEARCHING)[1]
+        own, seeds = profile[self._place], self._seeds(SEARCHING).final
         changes = [Change(False, other.values)] if own.taking_part and other.taking_part else []
         if other.taking_part != own.taking_part:
             joins = other.taking_part > own.taking_part
@@ -85,7 +96,7 @@ class HonestParty:
 
     def alternatives(self, own: Choice, prospects: Prospects) -> list[tuple[Choice, Rise]]:
         """For one member, as a search on new seeds ranks them, and measured on others again."""
-        ranked_on, measured_on = self._seeds(SEARCHING_AFRESH)[1], self._seeds(MEASURING)[1]
+        ranked_on, measured_on = self._seeds(SEARCHING_AFRESH).final, self._seeds(MEASURING)
         changes = [
             change
             for joins in self._places(own)
@@ -94,13 +105,13 @@ class HonestParty:
         if own.taking_part > 1 and self.options.come_together:
             changes += self._finalists(own, prospects, False, SEARCHING_AFRESH, first=True)
         changes.sort(key=lambda change: -self._rise(own, prospects, change, ranked_on).rank)
-        return [
-            (
-                STAYING_OUT if change.values is None else Choice(change.values, 1),
-                self._rise(own, prospects, change, measured_on),
-            )
-            for change in changes
-        ]
+        found = []
+        for change in changes:
+            rise = self._rise(own, prospects, change, measured_on.final)
+            if min(rise.margin, rise.mean + rise.margin) > WIDE * rise.size:
+                rise = self._rise(own, prospects, change, measured_on.decider)
+            found.append((STAYING_OUT if change.values is None else Choice(change.values, 1), rise))
+        return found
 
     def _places(self, own: Choice) -> list[bool]:
         """Whether there is a member who takes part, and one who might join."""
@@ -111,7 +122,9 @@ class HonestParty:
 
         def is_too_many(count: int) -> bool:
             leaving = Change(False, None)
-            rise = self._rise(Choice(values, count), prospects, leaving, self._seeds(SEARCHING)[1])
+            rise = self._rise(
+                Choice(values, count), prospects, leaving, self._seeds(SEARCHING).final
+            )
             return rise.mean >= 0 if joins else rise.mean > 0
 
         now = own.taking_part
@@ -121,7 +134,7 @@ class HonestParty:
     def _finalists(
         self, own: Choice, prospects: Prospects, joins: bool, purpose: int, first: bool = False
     ) -> list[Change]:
-        seeds, heights = self._seeds(purpose)[0], dict[Point, float]()
+        seeds, heights = self._seeds(purpose).scan, dict[Point, float]()
 
         def height(point: Point) -> float:
             if point not in heights:
