@@ -43,7 +43,8 @@ def choice_notes(summary: Summary) -> Iterator[str]:
         for name in _discontented(summary, cell):
             party = cell["adapt"][name]
             who = name if party["members"] == 1 else f"One of {name}"
-            yield f"{who} would still gain{where} by changing to: {_settings(name, party['better'])}."
+            better = _settings(name, party["better"])
+            yield f"{who} would still gain{where} by changing to: {better}."
         for name, party in cell["adapt"].items():
             width = float(party["regret_high"] or 0) - float(party["regret_low"] or 0)
             if width > LOOSE * _gain_of_one(summary, cell, name) > 0:

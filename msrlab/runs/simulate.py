@@ -80,7 +80,7 @@ class Simulation:
     def next_arrival(self, index: int, member: int | None = None) -> Arrival | None:
         """Go on until a member of the group is about to act; or to the end, with None."""
         group = self.world.plan.groups[index]
-        if index not in self._present:
+        if index not in self._present or (member or 0) >= group.present:
             found = None
         elif not group.spec.traits.compiled or group.log is not None:
             found = self._next_alone(group, member)
@@ -167,7 +167,7 @@ class Simulation:
 
     def _next_together(self, group: Group, member: int | None) -> int | None:
         """One event brings all members. The first of those still waiting has had its pause."""
-        crowd, ranks = self._crowd, range(group.first, group.first + group.members)
+        crowd, ranks = self._crowd, range(group.first, group.first + group.present)
         following = int(crowd.waiting[0]) + 1 if len(crowd.waiting) else ranks.stop
         wanted = following if member is None else group.first + member
         if not ranks.start < following <= wanted < ranks.stop:

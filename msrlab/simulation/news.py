@@ -70,7 +70,7 @@ def _share_errors(world: World) -> None:
     """They go on the tape, as the first news that each group has."""
     for index, group in enumerate(world.plan.groups):
         if size := group.spec.shared_error:
-            random = stream(world.seed, "agents", group.name, "shared_error")
+            random = stream(world.seed, "agents", group.whole, "shared_error")
             (error,) = draw_errors(size, 1, len(world.plan.outcomes), random)
             traders, journal = world.traders, world.operator.journal
             tell_groups(traders, journal, 0.0, np.array([index]), error, about="shared error")

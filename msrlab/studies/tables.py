@@ -123,7 +123,7 @@ def cells_frame(summary: dict[str, Any]) -> "pd.DataFrame":
 
 
 def _adapted(cell: dict[str, Any]) -> dict[str, Any]:
-    columns = {}
+    columns: dict[str, Any] = {}
     for name, party in cell.get("adapt", {}).items():
         own = {k.removeprefix(f"agents.{name}."): v for k, v in party["settings"].items()}
         own = {key: value[0] if isinstance(value, list) else value for key, value in own.items()}

@@ -5,6 +5,7 @@ from pytest import approx
 import msrlab
 from tests.dashboard.pages import charts_of, control, tab_of, text_of, turn_to
 from tests.studies.making import DRAWN, LIMITS, WHALE, everything, study_of
+from tests.studies.test_equilibrium import inspection
 
 
 def press(app, label):
@@ -44,3 +45,11 @@ def test_a_scenarios_study_runs_when_asked(dashboard):
     tab_of(app).work.job.result.result()
     turn_to(app, "Studies")
     assert len(charts_of(app)) == 2 and "Assumptions" in text_of(app)
+
+
+def test_an_equilibrium_is_shown_beside_the_attackers_own_reply(dashboard, tmp_path):
+    made = inspection(replications=8, vary={"agents.watcher.visit_cost": [5, 50]})
+    msrlab.study(made, 1, out=tmp_path / "out")
+    text = text_of(dashboard(tmp_path / "out"))
+    for words in ("What each party chose", "round in a circle", "If only the attacker adapts, the"):
+        assert words in text

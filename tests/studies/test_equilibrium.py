@@ -184,8 +184,8 @@ def test_workers_and_a_stop_change_nothing(tmp_path):
     assert resumed.runs.equals(whole.runs)
 
 
-def test_a_member_on_its_own_has_its_groups_news_and_terms():
-    crowd = HONEST | {"times": [5]}
+def test_a_member_on_its_own_has_its_groups_error_news_and_terms():
+    crowd = HONEST | {"times": [5], "shared_error": 0.3}
     tables = {
         "rules": {"groups": {"honest": {"fee": 0.01}}},
         "shocks": [{"name": "loss", "times": [1], "to": ["honest"], "exposure": [-50, 0]}],
@@ -212,6 +212,9 @@ def test_a_member_on_its_own_has_its_groups_news_and_terms():
 def test_absent_members_never_trade(strategy, timing):
     crowd = HONEST | {"belief": [0.8, 0.2], "strategy": strategy, "absent": 1} | timing
     assert set(msrlab.run(market([crowd])).trades["account"]) == {0, 1}
+    live = msrlab.start(market([crowd]))
+    assert {each.member for each in iter(lambda: live.next_arrival("honest"), None)} == {0, 1}
+    assert msrlab.start(market([crowd])).next_arrival("honest", 2) is None
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def test_more_liquidity_costs_more_and_in_the_end_is_less_accurate():
 
 
 def test_watchers_who_adapt_make_a_limit_needless():
-    overrides = {"study.replications": 40, "study.adapt.watchers.replications": 16}
+    overrides = {"study.replications": 160, "study.adapt.watchers.replications": 16}
     summary = msrlab.study(
         "watchers", 1, overrides=overrides | {"study.attack.replications": 2}
     ).summary

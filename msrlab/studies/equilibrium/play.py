@@ -34,7 +34,7 @@ def _drawn(mixture: Sequence[tuple[Action, float]], seed: int, party: str) -> Ac
 
 
 def run_play(cell: Cell, play: Play, seeds: range, method: Method) -> bytes:
-    mixes = any(len(own) > 1 for own in (*play.choices, play.attacks))
+    mixes = max(len(play.attacks), *map(len, play.choices)) > 1
     size, parts = method.block if mixes else len(seeds), []
     for start in range(0, len(seeds), size):
         settings, tactics = play.in_block(seeds[start])
