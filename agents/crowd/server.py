@@ -10,6 +10,7 @@ from msrlab.agents.crowd.arrivals import Arrivals, Queue, draw_ahead, empty_queu
 from msrlab.agents.crowd.burst import burst
 from msrlab.agents.traders import Traders
 from msrlab.exchange.arrays import Indices
+from msrlab.exchange.compiled.repeated import Repeated
 from msrlab.exchange.operator import Operator
 
 CHUNK = 16384  # Long enough to hide the calls, short enough to stay in the processor's cache.
@@ -24,6 +25,7 @@ class Crowd:
         self._chunk = min(max(expected, SHORTEST_CHUNK), CHUNK)
         self._arrivals, self._queue = arrivals, empty_queue(self._chunk)
         self._rows_each = len(operator.listings) * operator.rows_per_order
+        self._kernel = Repeated(burst)
         self._next = math.nan  # The time of the next arrival; NaN while the queue is empty.
         self._drawn_all = not len(arrivals.streams)
 
@@ -45,7 +47,8 @@ class Crowd:
         """Serve these accounts, one after another, at this instant."""
         count = len(accounts)
         draws = random.bit_generator.random_raw(count) if random else np.zeros(count, np.uint64)
-        queue = Queue(np.array([0, count]), np.full(count, time), accounts.astype(np.int64), draws)
+        times = np.full(count, time, float)
+        queue = Queue(np.array([0, count]), times, accounts.astype(np.int64), draws)
         while not math.isnan(self._burst(queue, math.inf)):
             pass
 
@@ -57,5 +60,6 @@ class Crowd:
 
     def _burst(self, queue: Queue, until: float) -> float:
         self.operator.make_room(self._rows_each, deals=0 if self.meetings is None else CHUNK)
-        exchange = self.operator.exchange
-        return burst(self.traders, exchange, self.meetings, queue, float(until), self._rows_each)
+        state = self.traders, self.operator.exchange, self.meetings
+        following: float = self._kernel.call((*state, queue, float(until), self._rows_each))
+        return following

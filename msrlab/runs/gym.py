@@ -36,7 +36,7 @@ class Environment(gymnasium.Env[Vector, Vector]):
         listings = [plan.listings[market] for market in group.markets]
         if size is None:
             size = LIQUIDITIES * max(listing.liquidity for listing in listings) or SIZE_AT_A_BOOK
-        if not (isinstance(size, Real) and 0 < size <= LARGEST_ORDER):
+        if not (isinstance(size, float | Real) and 0 < float(size) <= LARGEST_ORDER):
             raise InputError(f"size is {size!r}: give a number of shares above 0")
         if reward not in ("gain", "expected"):
             raise InputError(f'reward is {reward!r}: give "gain" or "expected"')
