@@ -9,14 +9,17 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from msrlab.exchange.arrays import Indices, Matrix, Vector
+from msrlab.scenario.counts import Law, PerUnit
 from msrlab.scenario.event import Asked, Event, Outcomes, require_distinct
-from msrlab.scenario.fields import LARGEST_AMOUNT, MOST_OUTCOMES, is_by_question
-from msrlab.scenario.problems import at_key
+from msrlab.scenario.fields import LARGEST_AMOUNT, MOST_OUTCOMES, Table, form_of, is_by_question
+from msrlab.scenario.problems import at_key, explain
 
 AND = " & "
 RESERVED = ("correlation", "given", "around", "concentration", "law", "per_unit")
+MODELS: dict[str, type[Table]] = {"(law)": Law, "(per unit)": PerUnit}
 MOST_CORRELATION = 0.99
 # The trapezoid rule on these points is exact to rounding, up to that correlation.
 FACTOR = np.linspace(-9, 9, 451)
@@ -33,7 +36,7 @@ class Combinations(Outcomes):
         for name, part in given.items():
             question = self.question(name)
             with _of(name):
-                total += question.outcomes.amounts(_numbers(part))[question.answer]
+                total += question.outcomes.amounts(_numbers(part, "(per unit)"))[question.answer]
         return total
 
     def probabilities(self, given: Any) -> Vector:
@@ -122,7 +125,13 @@ def _of(question: str) -> Iterator[None]:
         raise ValueError(f"{question}: {error}") from None
 
 
-def _numbers(part: Any) -> Any:
+def _numbers(part: Any, formula: str = "(law)") -> Any:
+    """One question's part of a vector, checked."""
+    if form_of(part) == formula:
+        try:
+            return MODELS[formula].model_validate(part)
+        except ValidationError as error:
+            raise ValueError(str(explain(error, part))) from None
     items: Any = (
         part.values() if isinstance(part, dict) else part if isinstance(part, list) else [part]
     )

@@ -152,10 +152,10 @@ def _holdings(world: World, focus: Focus, traded_law: Vector) -> tuple[Holdings,
         unhedged[:] = math.nan
     sides = (VENUES[listing.kind].rows_per_fill for listing in plan.listings)
     volume = sum(size / count for size, count in zip(sizes.tolist(), sides, strict=True))
-    laws = true_law(world, focus.market), attack.after_tampering(world, traded_law)
+    law, traded = true_law(world, focus.market), attack.after_tampering(world, traded_law)
     by_group = stands.group_gain, stands.payoff, stands.bound_counts
     honest = np.array([not is_dishonest(group) for group in plan.groups], bool)
-    return Holdings(*laws, loss, *by_group, exposed, unhedged, honest), volume
+    return Holdings(law, traded, loss, *by_group, exposed, unhedged, honest), volume
 
 
 def _attack(world: World, baseline: World, attacker: int, large: float) -> dict[str, float]:

@@ -152,6 +152,15 @@ def test_exposures_and_signals_name_one_question():
     assert run.summary["questions"]["bill"]["linear_pool"] == approx([0.75, 0.25])
 
 
+def test_a_question_that_is_a_count_takes_a_law_and_an_amount_per_unit():
+    questions = [{"name": "seats", "outcomes": {"from": 0, "to": 2}}, QUESTIONS[1]]
+    belief = {"seats": {"law": "binomial", "probability": 0.5}, "bill": [0.5, 0.5]}
+    agent = {"belief": belief, "risk_tolerance": 1, "exposure": {"seats": {"per_unit": 3}}}
+    run = msrlab.run(scenario([agent], [], {"questions": questions}))
+    assert run.summary["questions"]["seats"]["linear_pool"] == approx([0.25, 0.5, 0.25])
+    assert run.plan.groups[0].exposure.tolist() == [0, 0, 3, 3, 6, 6]
+
+
 EVEN = {"growth": [0.3, 0.4, 0.3], "bill": [0.5, 0.5]}
 CIRCLE = {"growth": {"given": "bill", "passes": [1]}, "bill": {"given": "growth", "low": [1]}}
 

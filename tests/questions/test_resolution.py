@@ -87,6 +87,19 @@ def test_a_study_judges_each_market_by_what_could_be_known_at_its_fixing():
     assert cell["brier_score.first"] > cell["brier_score.second"]
 
 
+def test_welfare_is_taken_before_an_early_result():
+    exposure, law = np.array([0, -80, 0, -80]), np.array([0.45, 0.05, 0.1, 0.4])
+    agent = {"risk_tolerance": 50, "times": [1, 3], "exposure": exposure}
+    yes, no = (
+        msrlab.run(staged(agent, f"{first} & yes")).summary["agents"]["a"]["payoff"]
+        for first in ("yes", "no")
+    )
+    wealth = exposure + np.r_[yes[:2], no[2:]]
+    gain = 50 * math.log(law @ np.exp(-exposure / 50) / (law @ np.exp(-wealth / 50)))
+    cell = msrlab.study(staged(agent, study={"replications": 1000}), 1).cells.iloc[0]
+    assert cell.honest_gain_low < gain < cell.honest_gain_high < cell.honest_gain_low + 0.3 * gain
+
+
 def test_an_attack_on_one_market_is_judged_by_what_it_does_to_another():
     herder = {"strategy": "herder", "trust": 1, "risk_tolerance": 1e12, "times": [1.5]}
     tables = staged(herder, study={"replications": 2})
