@@ -3,7 +3,7 @@
 import math
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -196,11 +196,25 @@ def _holdings(board: Board, market: int, band: int) -> None:
         threshold = board.sitting.group.spec.threshold_paid
         how = "times" if threshold is None else f"if {percent(threshold)} is reached by"
         notes.append(f"You are paid {amount(view.stake)} {how} the fixing of {view.target}.")
+    notes += _on_the_fixing(board.game.plan, market, matters=bool(view.stake))
     if view.risk_tolerance < math.inf:
         notes.append(f"Risk tolerance: {amount(view.risk_tolerance)}.")
     terms = view.rules
     notes += [f"{k.label}: {terms[k.name]:g}." for k in ACCOUNT_KEYS if terms[k.name] != k.off]
     caption(" ".join(notes))
+
+
+def _on_the_fixing(plan: Plan, market: int, *, matters: bool) -> Iterator[str]:
+    rules, fixes = plan.scenario.rules, plan.listings[market].fixes
+    span = f"from time {fixes - rules.window_before(fixes):g} to {fixes:g}"
+    if matters or rules.surveillance or rules.fixing == "random":
+        how = {"average": f"mean quote {span}", "random": f"quote at a random moment {span}"}
+        yield f"The fixing is the {how.get(rules.fixing, f'quote at time {fixes:g}')}."
+    if watch := rules.surveillance:
+        yield (
+            f"Raising a price by more than {watch.move:g} within {watch.window:g} of it "
+            f"is fined {amount(watch.fine)}."
+        )
 
 
 def _orders(board: Board) -> None:
