@@ -8,7 +8,7 @@ from msrlab.figures.files import inline
 from msrlab.report import fit as words
 from msrlab.report.html import document, each, section_html, tag
 
-HALF, WIDE = 390, 700  # The widths of plots.
+HALF, WIDE = 360, 700  # The widths of plots.
 
 
 def page(summary: dict[str, Any], scenario: str) -> str:

@@ -3,7 +3,7 @@
 In log odds, a trader with τ and holdings h trades (τ (belief - z) - h) / (1 + τ), if b is 1.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from msrlab.fitting.judging import interval
 from msrlab.fitting.reading import read_markets
 from msrlab.fitting.search import Search
 
-COLUMNS = {"market": "market", "trader": "trader", "time": "time", "price": "price"}
+COLUMNS: dict[str, Any] = {key: key for key in ("market", "trader", "time", "price")}
 DURATION, PUSH = 10, 0.2
 
 
@@ -29,7 +29,7 @@ class Known(NamedTuple):
     uneven: float = 0.0
     trades: int = 100
 
-    def market(self, random, push=0.0):
+    def market(self, random: np.random.Generator, push: float = 0.0) -> tuple[list[Any], float]:
         """A row for each trade, and the closing log odds."""
         count, centre = self.traders, random.uniform(0.15, 0.85)
         own = logit(random.beta(*self.concentration * np.array([centre, 1 - centre]), count))
@@ -49,19 +49,19 @@ class Known(NamedTuple):
                 rows.append((f"t{who}", time, expit(z), expit(own[who])))
         return rows, z + push
 
-    def log(self, markets, seed):
+    def log(self, markets: int, seed: int) -> pd.DataFrame:
         random = np.random.default_rng(seed)
         rows = [(f"m{at}", *row) for at in range(markets) for row in self.market(random)[0]]
         return pd.DataFrame(rows, columns=[*COLUMNS, "belief"])
 
-    def push_left(self, pairs=1000):
-        def close(seed, push):
+    def push_left(self, pairs: int = 1000) -> float:
+        def close(seed: int, push: float) -> float:
             return self.market(np.random.default_rng(seed), push)[1]
 
         return float(np.mean([close(seed, PUSH) - close(seed, 0) for seed in range(pairs)]) / PUSH)
 
 
-def random_crowd(seed):
+def random_crowd(seed: int) -> Known:
     """Five seeds in a row have the five trusts, and every other five have whims."""
     random = np.random.default_rng([seed, 1])
     return Known(
@@ -75,7 +75,7 @@ def random_crowd(seed):
     )
 
 
-def recovered(crowd, seed):
+def recovered(crowd: Known, seed: int) -> tuple[float, dict[str, float]]:
     """The true `push_left`, and a fit's to 20 markets, without the time that its halves take."""
     real = read_markets(crowd.log(20, seed), where={}, **COLUMNS)
     search = Search(real.paths, Venue(100, 0.5, real.duration), 0).run(lambda: None)

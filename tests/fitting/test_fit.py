@@ -10,6 +10,7 @@ from pytest import approx
 import msrlab
 from msrlab.report.fit import verdict
 from msrlab.subjects import open_subject
+from tests.dashboard.conftest import dashboard as dashboard
 from tests.fitting.made_up import COLUMNS, Known
 
 CROWD = Known(trust=0.9, tolerance=0.4, whim=0.05, traders=60, trades=300)
@@ -61,6 +62,11 @@ def test_a_saved_fit_opens_after_its_scenario_is_edited_and_is_not_overwritten(f
     assert open_subject(str(copy)).fit.scenario["rules"] == {"fee": 1}
     with pytest.raises(msrlab.InputError, match="has been edited"):
         msrlab.load(folder).save(copy)
+
+
+def test_the_dashboard_and_plot_show_both_sets_of_paths(folder, dashboard, command, tmp_path):
+    assert len(dashboard(folder).get("vega_lite_chart")) == 2
+    assert len(command("plot", folder, "--out", tmp_path / "figures").stdout.split()) == 2
 
 
 def test_the_page_keeps_names_as_text_and_has_both_sets_of_paths(folder):
