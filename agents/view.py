@@ -146,7 +146,7 @@ class View(MarketView):
     @property
     def rules(self) -> dict[str, float]:
         """The limits and fees that apply to it now, under their names in `[rules]`."""
-        return terms_in_force(self._operator, self._seat.group)
+        return terms_in_force(self._operator, self._seat.group, self._seat.market)
 
     @property
     def risk_tolerance(self) -> float:
@@ -212,8 +212,8 @@ class Strategy(Protocol):
     def decide(self, view: View) -> Order | None: ...
 
 
-def terms_in_force(operator: Operator, group: int) -> dict[str, float]:
-    terms = operator.exchange.rulebook.terms
+def terms_in_force(operator: Operator, group: int, market: int | None = None) -> dict[str, float]:
+    terms = operator.exchange.rulebook.terms if market is None else operator.terms(market)
     return dict(zip(terms.dtype.names or (), terms[group].item(), strict=True))
 
 

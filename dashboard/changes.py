@@ -9,7 +9,7 @@ from msrlab.scenario.plan import Plan, build_plan
 from msrlab.scenario.source import Source
 
 ADDED = "agents"  # In the settings, this key holds only the agent that was added.
-GROUP_TERMS = "rules.groups."
+GROUP_TERMS, MARKET_TERMS = "rules.groups.", "rules.markets."
 
 
 @dataclass
@@ -70,11 +70,12 @@ class Changes:
         if ADDED in settings:
             settings = settings | {ADDED: [*self.original.data.get(ADDED, []), settings[ADDED]]}
         # A dot in a group's name reads as part of it only once the group has a table.
-        paths = (key.rpartition(".")[0] for key in settings if key.startswith(GROUP_TERMS))
-        groups: dict[str, Any] = {path.removeprefix(GROUP_TERMS): {} for path in paths}
-        if groups:
-            groups |= value_at(self.original.data, "rules.groups") or {}
-            settings = {"rules.groups": groups} | settings
+        for prefix in (GROUP_TERMS, MARKET_TERMS):
+            paths = (key.rpartition(".")[0] for key in settings if key.startswith(prefix))
+            tables: dict[str, Any] = {path.removeprefix(prefix): {} for path in paths}
+            if tables:
+                tables |= value_at(self.original.data, prefix[:-1]) or {}
+                settings = {prefix[:-1]: tables} | settings
         return self.original.changed(settings)
 
     def _plan(self, settings: dict[str, Any]) -> Plan | None:

@@ -5,7 +5,7 @@ from typing import get_args
 
 import streamlit as st
 
-from msrlab.dashboard.changes import ADDED, GROUP_TERMS, Changes
+from msrlab.dashboard.changes import ADDED, GROUP_TERMS, MARKET_TERMS, Changes
 from msrlab.dashboard.choices import choose
 from msrlab.dashboard.controls import select
 from msrlab.dashboard.form import Form, wired
@@ -22,7 +22,7 @@ from msrlab.scenario.groups import Group
 from msrlab.scenario.markets import Market
 from msrlab.scenario.overrides import value_at
 from msrlab.scenario.plan import Plan
-from msrlab.scenario.rules import AccountTerms, Rules, Surveillance
+from msrlab.scenario.rules import AccountTerms, LocalTerms, Rules, Surveillance
 
 EXPOSURE_HELP = "What each member gains in this outcome outside the exchange. A loss is negative."
 BELIEF_HELP = "The other outcomes keep their proportions. A group draws its beliefs around this."
@@ -50,6 +50,10 @@ def _rules(changes: Changes, plan: Plan, market: int | None) -> None:
     names = ["", *(group.name for group in plan.groups)]
     if whose := select("Terms for", names, "terms for", format_func=lambda n: n or "Everybody"):
         terms = Form(changes, f"{GROUP_TERMS}{whose}", AccountTerms, inherits="rules")
+    elif market is not None and (len(plan.listings) > 1 or plan.scenario.rules.markets):
+        name = plan.listings[market].name
+        if st.checkbox("In this market alone", key="terms in market"):
+            terms = Form(changes, f"{MARKET_TERMS}{name}", LocalTerms, inherits="rules")
     terms.values(**{key.name: key.label for key in ACCOUNT_KEYS})
     if plan.bilateral.sources:
         rules.switch("count_deals", "Deals use up the limits")

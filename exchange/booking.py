@@ -3,6 +3,7 @@
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiled.intrinsics import assume, bands, front
 from msrlab.exchange.compiled.kernel import entry, kernel
+from msrlab.exchange.rules.invested_limit import follow_quote
 from msrlab.exchange.rules.registry import tell_of_trade
 from msrlab.exchange.state import Exchange, Ticket, ticket_for
 from msrlab.exchange.tape.columns import Deals, Trades
@@ -15,7 +16,7 @@ def book_trade(
 ) -> None:
     """Leave the account with the netted shares `held_after`, for `cost` and `fee`."""
     trades, held = exchange.trades, bands(exchange.ledger.shares[ticket.account], ticket)
-    tell_of_trade(exchange, ticket, held_after, cost + fee)
+    tell_of_trade(exchange, ticket, held_after, cost)
     row = trades.size[0]
     assume(row >= 0)
     trades.size[0] = row + 1
@@ -65,7 +66,8 @@ def rebook(exchange: Exchange, trades: Trades, deals: Deals) -> None:
         after, paid = front(exchange.scratch.held_after, ticket), trades.cost[row] + trades.fee[row]
         for j in range(ticket.width):
             after[j] = held[j] + trades.shares[row, j]
-        tell_of_trade(exchange, ticket, after, paid)
+        tell_of_trade(exchange, ticket, after, trades.cost[row])
+        follow_quote(exchange, ticket, trades.shares[row])
         copy_into(after, held)
         exchange.ledger.spent[ticket.account, ticket.market] += paid
     for row in range(deals.size[0]):

@@ -22,7 +22,8 @@ def free_cash(exchange: Exchange, account: int) -> float:
             if not rarely(row.settled > 0):
                 free -= max(0.0, spent)
             elif row.winner != CALLED_OFF:
-                free += exchange.ledger.shares[account, row.first + row.winner] - spent
+                profit = exchange.ledger.shares[account, row.first + row.winner] - spent
+                free += profit - profit_fee_rate(exchange, account, market) * max(0.0, profit)
     return free
 
 
@@ -45,11 +46,24 @@ def unscaled_exposure(ledger: Ledger, account: int, outcome: int) -> float:
 
 
 @kernel
+def profit_fee_rate(exchange: Exchange, account: int, market: int) -> float:
+    row = exchange.markets.rows[market].terms_at + exchange.ledger.accounts[account].group
+    rate: float = exchange.rulebook.terms[row].profit_fee
+    return rate
+
+
+@kernel
 def add_payoff(exchange: Exchange, account: int, weight: float, out: Vector) -> None:
     """out += weight x the account's net payoff from trades, deals and fees, by outcome."""
     ledger, markets = exchange.ledger, exchange.markets
     for market in range(len(markets.rows)):
         first, spent = markets.rows[market].first, ledger.spent[account, market]
+        rate = profit_fee_rate(exchange, account, market)
+        if rarely(rate > 0):
+            for k in range(len(out)):
+                band = markets.band_of[market, k]
+                if band != CALLED_OFF:
+                    out[k] -= weight * rate * max(0.0, ledger.shares[account, first + band] - spent)
         if markets.direct:
             held = bands(ledger.shares[account], (market * len(out), len(out)))
             for k in range(len(out)):

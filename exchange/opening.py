@@ -26,14 +26,14 @@ class Charter(NamedTuple):
     direct: bool
     opening: Vector
     log_opening: Vector
-    terms: Records  # By group.
+    terms: Records  # As in `Rulebook`.
     exposure: Matrix  # By group and outcome.
     own_exposure: Matrix
     has_deals: bool
     needs_search: bool  # Whether some best response has no closed form, whatever the venue.
 
 
-def market_rows(listings: Sequence[Listing], **rules: float) -> Records:
+def market_rows(listings: Sequence[Listing], **rules: Sequence[float]) -> Records:
     """The markets' records, with the `rules` that apply to a market as a whole."""
     rows = np.zeros(len(listings), MARKET)
     widths = np.array([len(listing.bands) for listing in listings], np.int64)
@@ -69,7 +69,7 @@ def open_exchange(charter: Charter, accounts: Records, expected_trades: int) -> 
             exposure=charter.exposure.copy(),
             own_exposure=charter.own_exposure,
         ),
-        rulebook=open_rulebook(fresh(charter.terms)),
+        rulebook=open_rulebook(fresh(charter.terms), charter.markets, len(charter.exposure), count),
         # Memory that is never written is never used, so a generous reservation is free.
         trades=empty_trades(expected_trades, widest),
         deals=empty_deals(0, outcomes),

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from msrlab.exchange.arrays import Indices, Matrix, Vector
+from msrlab.exchange.arrays import Indices, Matrix, Records, Vector
 from msrlab.exchange.booking import book_deal
 from msrlab.exchange.compiled.kernel import entry
 from msrlab.exchange.ledger import add_exposure, add_payoff, free_cash
+from msrlab.exchange.rules.registry import change_term
 from msrlab.exchange.state import Exchange
 from msrlab.exchange.submit import submit_from_python
 from msrlab.exchange.tape import Tape
@@ -49,6 +50,11 @@ class Operator:
 
     def shares(self, account: int, market: int) -> Vector:
         return self.exchange.ledger.shares[account, self.columns[market]].copy()
+
+    def terms(self, market: int) -> Records:
+        """By group, as they stand in this market."""
+        rulebook, first = self.exchange.rulebook, self.exchange.markets.rows["terms_at"][market]
+        return rulebook.terms[first : first + len(rulebook.cuts)]
 
     def free_cash(self, account: int) -> float:
         return _free_cash(self.exchange, account)
@@ -142,7 +148,7 @@ class Operator:
             self.exchange = old._replace(trades=more_trades, deals=more_deals)
 
     def change_terms(self, time: float, groups: Indices, rule: str, value: float) -> None:
-        self.exchange.rulebook.terms[rule][groups] = value
+        change_term(self.exchange.rulebook, groups, rule, value)
         self.cancel_orders(groups)  # They were checked against the old terms.
         self.journal.append("rule_changes", time=time, group=groups, rule=rule, value=value)
 

@@ -44,8 +44,17 @@ def mark_resolved(operator: Operator, resolved: Container[str], possible: Flags)
 
 def _pay_market(operator: Operator, time: float, market: int, band: int) -> None:
     ledger, column = operator.exchange.ledger, operator.columns[market].start + band
-    due = ledger.spent[:, market] if band == CALLED_OFF else ledger.shares[:, column]
+    due = ledger.spent[:, market]
+    if band != CALLED_OFF:
+        due = ledger.shares[:, column] - profit_fees_due(operator, market, band)
     _pay(operator, time, market, due)
+
+
+def profit_fees_due(operator: Operator, market: int, band: int) -> Vector:
+    """By account, should `band` win."""
+    ledger, column = operator.exchange.ledger, operator.columns[market].start + band
+    rates: Vector = operator.terms(market)["profit_fee"][ledger.accounts["group"]]
+    return rates * np.maximum(ledger.shares[:, column] - ledger.spent[:, market], 0.0)
 
 
 def _pay(operator: Operator, time: float, market: int, due: Vector) -> None:

@@ -64,6 +64,10 @@ class OrderScratch(NamedTuple):
     order: Vector
     caps: Vector
     losses: Vector
+    capped_by: Vector
+    exempt: Vector
+    netted: Vector
+    invested_after: Vector
     held_after: Vector
     quote_after: Vector
     log_quote_after: Vector
@@ -106,4 +110,4 @@ def market_of(exchange: Exchange, ticket: Ticket) -> Record:
 
 @kernel
 def terms_of(exchange: Exchange, ticket: Ticket) -> Record:
-    return exchange.rulebook.terms[ticket.group]
+    return exchange.rulebook.terms[market_of(exchange, ticket).terms_at + ticket.group]

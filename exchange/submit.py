@@ -6,6 +6,7 @@ from msrlab.exchange.arrays import Vector
 from msrlab.exchange.booking import book_trade
 from msrlab.exchange.compiled.intrinsics import bands, front, lesser, rarely
 from msrlab.exchange.compiled.kernel import entry, kernel
+from msrlab.exchange.rules import invested_limit, price_fee
 from msrlab.exchange.rules.price_band import halt, leaves_band
 from msrlab.exchange.rules.registry import CUT_BITS, barred_by, charges
 from msrlab.exchange.rules.room import (
@@ -61,11 +62,17 @@ def submit(exchange: Exchange, ticket: Ticket, room: Room, order: Vector, cut: i
         capped = within_caps(room, order, fraction, held_after)
         if rarely(capped < fraction):
             fraction, cut = capped, cut | caps_met(room, order, capped)
+        allowed = invested_limit.part_allowed(
+            exchange.venue, exchange, ticket, room, order, fraction
+        )
+        if rarely(allowed < fraction):
+            fraction, cut = allowed, cut | invested_limit.BIT
+            continue
         if rarely(fraction < 1) and fraction * size <= max(DUST * highest(room.held), 1e-30 * size):
             break
         sets = lowest(held_after)
-        cost = preview(exchange.venue, exchange, ticket, order, fraction) - sets
-        fee = charges(exchange, ticket, room, fraction, size)
+        whole = preview(exchange.venue, exchange, ticket, order, fraction)
+        cost, fee = whole - sets, charges(exchange, ticket, room, order, fraction, whole)
         excess, tightest = cost + fee - room.budget, NO_BAND
         if rarely(room.has_losses):
             for j in range(len(order)):
@@ -75,7 +82,7 @@ def submit(exchange: Exchange, ticket: Ticket, room: Room, order: Vector, cut: i
         if rarely(excess > 0) and excess > ROUNDING * (
             abs(cost) + abs(sets) + fraction * abs(lowest(order)) + fee
         ):
-            fraction = _towards_budget(exchange, room, order, fraction, excess, tightest)
+            fraction = _towards_budget(exchange, ticket, room, order, fraction, excess, tightest)
             cut |= room.budget_rule if tightest == NO_BAND else LOSS_LIMIT
         elif rarely(leaves_band(exchange, ticket)):
             fraction, cut = _to_band_edge(exchange, ticket, order, fraction), cut | PRICE_BAND
@@ -101,7 +108,13 @@ def _complete(exchange: Exchange, ticket: Ticket, cost: float, fee: float, cut: 
 
 @kernel
 def _towards_budget(
-    exchange: Exchange, room: Room, order: Vector, fraction: float, excess: float, band: int
+    exchange: Exchange,
+    ticket: Ticket,
+    room: Room,
+    order: Vector,
+    fraction: float,
+    excess: float,
+    band: int,
 ) -> float:
     """A Newton step on the loss in `band`, or else on the worst loss.
 
@@ -114,6 +127,8 @@ def _towards_budget(
     bottom = bottom if band == NO_BAND else band
     for j in range(len(order)):
         slope += exchange.scratch.quote_after[j] * (order[j] - order[bottom])
+    if rarely(room.further.price_fee > 0):
+        slope += price_fee.slope(exchange, ticket, room, order)
     return max(0.0, (fraction - excess / slope) * (1 - 1e-16)) if slope > 0 else 0.0
 
 

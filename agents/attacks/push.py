@@ -75,10 +75,8 @@ class Push:
 
     @cached_property
     def terms(self) -> np.void:
-        exchange = self.operator.exchange
-        terms: np.void = exchange.rulebook.terms[
-            exchange.ledger.accounts["group"][self.accounts[0]]
-        ]
+        group = self.operator.exchange.ledger.accounts["group"][self.accounts[0]]
+        terms: np.void = self.operator.terms(self.market)[group]
         return terms
 
     @cached_property
@@ -105,12 +103,31 @@ class Push:
                 cost, price, shares = cost + asked * min(size, shares), asked, shares - size
         return cost, price
 
+    def price_fee(self, shares: float, cost: float) -> float:
+        """On the order for `shares`, which costs `cost`."""
+        if not (rate := float(self.terms["price_fee"])):
+            return 0.0
+        b = self._listing.liquidity
+        falls = np.expm1(np.minimum(self.order(shares) - cost, 0.0) / b)
+        return -rate * b * float(self.operator.quote(self.market) @ falls)
+
+    def _further_profit_fee(self, change: Vector) -> Vector | float:
+        """By band, as if all its accounts were one."""
+        if not (rate := float(self.terms["profit_fee"])):
+            return 0.0
+        spent = self.operator.exchange.ledger.spent
+        profit = sum(
+            self.operator.shares(a, self.market) - spent[a, self.market] for a in self.accounts
+        )
+        return np.asarray(rate * (np.maximum(profit + change, 0.0) - np.maximum(profit, 0.0)))
+
     def worth(self, shares: float) -> float:
         """The prize and the trade's certainty equivalent, before the fee for each trade."""
         cost, price = self.cost_and_price(shares)
         payoff = self.beside + shares * self.pays
+        fees = float(self.terms["size_fee"] * np.ptp(payoff)) + self.price_fee(shares, cost)
+        payoff = payoff - self._further_profit_fee(payoff - cost - fees)
         trading = certainty_equivalent_from_python(self.log_marginal, payoff, self.tolerance) - cost
-        fees = float(self.terms["size_fee"] * np.ptp(payoff))
         if self.resold is not None:
             trading, fees = (1 - self.resold) * trading, 2 * fees
         return self.prize.at(price) + self._unless_called_off(trading - fees)
@@ -139,7 +156,8 @@ class Push:
 
     def _peaks(self, stake: float) -> Iterator[float]:
         """The best purchase and the best sale. A fee on size sets the two apart."""
-        if self._listing.kind == "lmsr" and math.isinf(self.tolerance):
+        curved_fees = self.terms["price_fee"] or self.terms["profit_fee"]
+        if self._listing.kind == "lmsr" and math.isinf(self.tolerance) and not curved_fees:
             depth, fee = self._listing.liquidity * self.stands, float(self.terms["size_fee"])
             if self.resold is not None:
                 kept = max(1 - self.resold, EDGE)

@@ -109,7 +109,8 @@ class Reach:
     def _paid(self, room: AccountRoom, done: float, step: float) -> float:
         before, after = (self.push.cost_and_price(shares)[0] for shares in (done, done + step))
         sets = float((room.held + step * self.push.pays).min())
-        return after - before - sets + self._fees(abs(step))
+        by_price = abs(self.push.price_fee(done + step, after) - self.push.price_fee(done, before))
+        return after - before - sets + self._fees(abs(step)) + by_price
 
     def _fees(self, size: float) -> float:
         return float(self.push.terms["fee"] + self.push.terms["size_fee"] * size)

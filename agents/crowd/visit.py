@@ -40,5 +40,7 @@ def arrive(
                 fraction = send(exchange.venue, exchange, ticket, room, cut)
                 if believes:
                     exponential.note_trade(traders, exchange, ticket, fraction)
+                    if rarely(room.further.profit_fee > 0) and fraction > 0:
+                        exponential.note_profit_fee(traders, exchange, ticket, room)
             else:
                 count_cut(exchange, ticket, cut)

@@ -168,7 +168,7 @@ class TapeReader:
             revise_each(traders, operator.exchange, trade.account, group, quotes, beliefs)
         weighed = beliefs - trade.wealth / traders.members["tolerance"][trade.account]
         log_marginal = by_band(weighed, operator.listings[trade.market])
-        size_fee = self._operator.exchange.rulebook.terms["size_fee"][group]
+        size_fee = operator.terms(trade.market)["size_fee"][group]
         return explaining(trade, log_marginal, size_fee)
 
     def _discount(self, accounts: Indices) -> None:

@@ -117,6 +117,20 @@ def note_trade(traders: Traders, exchange: Exchange, ticket: Ticket, fraction: f
 
 
 @kernel
+def note_profit_fee(traders: Traders, exchange: Exchange, ticket: Ticket, room: Room) -> None:
+    """The same for the fee on the trade just made. `room` is from before it, and `held` is live."""
+    trades, band_of = exchange.trades, exchange.markets.band_of[ticket.market]
+    row, weight = trades.size[0] - 1, 1 / traders.members[ticket.account].tolerance
+    spent = exchange.ledger.spent[ticket.account, ticket.market]
+    for k in range(len(band_of) if ticket.market + 1 < len(exchange.markets.rows) else 0):
+        band = band_of[k]
+        if band != CALLED_OFF:
+            before = room.held[band] - trades.shares[row, band] - room.further.spent
+            rise = max(0.0, room.held[band] - spent) - max(0.0, before)
+            traders.scratch.log_marginal[k] += weight * room.further.profit_fee * rise
+
+
+@kernel
 def preferences(traders: Traders, exchange: Exchange, ticket: Ticket) -> Preferences:
     scratch, tolerance = traders.scratch, traders.members[ticket.account].tolerance
     by_band, none = front(scratch.by_band, ticket), front(scratch.spare, (0, 0))

@@ -9,7 +9,7 @@ from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiled.intrinsics import front, rarely
 from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.ledger import add_exposure, add_payoff
-from msrlab.exchange.rules.room import ROUNDING, Room
+from msrlab.exchange.rules.room import ROUNDING, Room, with_limits
 from msrlab.exchange.search.preferences import Preferences
 from msrlab.exchange.search.prices import Price
 from msrlab.exchange.search.roots import newton, start
@@ -160,10 +160,7 @@ def prudent_room(trader: Preferences, room: Room) -> Room:
         for k in range(trader.edges[band], trader.edges[band + 1]):
             if trader.wealth[k] <= least:
                 room.losses[band], has_losses = 0.0, True
-    return Room(
-        room.held, room.caps, room.budget, room.budget_rule, room.max_order, room.fee,
-        room.size_fee, room.own_limit, room.past_limit, has_losses, room.losses,
-    )  # fmt: skip
+    return with_limits(room, room.caps, room.budget, room.budget_rule, has_losses)
 
 
 @kernel

@@ -19,7 +19,7 @@ KEY = Key(
 
 
 @kernel
-def _count(exchange: Exchange, ticket: Ticket, held_after: Vector, paid: float) -> None:
+def _count(exchange: Exchange, ticket: Ticket, held_after: Vector, cost: float) -> None:
     market = market_of(exchange, ticket)
     if rarely(market.disclose_above < math.inf):
         held = bands(exchange.ledger.shares[ticket.account], ticket)

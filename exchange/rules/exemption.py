@@ -7,10 +7,11 @@ exemption frees no trade that adds to its risk.
 import math
 from typing import NamedTuple
 
+from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.ledger import unscaled_exposure
 from msrlab.exchange.rules.rule import Key, Rule
-from msrlab.exchange.state import Exchange, Ledger
+from msrlab.exchange.state import CALLED_OFF, Exchange, Ledger, Ticket
 from msrlab.exchange.vectors import lowest
 
 KEY = Key(
@@ -18,7 +19,7 @@ KEY = Key(
     0.0,
     "amount",
     "Hedge exemption",
-    "Beyond the position and loss limits, an account may insure this share of its exposure.",
+    "Beyond the limits on what it holds, an account may insure this share of its exposure.",
 )
 RULE = Rule(KEY.name, "hedge exemption", account_keys=(KEY,))
 
@@ -73,3 +74,17 @@ def exempt_payoff(exemption: Exemption, outcome: int) -> float:
 def exempt_loss(exemption: Exemption, outcome: int) -> float:
     """What it may lose beyond the loss limit: its gain here against its worst outcome."""
     return _insured(exemption, outcome) - exemption.worst
+
+
+@kernel
+def exempt_shares(exchange: Exchange, ticket: Ticket, out: Vector) -> None:
+    """By band: the least `exempt_payoff` of its outcomes."""
+    exempts = exchange.rulebook.terms[ticket.group].hedge_exemption > 0
+    for j in range(len(out)):
+        out[j] = math.inf if exempts else 0.0
+    if exempts:
+        exemption, band_of = exemption_of(exchange, ticket.account), exchange.markets.band_of
+        for k in range(band_of.shape[1]):
+            band = band_of[ticket.market, k]
+            if band != CALLED_OFF:
+                out[band] = min(out[band], exempt_payoff(exemption, k))

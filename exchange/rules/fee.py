@@ -1,8 +1,10 @@
 """A fee on each trade, and one on each share of its size."""
 
+from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.rules.rule import Key, Room, Rule
 from msrlab.exchange.state import Exchange, Ticket
+from msrlab.exchange.vectors import spread
 
 BIT = 64
 KEYS = (
@@ -14,13 +16,16 @@ KEYS = (
         "Fee for a share",
         "Charged on each share of a trade's size.",
         "size fee",
+        most=1.0,
     ),
 )
 
 
 @kernel
-def _charge(exchange: Exchange, ticket: Ticket, room: Room, fraction: float, size: float) -> float:
-    return room.fee + room.size_fee * fraction * size
+def _charge(
+    exchange: Exchange, ticket: Ticket, room: Room, order: Vector, fraction: float, cost: float
+) -> float:
+    return room.fee + room.size_fee * fraction * spread(order)
 
 
 RULE = Rule(

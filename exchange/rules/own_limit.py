@@ -5,7 +5,7 @@ import math
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiled.intrinsics import lesser, rarely
 from msrlab.exchange.compiled.kernel import kernel
-from msrlab.exchange.rules.rule import Room, Rule, at_cap
+from msrlab.exchange.rules.rule import Room, Rule, at_cap, under_ceiling
 from msrlab.exchange.state import Exchange, Ticket, terms_of
 
 BIT = 128
@@ -23,7 +23,7 @@ def remaining(exchange: Exchange, ticket: Ticket) -> float:
 @kernel
 def sets_cap(room: Room, band: int) -> bool:
     own: bool = room.own_limit <= room.caps[band] < math.inf
-    return own
+    return own and not under_ceiling(room, band)
 
 
 @kernel

@@ -11,7 +11,7 @@ from msrlab.exchange.rules.exemption import (
     exemption_of,
     netted_deals,
 )
-from msrlab.exchange.rules.rule import Key, Room, Rule, at_cap
+from msrlab.exchange.rules.rule import Key, Room, Rule, at_cap, under_ceiling
 from msrlab.exchange.state import CALLED_OFF, Exchange, Ticket, terms_of
 
 BIT = 1
@@ -55,7 +55,7 @@ def _exempt_caps(exchange: Exchange, ticket: Ticket, limit: float, caps: Vector)
 def _binds(exchange: Exchange, ticket: Ticket, room: Room) -> bool:
     binds = False
     for j in range(ticket.width):
-        binds |= at_cap(room, j) and not own_limit.sets_cap(room, j)
+        binds |= at_cap(room, j) and not (own_limit.sets_cap(room, j) or under_ceiling(room, j))
     return binds
 
 

@@ -6,18 +6,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from msrlab.exchange.arrays import Indices, Records
+from msrlab.exchange.arrays import Indices, Matrix, Records
 from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.rules import (
     cash,
+    combined_limit,
     disclosure,
     exemption,
     fee,
+    invested_limit,
     loss_limit,
     max_order,
+    max_traders,
     own_limit,
     position_limit,
     price_band,
+    price_fee,
+    profit_fee,
 )
 from msrlab.exchange.state import MARKET_FIELDS, Exchange, Ticket
 
@@ -26,11 +31,16 @@ RULES = (
     position_limit.RULE,
     own_limit.RULE,
     loss_limit.RULE,
+    invested_limit.RULE,
+    combined_limit.RULE,
     cash.RULE,
     max_order.RULE,
+    max_traders.RULE,
     price_band.RULE,
     price_band.HALT,
     fee.RULE,
+    price_fee.RULE,
+    profit_fee.RULE,
     exemption.RULE,
     disclosure.RULE,
 )
@@ -41,6 +51,8 @@ TERMS = np.dtype([*((key.name, "f8") for key in ACCOUNT_KEYS), ("count_deals", "
 MARKET = np.dtype(
     [
         *MARKET_FIELDS,
+        ("terms_at", "i8"),  # The row of `terms` at which its groups' terms start.
+        ("has_ceilings", "i8"),
         *((key.name, "f8") for key in MARKET_KEYS),
         *(field for rule in RULES for field in rule.market_state),
     ]
@@ -53,12 +65,20 @@ LIMITS = {rule.name: 1 << place for place, rule in enumerate(r for r in _BY_BIT 
 
 
 class Rulebook(NamedTuple):
-    terms: Records  # By group.
+    terms: Records  # By group, and then by group again for each market with terms of its own.
     cuts: Indices  # By group: how many orders went unhindered, and then how many each bit cut.
+    invested: Matrix  # By account and band: what its shares cost. No rows unless a limit asks.
 
 
-def open_rulebook(terms: Records) -> Rulebook:
-    return Rulebook(terms, np.zeros((len(terms), 1 + CUT_BITS), np.int64))
+def open_rulebook(terms: Records, markets: Records, groups: int, accounts: int) -> Rulebook:
+    tallied = accounts if markets["counts_invested"].any() else 0
+    invested = np.zeros((tallied, markets["last"].max(initial=0)))
+    return Rulebook(terms, np.zeros((groups, 1 + CUT_BITS), np.int64), invested)
+
+
+def change_term(rulebook: Rulebook, groups: Indices | int, rule: str, value: float) -> None:
+    """In every market."""
+    rulebook.terms[rule].reshape(-1, max(1, len(rulebook.cuts)))[:, groups] = value
 
 
 # A kernel cannot loop over functions, so the rules' kernels are joined in pairs, and then inlined.
@@ -94,6 +114,7 @@ def _tighter(earlier: Kernel, own: tuple[Kernel, int]) -> Kernel:
 
 barred_by = reduce(_sum, [_bit_if(rule.bars, rule.bit) for rule in RULES if rule.bars])
 lower_caps: Kernel = reduce(_in_turn, [rule.caps for rule in RULES if rule.caps])
+lower_ceilings: Kernel = reduce(_in_turn, [rule.ceilings for rule in RULES if rule.ceilings])
 lower_budget: Kernel = reduce(
     _tighter,
     [(rule.budget, rule.bit) for rule in RULES if rule.budget],

@@ -16,15 +16,20 @@ from msrlab.exchange.rules import (
     own_limit,
     position_limit,
     price_band,
+    price_fee,
+    profit_fee,
 )
-from msrlab.exchange.rules.registry import lower_budget, lower_caps
+from msrlab.exchange.rules.exemption import exempt_shares
+from msrlab.exchange.rules.registry import lower_budget, lower_caps, lower_ceilings
 from msrlab.exchange.rules.rule import ROUNDING as ROUNDING
+from msrlab.exchange.rules.rule import Further, under_ceiling
 from msrlab.exchange.rules.rule import Room as Room
-from msrlab.exchange.state import Exchange, Ticket, terms_of
+from msrlab.exchange.state import Exchange, Ticket, market_of, terms_of
 
 # The bits that searches for a best order report, and venues.
 POSITION_LIMIT, OWN_LIMIT, LOSS_LIMIT = position_limit.BIT, own_limit.BIT, loss_limit.BIT
 CASH, MAX_ORDER, PRICE_BAND, FEE = cash.BIT, max_order.BIT, price_band.BIT, fee.BIT
+ANY_FEE = FEE | price_fee.BIT | profit_fee.BIT
 
 
 @kernel
@@ -40,24 +45,56 @@ def room_for(exchange: Exchange, ticket: Ticket, spend_at_most: float) -> Room:
     for j in range(len(caps)):
         caps[j] = math.inf
     lower_caps(exchange, ticket, caps)
+    has_ceilings = market_of(exchange, ticket).has_ceilings > 0
+    capped_by = front(exchange.scratch.capped_by, ticket)
+    if rarely(has_ceilings):
+        for j in range(len(caps)):
+            capped_by[j] = 0
+        exempt_shares(exchange, ticket, front(exchange.scratch.exempt, ticket))
+        lower_ceilings(exchange, ticket, caps)
+    spent = exchange.ledger.spent[ticket.account, ticket.market]
+    further = Further(terms.price_fee, terms.profit_fee, spent, has_ceilings, capped_by)
     for j in range(len(caps)):
         caps[j] = greater(caps[j], held[j])
     return Room(
         held, caps, budget, rule, terms.max_order, terms.fee, terms.size_fee,
-        own, past_limit, has_losses, losses,
+        own, past_limit, has_losses, losses, further,
     )  # fmt: skip
+
+
+@kernel
+def with_limits(room: Room, caps: Vector, budget: float, rule: int, has_losses: bool) -> Room:
+    return Room(
+        room.held, caps, budget, rule, room.max_order, room.fee, room.size_fee,
+        room.own_limit, room.past_limit, has_losses, room.losses, room.further,
+    )  # fmt: skip
+
+
+@kernel
+def further_fees(room: Room) -> int:
+    """The bits of the fees by price and on profit, where they are on."""
+    by_price, on_profit = room.further.price_fee > 0, room.further.profit_fee > 0
+    return (price_fee.BIT if by_price else 0) | (profit_fee.BIT if on_profit else 0)
+
+
+@kernel
+def has_other_caps(room: Room) -> bool:
+    """Whether a cap may be other than the position limit."""
+    return rarely(room.own_limit < math.inf) or rarely(room.further.has_ceilings)
 
 
 @kernel
 def cap_rule(room: Room, band: int) -> int:
     """Whose limit a band's cap is."""
+    if under_ceiling(room, band):
+        return int(room.further.capped_by[band])
     return OWN_LIMIT if own_limit.sets_cap(room, band) else POSITION_LIMIT
 
 
 @kernel
 def caps_met(room: Room, order: Vector, fraction: float) -> int:
     """Whose limits this part of an order meets, given that it meets some cap."""
-    if not rarely(room.own_limit < math.inf):
+    if not has_other_caps(room):
         return POSITION_LIMIT
     least, met = math.inf, 0
     for j in range(len(order)):

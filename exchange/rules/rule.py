@@ -3,6 +3,8 @@
 from collections.abc import Callable, Set
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.state import Exchange, Ticket
@@ -10,6 +12,17 @@ from msrlab.exchange.state import Exchange, Ticket
 # How far past a limit rounding may carry an order, relative to the amounts involved.
 ROUNDING = 1e-13
 AT_LIMIT = 1e-6  # How close counts as there, relative to the limit.
+AT_MAKERS = ("any maker",)
+
+
+class Further(NamedTuple):
+    """The part of the room that most rulebooks leave alone."""
+
+    price_fee: float = 0.0
+    profit_fee: float = 0.0
+    spent: float = 0.0  # In this market, so far.
+    has_ceilings: bool = False
+    capped_by: Vector = np.zeros(0)  # Then, by band: the bit of the rule whose ceiling is the cap.
 
 
 class Room(NamedTuple):
@@ -25,6 +38,7 @@ class Room(NamedTuple):
     # Under a hedge exemption the loss limit differs by band, and `budget` alone does not keep it.
     has_losses: bool
     losses: Vector  # Then, the most that this trade may lose net in each band.
+    further: Further = Further()
 
 
 class Key(NamedTuple):
@@ -37,6 +51,8 @@ class Key(NamedTuple):
     help: str
     noun: str | None = None  # For the note on whom a general limit or fee does not reach.
     least: float = 0.0
+    most: float | None = None
+    whole: bool = False
 
 
 class Rule(NamedTuple):
@@ -52,17 +68,32 @@ class Rule(NamedTuple):
     bars: Callable[[Exchange, Ticket], bool] | None = None
     # Lowers the most that it may hold of each band.
     caps: Callable[[Exchange, Ticket, Vector], None] | None = None
+    # The same through `lower_ceiling`, so that the tape names the rule. It is asked only in
+    # markets where such a rule is ever on, and finds the hedge exemption in `scratch.exempt`.
+    ceilings: Callable[[Exchange, Ticket, Vector], None] | None = None
     # The most that it may pay now.
     budget: Callable[[Exchange, Ticket], float] | None = None
-    # What a maker's trade is charged, given the fraction filled and the order's size.
-    charge: Callable[[Exchange, Ticket, Room, float, float], float] | None = None
-    # Told the netted shares and the payment of a trade about to be booked, in replays too.
+    # What a maker's trade is charged, given the order, the fraction previewed and its cost.
+    charge: Callable[[Exchange, Ticket, Room, Vector, float, float], float] | None = None
+    # Told the netted shares and the cost of a trade about to be booked, in replays too.
     on_trade: Callable[[Exchange, Ticket, Vector, float], None] | None = None
     # Whether the account stands at this limit.
     binds: Callable[[Exchange, Ticket, Room], bool] | None = None
     # Whether the logarithmic maker's closed form fails, given the keys that are ever on and the
     # widest market's number of bands.
     needs_search: Callable[[Set[str], int], bool] | None = None
+    venues: tuple[str, ...] | None = None  # The kinds that can apply it, or AT_MAKERS; or all.
+
+
+@kernel
+def lower_ceiling(exchange: Exchange, caps: Vector, band: int, cap: float, bit: int) -> None:
+    if cap < caps[band]:
+        caps[band], exchange.scratch.capped_by[band] = cap, bit
+
+
+@kernel
+def under_ceiling(room: Room, band: int) -> bool:
+    return room.further.has_ceilings and bool(room.further.capped_by[band] > 0)
 
 
 @kernel

@@ -13,16 +13,20 @@ import math
 from typing import Any, NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.compiled.kernel import kernel
+from msrlab.exchange.compiled.kernel import kernel, subroutine
+from msrlab.exchange.rules.profit_fee import profit_in
 from msrlab.exchange.rules.room import Room
 from msrlab.exchange.search.curves import ask, worthless_below
-from msrlab.exchange.search.preferences import Preferences, bid, depth, most_loss
+from msrlab.exchange.search.net_bids import most_gross_loss, net_bid
+from msrlab.exchange.search.preferences import Preferences, depth
 from msrlab.exchange.search.prices import Price, constant, log_ratio, log_slope, plus
 from msrlab.exchange.search.roots import EPSILON, Search, newton, start
 from msrlab.exchange.vectors import lowest
 
 # Gaps, in nats, from which one more Newton step is exact: on a smooth curve, and across kinks.
 CLOSE, CLOSER = 1e-8, 1e-11
+# A fee by price sets in over this many shares for each unit of depth, so that no ask jumps.
+RAMP = 1e-10
 
 
 class Problem(NamedTuple):
@@ -53,7 +57,7 @@ class Balance(NamedTuple):
 
 @kernel
 def _with_band(total: Balance, problem: Problem, cash: Cash, band: int, shares: float) -> Balance:
-    own = bid(problem.trader, band, shares, cash.paid)
+    own = net_bid(problem.trader, problem.room, band, shares, cash.paid)
     price = Price(own.exponent - cash.log_worth, own.value, own.slope)
     return Balance(plus(total.bids, price), plus(total.asks, ask(problem.maker, band, shares)))
 
@@ -75,14 +79,34 @@ def aim(problem: Problem, cash: Cash) -> None:
     maker, trader, target = problem.maker, problem.trader, problem.target
     stride = 8 * depth(maker.liquidity, trader.tolerance)
     for j in range(len(target)):
-        least = max(worthless_below(maker, j), cash.paid - most_loss(trader, j))
-        search = start(target[j], least, math.inf, stride, 0.0)
+        least = max(worthless_below(maker, j), cash.paid - most_gross_loss(trader, problem.room, j))
+        most, further = math.inf, problem.room.further
+        if further.profit_fee > 0:
+            profit = profit_in(problem.room, j)
+            near = 4 * EPSILON * (abs(cash.paid) + abs(profit) + EPSILON * stride)
+            least, most = _beside(problem, cash, j, cash.paid - profit, near, least, most)
+        if further.price_fee > 0:
+            least, most = _beside(problem, cash, j, 0.0, RAMP * stride / 8, least, most)
+        search = start(target[j], least, most, stride, 0.0)
         while not search.done:
             prices = _with_band(_fees(0.0, 0.0), problem, cash, j, search.at)
             search = _step(search, prices, 1.0, CLOSE)
         target[j] = search.at
         if problem.room.has_losses:
             target[j] = max(search.at, cash.paid - problem.room.losses[j])
+
+
+@subroutine
+def _beside(
+    problem: Problem, cash: Cash, band: int, bend: float, near: float, low: float, high: float
+) -> tuple[float, float]:
+    """Narrow the bracket on a target to one side of a bend in a fee, or to the bend itself."""
+    for side in range(-1, 2, 2):
+        shares = bend + side * near
+        if low < shares < high:
+            prices = _with_band(_fees(0.0, 0.0), problem, cash, band, shares)
+            low, high = (shares, high) if log_ratio(prices.bids, prices.asks) > 0 else (low, shares)
+    return low, high
 
 
 @kernel

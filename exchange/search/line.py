@@ -11,9 +11,10 @@ from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiled.kernel import kernel, subroutine
 from msrlab.exchange.rules.room import LOSS_LIMIT, POSITION_LIMIT, ROUNDING, Room
 from msrlab.exchange.search.curves import sell
-from msrlab.exchange.search.preferences import Preferences, bid, depth
+from msrlab.exchange.search.net_bids import net_bid
+from msrlab.exchange.search.preferences import Preferences, depth
 from msrlab.exchange.search.prices import Price, amount, constant, log_ratio, log_slope, plus
-from msrlab.exchange.search.roots import newton, start
+from msrlab.exchange.search.roots import EPSILON, newton, start
 
 # A Newton step from a gap this small, in nats, leaves its square.
 CLOSE = 1e-8
@@ -63,7 +64,10 @@ def _within_caps(room: Room, claim: Claim, to_net: float) -> float:
 
 @kernel
 def _wanted(maker: Any, trader: Preferences, room: Room, claim: Claim) -> float:
-    search = start(0.0, 0.0, math.inf, 8 * depth(maker.liquidity, trader.tolerance), 0.0)
+    scale = depth(maker.liquidity, trader.tolerance)
+    # Under a fee on profit, the gap can jump past zero at the very first share.
+    resolution = EPSILON**2 * scale if room.further.profit_fee > 0 else 0.0
+    search = start(0.0, 0.0, math.inf, 8 * scale, resolution)
     while not search.done:
         gap, steepness = _gap(maker, trader, room, claim, search.at)
         search = newton(search, gap, steepness, CLOSE)
@@ -82,7 +86,7 @@ def _gap(
     win = lose = constant(0.0)
     for j in range(len(claim.pays)):
         part = _paid_by(claim, j)
-        exponent, value, slope = bid(trader, j, part * shares, paid)
+        exponent, value, slope = net_bid(trader, room, j, part * shares, paid)
         if part > 0:
             win = plus(win, Price(exponent, part * value, part * slope * (part - each)))
         if part < 1:

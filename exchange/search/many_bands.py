@@ -17,6 +17,7 @@ from msrlab.exchange.rules.room import LOSS_LIMIT, MAX_ORDER, POSITION_LIMIT, Ro
 from msrlab.exchange.search.clipping import Cash, Problem, aim, fit
 from msrlab.exchange.search.curves import ask, outlay
 from msrlab.exchange.search.line import best_on_line
+from msrlab.exchange.search.net_bids import net_bid
 from msrlab.exchange.search.preferences import Preferences, bid, depth, has_wealth_effect
 from msrlab.exchange.search.prices import amount, constant, log_ratio, log_slope, plus
 from msrlab.exchange.search.roots import EPSILON, secant, start
@@ -99,11 +100,12 @@ def _by_newton(problem: Problem, cash: Cash, order: Vector) -> int:
         # How the cost and the asks fall with the worth of cash, and rise with the payment.
         cost_falls = asks_fall = cost_rises = asks_rise = 0.0
         for j in range(len(order)):
-            asked, own = ask(maker, j, order[j] - sets), bid(trader, j, order[j] - sets, cash.paid)
+            asked = ask(maker, j, order[j] - sets)
+            own = net_bid(trader, room, j, order[j] - sets, cash.paid)
             price, rising, falling = amount(asked), log_slope(asked), log_slope(own)
             excess, surplus = excess + outlay(maker, j, order[j] - sets), surplus + price
             give = price / (rising + falling) if price > 0 else 0.0
-            poorer = give * falling * has_wealth_effect(trader)
+            poorer = give * falling * (has_wealth_effect(trader) or room.further.profit_fee > 0)
             cost_falls, asks_fall = cost_falls + give, asks_fall + give * rising
             cost_rises, asks_rise = cost_rises + poorer, asks_rise + poorer * rising
         balanced = surplus**2 * maker.liquidity <= CLOSE**2 * scale

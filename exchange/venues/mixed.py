@@ -14,14 +14,15 @@ from msrlab.exchange.arrays import Indices, Vector
 from msrlab.exchange.compiled.intrinsics import front
 from msrlab.exchange.compiled.kernel import implements, subroutine
 from msrlab.exchange.compiled.switch import switch
-from msrlab.exchange.rules.room import FEE, Room, room_for
+from msrlab.exchange.rules.invested_limit import part_across_bands, part_allowed
+from msrlab.exchange.rules.room import FEE, Room, further_fees, room_for
 from msrlab.exchange.search.many_bands import Memory
 from msrlab.exchange.search.preferences import Preferences
 from msrlab.exchange.state import Exchange, Ticket
 from msrlab.exchange.submit import submit
 from msrlab.exchange.vectors import spread
 from msrlab.exchange.venues.book import matching, queues
-from msrlab.exchange.venues.lmsr import curves
+from msrlab.exchange.venues.lmsr import investing
 from msrlab.exchange.venues.lmsr.pricing import lmsr_state
 from msrlab.exchange.venues.lmsr.response import logarithmic_order
 from msrlab.exchange.venues.registry import VENUES
@@ -102,10 +103,11 @@ def _best_order(
     venue: Any, exchange: Exchange, ticket: Ticket, room: Room, trader: Preferences
 ) -> int:
     cut: int = _best_order_at(venue.kinds[ticket.market], venue, exchange, ticket, room, trader)
-    return cut | (FEE if room.size_fee > 0 else 0)
+    return cut | further_fees(room) | (FEE if room.size_fee > 0 else 0)
 
 
-implements(logarithmic_order, Mixed)(curves.respond)
+implements(logarithmic_order, Mixed)(investing.respond)
+implements(part_allowed, Mixed)(part_across_bands)
 
 
 @implements(make_tradable, Mixed)

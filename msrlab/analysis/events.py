@@ -76,7 +76,10 @@ def _attacks(world: World, market: int) -> Iterator[Event]:
 
 
 def _enforcement(world: World, market: int) -> Iterator[Event]:
-    trades, rules = world.tape.trades, world.plan.scenario.rules
+    trades, rules = (
+        world.tape.trades,
+        world.plan.scenario.rules.in_market(world.plan.listings[market].name),
+    )
     for change in world.plan.term_changes:
         what = f"{change.rule} becomes {change.value:g}"
         yield Event(change.time, change.time, "Rule change", what)

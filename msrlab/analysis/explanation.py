@@ -20,12 +20,12 @@ from msrlab.agents.utility.exponential import marginal_prices, preferences
 from msrlab.analysis.accounts import valuations
 from msrlab.analysis.rulings import own_halts
 from msrlab.exchange.arrays import Matrix, Record, Vector
-from msrlab.exchange.compiled.intrinsics import bands, front
+from msrlab.exchange.compiled.intrinsics import bands, front, rarely
 from msrlab.exchange.compiled.kernel import entry, kernel
 from msrlab.exchange.forecasts.pools import linear_pool, probabilities
 from msrlab.exchange.ledger import add_exposure
 from msrlab.exchange.rules.room import PRICE_BAND, room_for
-from msrlab.exchange.state import Exchange, Ticket, market_of, ticket_for
+from msrlab.exchange.state import Exchange, Ticket, market_of, terms_of, ticket_for
 from msrlab.exchange.tape.columns import filled
 from msrlab.exchange.vectors import copy_into, normalise
 from msrlab.exchange.venues.lmsr.response import logarithmic_order
@@ -146,7 +146,7 @@ def market_sums(world: World, market: int) -> tuple[Sums, int, float]:
 
 def _is_halted(world: World, market: int) -> bool:
     """Read off the tape, since a replayed world keeps no clock for halts."""
-    rules = world.plan.scenario.rules
+    rules = world.plan.scenario.rules.in_market(world.plan.listings[market].name)
     if any(world.time < halt["time"] + halt["value"] for halt in own_halts(world, market)):
         return True
     if rules.price_band >= 1:
@@ -268,6 +268,11 @@ def _add_trader(
     marginal_prices(traders, exchange, ticket.account, by_outcome)
     into_bands(exchange, ticket.market, by_outcome, by_band, traders.scratch.spare)
     log_quote = bands(exchange.markets.log_quote, ticket)
+    rate = terms_of(exchange, ticket).profit_fee
+    if rarely(rate > 0):
+        spent = exchange.ledger.spent[ticket.account, ticket.market]
+        for j in range(ticket.width):  # That fee belongs to the rules, and is no exposure.
+            by_band[j] -= rate * max(0.0, held[j] - spent) / tolerance
     for j in range(ticket.width):
         # r ∝ p exp(-(e + shares)/τ) defines e, which takes in all that is held outside this market.
         log_marginal = by_band[j] - by_band[0] + log_belief[0]

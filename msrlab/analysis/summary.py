@@ -9,6 +9,7 @@ from msrlab.analysis.conduct import conduct, orders_cut
 from msrlab.analysis.costs import costs_summary
 from msrlab.analysis.counts import counts_summary
 from msrlab.analysis.explanation import TERMS, Pools, economy, explain
+from msrlab.analysis.profit_fees import profit_fees, profit_fees_summary, profit_fees_taken
 from msrlab.analysis.questions import fees_refunded, market_questions, questions_summary
 from msrlab.analysis.rulings import own_halts
 from msrlab.analysis.strict_json import strict
@@ -38,7 +39,8 @@ def summarise(world: World) -> dict[str, Any]:
         },
         **counts_summary(world, pools),
         **questions_summary(world, pools.linear_pool),
-        "fees": fees_collected(world),
+        "fees": fees_collected(world) + profit_fees_taken(world),
+        **profit_fees_summary(world),
         "rule_notes": rule_notes(plan),
         **conduct(world),
         **costs_summary(world),
@@ -68,7 +70,7 @@ def market_summary(world: World, market: int) -> dict[str, Any]:
     here = trades.market == market
     venue, quote = VENUES[listing.kind], world.operator.quote(market)
     fixing = world.operator.fixings.get(market)
-    halting = world.plan.scenario.rules.price_band < 1
+    halting = world.plan.scenario.rules.in_market(listing.name).price_band < 1
     at_band = np.count_nonzero(trades.cut[here] & PRICE_BAND) if halting else 0
     return {
         "kind": listing.kind,
@@ -111,9 +113,10 @@ def fees_collected(world: World) -> float:
 
 
 def fees_kept(world: World, law: Vector) -> float:
-    """That income less the refunds to be expected."""
+    """That income with the fees on profit, and less the refunds, that are to be expected."""
     conditional = any(listing.given for listing in world.plan.listings)
-    return fees_collected(world) - (float(law @ fees_refunded(world)) if conditional else 0.0)
+    kept = fees_collected(world) - (float(law @ fees_refunded(world)) if conditional else 0.0)
+    return kept + float(law @ fees) if (fees := profit_fees(world)).any() else kept
 
 
 def _agent(world: World, index: int, stands: Standing) -> dict[str, Any]:

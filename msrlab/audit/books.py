@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from msrlab.audit.exemption import (
     counted_position,
     counted_shares,
 )
-from msrlab.audit.fees import BOTH_FEES, NO_FEE, SIZE_FEE, fees_owed
+from msrlab.audit.fees import BOTH_FEES, NO_FEE, SIZE_FEE, fees_owed, price_moves
 from msrlab.audit.rulings import ruled_changes
 from msrlab.audit.settling import early_settlements
 from msrlab.exchange.arrays import Flags, Indices, Matrix, Records, Vector
@@ -51,6 +52,7 @@ class Books(NamedTuple):
     claims: Matrix  # From deals, by account and outcome.
     collateral: Vector
     turnover: Vector  # By account: the scale of the rounding in its balances.
+    profit_fee: Matrix  # By market and group: the rate at the end.
     exempted: Flags  # By account: whether it has passed a limit that only a hedge could excuse.
     position: Vector  # By trade: the larger of its account's positions before and after.
     breach: (
@@ -71,18 +73,19 @@ class Conditions(NamedTuple):
     fees_owed: Indices  # By trade.
     settles: Vector  # By market: when its collateral and its winnings become free.
     winners: Indices
+    price_moves: Vector  # By trade, for the fee by price; empty without one.
+    terms_at: Indices  # By market: the row of `terms` at which its groups' terms start.
 
 
-def rebuild(evidence: Evidence) -> Books:
-    plan, (trades, deals, journal) = evidence.plan, evidence.tape
+def conditions(evidence: Evidence) -> Conditions:
+    plan = evidence.plan
     starts = np.cumsum([0, *(len(listing.bands) for listing in plan.listings)])
     charter, count = plan.charter, plan.accounts
     row_of, exposure = evidence.accounts["group"], charter.exposure.copy()
-    group_of_row = np.arange(len(exposure))
     if len(charter.own_exposure):
         exposure = exposure[row_of] + charter.own_exposure
-        group_of_row, row_of = row_of, np.arange(count)
-    given = Conditions(
+        row_of = np.arange(count)
+    return Conditions(
         evidence.accounts,
         charter.terms.copy(),
         exposure,
@@ -92,30 +95,50 @@ def rebuild(evidence: Evidence) -> Books:
         _pledged(evidence),
         fees_owed(evidence),
         *early_settlements(evidence),
+        price_moves(evidence),
+        np.array(charter.markets["terms_at"]),
     )
-    books = Books(
-        np.zeros((count, starts[-1])),
-        np.zeros((count, len(plan.listings))),
-        np.zeros((count if len(deals.time) else 0, len(plan.outcomes))),
-        np.zeros(count),
-        np.zeros(count),
-        np.zeros(count, bool),
-        np.zeros(len(trades.time)),
-        np.full(len(BREACHES) + len(DEAL_BREACHES), NONE),
-    )
+
+
+def periods(evidence: Evidence, given: Conditions) -> Iterator[float]:
+    """The end of each stretch of time over which `given` holds. It is then brought up to date."""
+    plan, groups = evidence.plan, max(1, len(evidence.plan.groups))
+    own_rows = len(plan.charter.own_exposure)
+    group_of_row = evidence.accounts["group"] if own_rows else np.arange(len(given.exposure))
     # The terms come from the scenario, so a rule change forged on the tape excuses nothing.
     changes, shocks = defaultdict(list), defaultdict(list)
     for change in (*plan.term_changes, *ruled_changes(evidence)):
         changes[change.time].append(change)
-    for shock in journal.rows("shocks"):
+    for shock in evidence.tape.journal.rows("shocks"):
         shocks[shock["time"]].append(shock)
-    trade = deal = 0
     for time in [*sorted(changes.keys() | shocks.keys()), math.inf]:
-        trade, deal = _enter(books, given, trades, deals, trade, deal, float(time))
+        yield float(time)
         for change in changes[time]:
-            given.terms[change.rule][change.groups] = change.value
+            for first in range(0, len(given.terms), groups):
+                given.terms[change.rule][first + change.groups] = change.value
         for shock in shocks[time]:
-            exposure[group_of_row == shock["group"]] += shock["change"]
+            given.exposure[group_of_row == shock["group"]] += shock["change"]
+
+
+def rebuild(evidence: Evidence) -> Books:
+    plan, (trades, deals, journal) = evidence.plan, evidence.tape
+    given, count = conditions(evidence), plan.accounts
+    books = Books(
+        np.zeros((count, given.starts[-1])),
+        np.zeros((count, len(plan.listings))),
+        np.zeros((count if len(deals.time) else 0, len(plan.outcomes))),
+        np.zeros(count),
+        np.zeros(count),
+        np.zeros((len(plan.listings), len(plan.groups))),
+        np.zeros(count, bool),
+        np.zeros(len(trades.time)),
+        np.full(len(BREACHES) + len(DEAL_BREACHES), NONE),
+    )
+    trade = deal = 0
+    for end in periods(evidence, given):
+        trade, deal = _enter(books, given, trades, deals, trade, deal, end)
+    for rates, first in zip(books.profit_fee, given.terms_at, strict=True):
+        rates[:] = given.terms["profit_fee"][first : first + len(rates)]
     for restated in journal.rows("restatements") if len(deals.time) else ():
         books.claims[restated["buyer"]] += restated["change"]
         books.claims[restated["seller"]] -= restated["change"]
@@ -174,7 +197,8 @@ def _require(books: Books, kind: int, row: int, holds: bool) -> None:
 @kernel
 def _enter_trade(books: Books, given: Conditions, trades: Trades, row: int) -> None:
     account, market = trades.account[row], trades.market[row]
-    terms, start = given.terms[given.accounts[account].group], given.starts[market]
+    terms = given.terms[given.terms_at[market] + given.accounts[account].group]
+    start = given.starts[market]
     limit, loss_limit = terms.position_limit, terms.loss_limit
     own_limit, own_excess = given.accounts[account].own_limit, 0.0
     if terms.count_deals and len(books.claims):
@@ -212,6 +236,8 @@ def _enter_trade(books: Books, given: Conditions, trades: Trades, row: int) -> N
     fee_due = 0.0 if owed == NO_FEE else terms.size_fee * size
     if owed == BOTH_FEES or (owed == SIZE_FEE and trades.fee[row] > fee_due + terms.fee / 2):
         fee_due += terms.fee
+    if terms.price_fee > 0:
+        fee_due += terms.price_fee * given.price_moves[row]
     _require(books, NETTING, row, abs(least) <= slack)
     _require(books, POSITION, row, excess <= slack)
     _require(books, OWN, row, own_excess <= slack)
@@ -222,7 +248,8 @@ def _enter_trade(books: Books, given: Conditions, trades: Trades, row: int) -> N
         books,
         FEE,
         row,
-        abs(trades.fee[row] - fee_due) <= TOLERANCE * fee_due + terms.size_fee * slack,
+        abs(trades.fee[row] - fee_due)
+        <= TOLERANCE * fee_due + (terms.size_fee + terms.price_fee) * slack,
     )
 
 
@@ -313,6 +340,8 @@ def _has_cash(books: Books, given: Conditions, account: int, time: float) -> boo
             locked += max(books.paid[account, market], 0.0)
         elif given.winners[market] >= 0:
             won = books.shares[account, given.starts[market] + given.winners[market]]
-            locked += books.paid[account, market] - won
+            profit = won - books.paid[account, market]
+            rate = given.terms[given.terms_at[market] + given.accounts[account].group].profit_fee
+            locked -= min(profit, (1 - rate) * profit)
     enough: bool = locked <= cash * (1 + TOLERANCE) + 1e-12 * books.turnover[account]
     return enough

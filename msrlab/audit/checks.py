@@ -3,6 +3,7 @@
 from msrlab.audit.books import breaches, rebuild
 from msrlab.audit.deals import wrong_deals
 from msrlab.audit.evidence import Evidence
+from msrlab.audit.holdings import past_holding_limits
 from msrlab.audit.money import balances, lost_money, past_loss_bounds, wrong_payments, wrong_summary
 from msrlab.audit.prices import reprice
 from msrlab.audit.rulings import against_rulings
@@ -21,7 +22,10 @@ def audit(evidence: Evidence) -> dict[str, list[str]]:
             for priced in prices
             if priced.mispriced >= 0
         ),
-        "Limits, cash and fees were kept to": breaches(evidence, books),
+        "Limits, cash and fees were kept to": [
+            *breaches(evidence, books),
+            *past_holding_limits(evidence),
+        ],
         "Price bands and halts were kept to": (
             *outside_bands(evidence, prices),
             *against_rulings(evidence),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from msrlab.audit.evidence import Evidence
-from msrlab.exchange.arrays import Indices
+from msrlab.exchange.arrays import Indices, Vector
 from msrlab.exchange.venues.registry import VENUES
 
 NO_FEE, SIZE_FEE, BOTH_FEES = 0, 1, 2
@@ -22,3 +22,17 @@ def fees_owed(evidence: Evidence) -> Indices:
             # Two orders at one instant cannot be told from one, so here either is allowed.
             owed[takers[:-1][goes_on]] = SIZE_FEE
     return owed
+
+
+def price_moves(evidence: Evidence) -> Vector:
+    """By trade: b times all that the falling prices lose. Each moves by a factor exp(payoff/b)."""
+    plan, trades = evidence.plan, evidence.tape.trades
+    moves = np.zeros(len(trades.time) if "price_fee" in plan.scenario.rules.ever_on() else 0)
+    for market, listing in enumerate(plan.listings if len(moves) else ()):
+        if listing.kind == "lmsr":
+            rows, b = np.flatnonzero(trades.market == market), listing.liquidity
+            growth = (trades.shares[rows, : len(listing.bands)] - trades.cost[rows, None]) / b
+            logs = np.vstack([np.log(listing.opening), growth]).cumsum(axis=0)[:-1]
+            before = np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True))
+            moves[rows] = -b * (before * np.expm1(np.minimum(growth, 0))).sum(axis=1)
+    return moves

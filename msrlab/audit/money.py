@@ -19,6 +19,7 @@ class Balances(NamedTuple):
     makers: list[Vector]  # By market and band.
     exchange: float
     scale: Vector  # By group: its turnover, fines included.
+    profit_fees: Vector  # By outcome. `exchange` leaves them out.
 
 
 def balances(evidence: Evidence, books: Books, prices: Sequence[Prices]) -> Balances:
@@ -33,9 +34,28 @@ def balances(evidence: Evidence, books: Books, prices: Sequence[Prices]) -> Bala
         ):
             payoff += np.append(np.einsum("aj->j", shares), paid.sum())[listing.band_of]
         payoff += books.claims[own].sum(axis=0) - books.paid[own].sum() - fines[own].sum()
+    taken = np.zeros_like(groups)
+    for listing, owed in zip(plan.listings, _profit_fees(evidence, books), strict=True):
+        for row, group in zip(taken, plan.groups if owed.size else (), strict=False):
+            row += np.append(owed[group.accounts].sum(axis=0), 0.0)[listing.band_of]
     makers = [p.fills.cost.sum() - np.einsum("tj->j", p.fills.shares) for p in prices]
     scale = np.array([(books.turnover[g.accounts] + fines[g.accounts]).sum() for g in plan.groups])
-    return Balances(groups, makers, float(evidence.tape.trades.fee.sum() + fines.sum()), scale)
+    collected = float(evidence.tape.trades.fee.sum() + fines.sum())
+    return Balances(groups - taken, makers, collected, scale, taken.sum(axis=0))
+
+
+def _profit_fees(evidence: Evidence, books: Books) -> Iterator[Matrix]:
+    """For each market, by account and band; with no rows where there is no such fee."""
+    markets = zip(_by_market(evidence, books.shares), books.paid.T, books.profit_fee, strict=True)
+    for shares, paid, rates in markets:
+        rows = slice(None if rates.any() else 0)
+        profit = np.clip(shares[rows] - paid[rows, None], 0, None)
+        yield profit * rates[evidence.accounts["group"][rows], None]
+
+
+def _taken(evidence: Evidence, by_outcome: Any) -> float:
+    results = evidence.tape.journal.rows("result")
+    return float(by_outcome[results[0]["outcome"]]) if results else 0.0
 
 
 def wrong_payments(evidence: Evidence, books: Books) -> Iterator[str]:
@@ -52,6 +72,9 @@ def wrong_payments(evidence: Evidence, books: Books) -> Iterator[str]:
         for market, shares in enumerate(_by_market(evidence, books.shares)):
             band = plan.listings[market].band_of[result["outcome"]]
             due[:, market] = shares[:, band] if band >= 0 else books.paid[:, market]
+        for market, fees in enumerate(_profit_fees(evidence, books)):
+            if (band := plan.listings[market].band_of[result["outcome"]]) >= 0:
+                due[: len(fees), market] -= fees[:, band]
         due[: len(books.claims), DEALS] = books.claims[:, result["outcome"]]
     wrong = differs(paid, due, np.abs(due) + 1e-3 * books.turnover[:, None])
     for account, market in (divmod(int(cell), due.shape[1]) for cell in first(wrong)):
@@ -64,7 +87,8 @@ def wrong_summary(
 ) -> Iterator[str]:
     plan, summary, whole = evidence.plan, evidence.summary, rebuilt.scale.sum()
     figures: list[tuple[str, Any, Any, float]] = [
-        ("fees", summary["fees"], rebuilt.exchange, whole)
+        ("fees", summary["fees"], rebuilt.exchange + _taken(evidence, rebuilt.profit_fees), whole),
+        ("profit_fees", summary.get("profit_fees", 0.0), rebuilt.profit_fees, whole),
     ]
     for group, payoff, scale in zip(plan.groups, rebuilt.groups, rebuilt.scale, strict=True):
         stated, key = summary["agents"][group.name], f"agents.{group.name}"
@@ -87,6 +111,8 @@ def wrong_summary(
 def lost_money(evidence: Evidence, rebuilt: Balances) -> Iterator[str]:
     plan, summary = evidence.plan, evidence.summary
     total = np.full(len(plan.outcomes), float(summary["fees"]))
+    if "profit_fees" in summary:
+        total += np.array(summary["profit_fees"], float) - _taken(evidence, summary["profit_fees"])
     for agent in summary["agents"].values():
         total += np.array(agent["payoff"], float)
     total -= np.array(summary.get("fees_refunded", 0.0), float)

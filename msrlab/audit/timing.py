@@ -30,8 +30,9 @@ def out_of_turn(evidence: Evidence, prices: Sequence[Prices]) -> Iterator[str]:
 
 
 def outside_bands(evidence: Evidence, prices: Sequence[Prices]) -> Iterator[str]:
-    rules = evidence.plan.scenario.rules
-    for fills, quotes, doubt, *_ in prices if rules.price_band < 1 else ():
+    for listing, (fills, quotes, doubt, *_) in zip(evidence.plan.listings, prices, strict=True):
+        if (rules := evidence.plan.scenario.rules.in_market(listing.name)).price_band >= 1:
+            continue
         halts = (evidence.tape.trades.cut[fills.rows] & PRICE_BAND) != 0
         # For each trade, the quote that the latest halt before it left; 0 is the opening.
         centre = np.maximum.accumulate(np.r_[0, halts * np.arange(1, len(quotes))])[:-1]

@@ -47,6 +47,11 @@ def _gain_notes(summary: dict[str, Any], hidden: int) -> Iterator[str]:
         yield f"Outside the exchange, {name} paid {' and '.join(bills)}, which its gain counts."
     if summary["fees"]:
         yield f"The exchange collected {amount(summary['fees'])} in fees and fines."
+    if any(fees := summary.get("profit_fees", ())):
+        taken = f"from {amount(min(fees))} to {amount(max(fees))}, by outcome"
+        if summary["outcome"] is not None:
+            taken = f"{amount(fees[summary['outcomes'].index(summary['outcome'])])} of that"
+        yield f"Payoffs and gains are net of the fee on profit, which comes to {taken}."
     if any(summary.get("fees_refunded", ())):
         yield "It refunds the fees on trades that are called off."
     for name, agent in summary["agents"].items():

@@ -7,11 +7,12 @@ from typing import Any, Self
 from pydantic import field_validator, model_validator
 
 from msrlab.exchange.errors import suggest
-from msrlab.exchange.rules.registry import ACCOUNT_KEYS
+from msrlab.exchange.rules.registry import ACCOUNT_KEYS, RULES
 from msrlab.scenario.fields import Name, NonNegative, Positive, Table
 from msrlab.scenario.problems import KeyProblem, require_within_run
 
 TERM_NAMES = [key.name for key in ACCOUNT_KEYS]
+AT_ANY_VENUE = [key.name for rule in RULES if not rule.venues for key in rule.account_keys]
 HALT = "halt"  # In the `term` column of the tape's rulings, whose `value` is then its length.
 MOST_REVIEWS = 1_000_000
 
@@ -25,8 +26,8 @@ class OwnRule(Table):
     """When it reviews the public tape."""
     every: Positive | None = None
     """In place of `times`: it reviews at each multiple of this."""
-    terms: list[str] = TERM_NAMES
-    """The terms that it may change; all by default. With fewer, a run can be faster."""
+    terms: list[str] = AT_ANY_VENUE
+    """The terms that it may change; by default those that every venue can apply."""
     options: dict[str, Any] = {}  # noqa: RUF012
     """Anything that the rule reads from `view.options`."""
 

@@ -31,6 +31,7 @@ from msrlab.scenario.plugins import plugins_for
 from msrlab.scenario.problems import KeyProblem, at_key, explain, in_file
 from msrlab.scenario.questions import outcome_named, outcomes_of
 from msrlab.scenario.resolution import Resolution, plan_resolution
+from msrlab.scenario.rule_support import check_rules
 from msrlab.scenario.rules import TermChange, opening_terms, term_changes
 from msrlab.scenario.seat import check_seat
 from msrlab.scenario.source import Source
@@ -110,6 +111,7 @@ def _resolve(source: Source, scenario: Scenario, plugins: dict[str, Plugin]) -> 
         groups.append(
             plan_group(spec, first, outcomes, listings, source, duration, may_rule_out=free)
         )
+    check_rules(scenario, listings, groups)
     check_venues(scenario, listings, groups)
     check_own_rules(scenario.rules.own, duration)
     if scenario.seat is not None:
@@ -197,7 +199,7 @@ def _charter(
             own_exposure[group.accounts] = np.repeat(group.own_exposure, group.accounts_each, 0)
     return Charter(
         listings=listings,
-        markets=market_rows(listings, **rules.for_markets()),
+        markets=market_rows(listings, **rules.for_markets([m.name for m in listings], len(groups))),
         band_of=band_of,
         direct=bool((band_of == np.arange(len(outcomes))).all()),
         opening=opening,

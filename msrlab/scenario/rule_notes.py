@@ -7,15 +7,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from msrlab.exchange.arrays import Flags, Vector
-from msrlab.exchange.rules.registry import ACCOUNT_KEYS
+from msrlab.exchange.rules.registry import ACCOUNT_KEYS, MARKET_KEYS
 from msrlab.exchange.venues.registry import VENUES
 from msrlab.scenario.fields import Table
 from msrlab.scenario.plan import Plan
-from msrlab.scenario.rules import AccountTerms, Rules, groups_named
+from msrlab.scenario.rules import OFF, AccountTerms, Rules, groups_named
 
 NOUNS = {key.name: key.noun for key in ACCOUNT_KEYS if key.noun}
-# The limits that an exemption lifts, and that deals can count toward.
-ON_HOLDINGS = ("position_limit", "loss_limit")
+LOCAL_NOUNS = NOUNS | {key.name: key.noun for key in MARKET_KEYS if key.noun}
+# The limits that deals can count toward, and those of an account that an exemption lifts.
+ON_DEALS = ("position_limit", "loss_limit")
+ON_HOLDINGS = (*ON_DEALS, "invested_limit", "combined_limit")
 MOST_NAMES = 6
 
 
@@ -29,7 +31,9 @@ def rule_notes(plan: Plan) -> list[str]:
         by_reason[reason].append(key)
     return [
         *_own_terms(plan),
+        *_local_terms(plan),
         *_ways_round(plan),
+        *_inexact(plan),
         *(f"{_listed(keys)} had no effect: {reason}." for reason, keys in by_reason.items()),
     ]
 
@@ -38,7 +42,7 @@ def _own_terms(plan: Plan) -> Iterator[str]:
     rules = plan.scenario.rules
     for rule, words in NOUNS.items():
         general, others = getattr(rules, rule), defaultdict(list)
-        for group, own in zip(plan.groups, plan.charter.terms[rule].tolist(), strict=True):
+        for group, own in zip(plan.groups, plan.charter.terms[rule].tolist(), strict=False):
             if _is_looser(rule, own, general):
                 others[own].append(group.name)
         reset = [c.at for c in rules.changes if c.agents is None and rule in c.model_fields_set]
@@ -61,28 +65,69 @@ def _own_terms(plan: Plan) -> Iterator[str]:
                 )
 
 
+def _local_terms(plan: Plan) -> Iterator[str]:
+    rules = plan.scenario.rules
+    for market, terms in rules.markets.items():
+        for rule, words in ((r, w) for r, w in LOCAL_NOUNS.items() if r in terms.model_fields_set):
+            general, own = getattr(rules, rule), getattr(terms, rule)
+            if _is_looser(rule, own, general):
+                yield (
+                    f"The {words} of {general:,g} does not reach the market {market}, whose own "
+                    f"terms set {_amount(rule, own)}."
+                )
+            looser = [
+                name
+                for name, table in rules.groups.items()
+                if rule in table.model_fields_set and _is_looser(rule, getattr(table, rule), own)
+            ]
+            if looser:
+                yield f"The {words} of {own:,g} in {market} does not reach {_listed(looser)}."
+            for change in (c for c in rules.changes if rule in c.model_fields_set):
+                yield f"At time {change.at:g}, a change replaces the {words} in {market} too."
+
+
 def _ways_round(plan: Plan) -> Iterator[str]:
     rules, limited = plan.scenario.rules, _is_limited(plan)
     kinds = [NOUNS[rule] for rule in ON_HOLDINGS if _ever(plan, rule).any()]
-    limits = f"the {' and the '.join(kinds)}"
-    if (exempt := limited & _ever(plan, "hedge_exemption") & _is_exposed(plan)).any():
-        yield f"The hedge exemption lets {_names(plan, exempt)} insure beyond {limits}."
-    if (dealing := limited & _deals(plan)).any() and not rules.count_deals:
-        yield (
-            f"The bilateral deals of {_names(plan, dealing)} do not count toward {limits}: "
-            "rules.count_deals = true would count them."
-        )
+    limits, exempt = _the(kinds), _ever(plan, "hedge_exemption") & _is_exposed(plan)
+    if (exempt & limited).any():
+        yield f"The hedge exemption lets {_names(plan, exempt & limited)} insure beyond {limits}."
+    if exempt.any() and "max_traders" in rules.ever_on():
+        yield f"The hedge exemption lets {_names(plan, exempt)} insure in a market that is full."
+    for rule_names, uncounted, remedy in (
+        (ON_DEALS, not rules.count_deals, ": rules.count_deals = true would count them"),
+        (ON_HOLDINGS[len(ON_DEALS) :], True, ", which only trades in markets use up"),
+    ):
+        if uncounted and (dealing := _is_limited(plan, rule_names) & _deals(plan)).any():
+            these = _the([NOUNS[rule] for rule in rule_names if _ever(plan, rule).any()])
+            whose = _names(plan, dealing)
+            yield f"The bilateral deals of {whose} do not count toward {these}{remedy}."
     several = limited & np.array([group.accounts_each > 1 for group in plan.groups], bool)
     if several.any() and not (rules.aggregate_accounts and rules.link_chance == 1):
         which = "account that is not traced" if rules.aggregate_accounts else "account"
         yield f"With several accounts, {_names(plan, several)} can use {limits} in each {which}."
 
 
+def _inexact(plan: Plan) -> Iterator[str]:
+    rules = plan.scenario.rules
+    wide = [m.name for m in plan.listings if len(m.bands) > 2]
+    if names := [name for name in wide if "invested_limit" in rules.in_market(name).ever_on()]:
+        yield (
+            f"In {_listed(names)}, a trader at the invested limit who sells one outcome to buy "
+            "another makes the best trade for what it pays, which may not be the best of all."
+        )
+
+
+def _the(nouns: Sequence[str]) -> str:
+    return f"the {' and the '.join(nouns)}"
+
+
 def _idle_rules(plan: Plan) -> Iterator[tuple[str, str]]:
     rules, groups = plan.scenario.rules, plan.groups
-    counted = ("count_deals", "groups", "changes", "hedge_exemption", *ON_HOLDINGS)
+    counted = ("count_deals", "groups", "changes", "hedge_exemption", *ON_DEALS)
     in_force = counted if rules.count_deals and plan.charter.has_deals else ()
     unreachable = rules.surveillance is not None and rules.surveillance.move >= 1
+    bands = [rules.in_market(listing.name).price_band for listing in plan.listings]
     causes = (
         (
             not plan.listings,
@@ -90,7 +135,7 @@ def _idle_rules(plan: Plan) -> Iterator[tuple[str, str]]:
             "there is no market",
         ),
         (rules.price_band >= 1, ["price_band"], "no price can move by 1 or more"),
-        (rules.price_band >= 1, ["halt"], "only a price_band below 1 halts trading"),
+        (min(bands, default=1) >= 1, ["halt"], "only a price_band below 1 halts trading"),
         (rules.fixing == "last", ["fixing_window"], 'fixing = "last" uses no window'),
         (not rules.aggregate_accounts, ["link_chance"], "it needs aggregate_accounts = true"),
         (
@@ -101,7 +146,7 @@ def _idle_rules(plan: Plan) -> Iterator[tuple[str, str]]:
         (rules.link_chance == 0, ["aggregate_accounts"], "link_chance = 0 traces no account"),
         (not plan.charter.has_deals, ["count_deals"], "there are no bilateral deals"),
         (
-            not ((_is_limited(plan) | _has_own_limit(plan)) & _deals(plan)).any(),
+            not ((_is_limited(plan, ON_DEALS) | _has_own_limit(plan)) & _deals(plan)).any(),
             ["count_deals"],
             "nobody who deals has a position or loss limit",
         ),
@@ -109,6 +154,11 @@ def _idle_rules(plan: Plan) -> Iterator[tuple[str, str]]:
             not any(group.spec.traits.heeds_disclosure for group in groups),
             ["disclose_above"],
             "no agent's strategy heeds a disclosed position",
+        ),
+        (
+            rules.max_traders >= plan.accounts,
+            ["max_traders"],
+            "there are no more accounts than that",
         ),
         (unreachable, ["surveillance"], "no price can rise by more than 1"),
     )
@@ -120,7 +170,7 @@ def _idle_terms(plan: Plan) -> Iterator[tuple[str, str]]:
     rules, names = plan.scenario.rules, [group.name for group in plan.groups]
     if not (plan.listings or rules.count_deals) or not names:
         return
-    limited, exposed = _is_limited(plan), _is_exposed(plan)
+    limited, exposed = _is_limited(plan) | ("max_traders" in rules.ever_on()), _is_exposed(plan)
     dealing = _deals(plan) & rules.count_deals
     closes = [max((plan.listings[m].closes for m in g.markets), default=-1.0) for g in plan.groups]
     last_trade = np.minimum(closes, [group.spec.leaves for group in plan.groups])
@@ -132,16 +182,25 @@ def _idle_terms(plan: Plan) -> Iterator[tuple[str, str]]:
             if terms is rules:
                 own = [name for name, t in rules.groups.items() if rule in t.model_fields_set]
                 reached[groups_named(own, names)] = False
-            by_deals = dealing & (rule in ("hedge_exemption", *ON_HOLDINGS))
+            by_deals = dealing & (rule in ("hedge_exemption", *ON_DEALS))
             lifts = rule == "hedge_exemption" and terms.hedge_exemption > 0
             if whom.all() and not reached.any():
                 yield f"{key}.{rule}", "every agent has terms of its own"
+            elif terms is rules and _is_replaced_everywhere(plan, rule):
+                yield f"{key}.{rule}", "every market has terms of its own"
             elif not (reached & ((last_trade >= start) | by_deals)).any():
                 yield f"{key}.{rule}", "nobody under it can trade in a market while it holds"
             elif lifts and not (reached & limited).any():
                 yield f"{key}.{rule}", "there is no position or loss limit for it to lift"
             elif lifts and not (reached & limited & exposed).any():
                 yield f"{key}.{rule}", "nobody under a limit has an exposure to insure"
+
+
+def _is_replaced_everywhere(plan: Plan, rule: str) -> bool:
+    own = [
+        terms for terms in plan.scenario.rules.markets.values() if rule in terms.model_fields_set
+    ]
+    return len(own) == len(plan.listings) > 0
 
 
 def _tables(plan: Plan) -> Iterator[tuple[str, AccountTerms, Flags, float]]:
@@ -162,7 +221,7 @@ def _idle_elsewhere(plan: Plan) -> Iterator[tuple[str, str]]:
         for key in ("tick", "lot") if has_maker else ("liquidity",):
             if _is_set(market, key):
                 yield f"markets.{market.name}.{key}", reason
-    undisclosed = plan.scenario.rules.disclose_above == math.inf
+    undisclosed = "disclose_above" not in plan.scenario.rules.ever_on()
     for group, shocked in zip(plan.groups, _is_shocked(plan), strict=True):
         causes = (
             (undisclosed, "discount", "no position is disclosed without rules.disclose_above"),
@@ -185,22 +244,24 @@ def _is_set(table: Table, key: str) -> bool:
 
 
 def _is_looser(rule: str, own: float, general: float) -> bool:
-    is_limit = AccountTerms.model_fields[rule].default == math.inf
+    is_limit = OFF[rule] == math.inf
     return own > general if is_limit else own < general
 
 
 def _ever(plan: Plan, rule: str) -> Flags:
     """By group: whether this term is on at some time."""
-    off = AccountTerms.model_fields[rule].default
+    off = OFF[rule]
     opening: Vector = plan.charter.terms[rule]
-    on: Flags = opening != off
+    on: Flags = np.asarray(
+        (opening != off).reshape(1 + len(plan.scenario.rules.markets), -1).any(axis=0)
+    )
     for change in plan.term_changes:
         on[change.groups] |= change.rule == rule and change.value != off
     return on | any(rule in own.terms for own in plan.scenario.rules.own)
 
 
-def _is_limited(plan: Plan) -> Flags:
-    return _ever(plan, "position_limit") | _ever(plan, "loss_limit")
+def _is_limited(plan: Plan, limits: Sequence[str] = ON_HOLDINGS) -> Flags:
+    return np.asarray(np.any([_ever(plan, rule) for rule in limits], axis=0))
 
 
 def _has_own_limit(plan: Plan) -> Flags:
@@ -230,7 +291,7 @@ def _deals(plan: Plan) -> Flags:
 
 
 def _amount(rule: str, value: float) -> str:
-    return "none" if value == AccountTerms.model_fields[rule].default else f"{value:,g}"
+    return "none" if value == OFF[rule] else f"{value:,g}"
 
 
 def _names(plan: Plan, chosen: Flags) -> str:

@@ -1,10 +1,11 @@
 """The `[rules]` table, and the terms that it sets for each group."""
 
+import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, create_model, model_validator
+from pydantic import AfterValidator, Field, create_model, model_validator
 
 from msrlab.exchange.arrays import Indices, Records
 from msrlab.exchange.rules.registry import ACCOUNT_KEYS, MARKET_KEYS, RULES, TERMS
@@ -15,12 +16,26 @@ from msrlab.scenario.own_rules import OwnRule
 from msrlab.scenario.problems import at_key, require_within_run
 
 DEFAULT_WINDOW = 0.1  # Of the time until the fixing.
+OFF = {key.name: key.off for key in (*ACCOUNT_KEYS, *MARKET_KEYS)}
+
+
+def _whole(count: float) -> float:
+    if count < math.inf and count % 1:
+        raise ValueError("must be a whole number")
+    return count
 
 
 def _table_of(name: str, about: str, keys: Sequence[Key]) -> type[Table]:
-    kinds = {"limit": Limit, "amount": NonNegative, "fraction": Fraction}
+    kinds = {"limit": Limit, "amount": NonNegative, "fraction": NonNegative}
     fields: dict[str, Any] = {
-        key.name: (kinds[key.kind], Field(key.off, description=key.help, ge=key.least))
+        key.name: (
+            Annotated[
+                kinds[key.kind],
+                Field(ge=key.least) if key.most is None else Field(le=key.most),
+                AfterValidator(_whole) if key.whole else None,
+            ],
+            Field(key.off, description=key.help),
+        )
         for key in keys
     }
     return create_model(name, __base__=Table, __doc__=about, __module__=__name__, **fields)
@@ -33,11 +48,18 @@ if TYPE_CHECKING:
 
     class MarketTerms(Table): ...
 
+    class LocalTerms(Table): ...
+
 else:
     AccountTerms = _table_of(
         "AccountTerms", "Limits and fees, for each account and market.", ACCOUNT_KEYS
     )
     MarketTerms = _table_of("MarketTerms", "What applies to a market as a whole.", MARKET_KEYS)
+    LocalTerms = _table_of(
+        "LocalTerms",
+        "Terms for one market.",
+        [key for key in (*ACCOUNT_KEYS, *MARKET_KEYS) if key.name != "hedge_exemption"],
+    )
 
 
 class Change(AccountTerms):
@@ -73,6 +95,8 @@ class Rules(MarketTerms, AccountTerms):
 
     groups: dict[str, AccountTerms] = {}  # noqa: RUF012
     """Other terms for some agents, by name."""
+    markets: dict[str, LocalTerms] = {}  # noqa: RUF012
+    """Other terms for some markets, by name. An agent's own terms come before them."""
     changes: list[Change] = []  # noqa: RUF012
     """Terms that change at set times."""
     own: list[OwnRule] = Field([], max_length=100)
@@ -96,14 +120,35 @@ class Rules(MarketTerms, AccountTerms):
             raise ValueError("a `price_band` needs `halt`, the length of the pause at its edge")
         return self
 
-    def for_markets(self) -> dict[str, float]:
-        return {key.name: getattr(self, key.name) for key in MARKET_KEYS}
+    def in_market(self, name: str) -> "Rules":
+        """These rules as they stand in one market."""
+        if not self.markets:
+            return self
+        own = self.markets[name].model_dump(exclude_unset=True) if name in self.markets else {}
+        return self.model_copy(update=own | {"markets": {}})
+
+    def ever_on(self) -> set[str]:
+        """The keys that are on for somebody, somewhere, at some time."""
+        tables = (self, *self.groups.values(), *self.markets.values(), *self.changes)
+        given = ((key, getattr(table, key)) for table in tables for key in table.model_fields_set)
+        on = {key for key, value in given if value != OFF.get(key, value)}
+        return on.union(*(own.terms for own in self.own))
+
+    def for_markets(self, markets: Sequence[str], groups: int) -> dict[str, list[float]]:
+        """The fields that they set in the markets' records."""
+        local = [self.in_market(name) for name in markets]
+        on, with_own = [rules.ever_on() for rules in local], ["", *self.markets]
+        ceilings = {rule.name for rule in RULES if rule.ceilings}
+        return {
+            **{key.name: [getattr(rules, key.name) for rules in local] for key in MARKET_KEYS},
+            "terms_at": [groups * with_own.index(m) if m in self.markets else 0 for m in markets],
+            "has_ceilings": [bool(keys & ceilings) for keys in on],
+            "counts_invested": ["invested_limit" in keys for keys in on],
+        }
 
     def need_search(self, widest: int) -> bool:
         """Whether they ever put a best order past the logarithmic maker's closed form."""
-        tables = (self, *self.groups.values(), *self.changes)
-        on = {k.name for k in ACCOUNT_KEYS if any(getattr(t, k.name) != k.off for t in tables)}
-        on.update(term for own in self.own for term in own.terms)
+        on = self.ever_on()
         return any(rule.needs_search(on, widest) for rule in RULES if rule.needs_search)
 
     def window_before(self, fixes: float) -> float:
@@ -121,6 +166,12 @@ class TermChange(NamedTuple):
 
 
 def opening_terms(rules: Rules, names: Sequence[str]) -> Records:
+    """By group, and then by group again for each market with terms of its own."""
+    tables = (rules, *map(rules.in_market, rules.markets))
+    return np.concatenate([_terms_by_group(table, names) for table in tables])
+
+
+def _terms_by_group(rules: Rules, names: Sequence[str]) -> Records:
     terms = np.zeros(len(names), TERMS)
     for rule in (*AccountTerms.model_fields, "count_deals"):
         terms[rule] = getattr(rules, rule)

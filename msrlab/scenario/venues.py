@@ -33,7 +33,8 @@ def check_venues(scenario: Scenario, listings: Sequence[Listing], groups: Sequen
         if not venue.quotes_every_band:
             _require_priced(listing, [g for g in groups if g.markets[:1] == [market]])
         if not venue.has_maker:
-            _check_book(scenario.rules, listing, [g for g in groups if market in g.markets])
+            rules = scenario.rules.in_market(listing.name)
+            _check_book(rules, listing, [g for g in groups if market in g.markets])
     seats = len(books) * count_accounts(groups)
     require_at_most("agents", "accounts x order books", seats, MOST_BOOK_ACCOUNTS, "lower `count`")
 

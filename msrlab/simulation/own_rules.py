@@ -62,7 +62,8 @@ def _change(world: World, own: OwnRule, time: float, change: Change) -> None:
             raise ValueError(f"it may not change {term}: add that to its `terms`")
         value = float(getattr(terms, term))
         # A change cancels resting orders, so one that changes nothing is left out.
-        if len(changed := groups[operator.exchange.rulebook.terms[term][groups] != value]):
+        now = operator.exchange.rulebook.terms[term].reshape(-1, len(world.plan.groups))
+        if len(changed := groups[(now[:, groups] != value).any(axis=0)]):
             operator.change_terms(time, changed, term, value)
             _record(world, own, time, term=term, group=changed, market=NONE, value=value)
 

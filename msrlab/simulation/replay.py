@@ -6,6 +6,7 @@ import numpy as np
 
 from msrlab.agents.signals import WHOLE_GROUP
 from msrlab.exchange.booking import rebook
+from msrlab.exchange.rules.registry import change_term
 from msrlab.exchange.settlement import mark_resolved
 from msrlab.exchange.tape import Tape
 from msrlab.exchange.tape.columns import between, until
@@ -48,7 +49,7 @@ class Replay:
 def _apply(world: World, events: Journal) -> None:
     ledger, traders = world.exchange.ledger, world.traders
     for change in events.rows("rule_changes"):
-        world.exchange.rulebook.terms[change["rule"]][change["group"]] = change["value"]
+        change_term(world.exchange.rulebook, change["group"], change["rule"], change["value"])
     if "shocks" in events:
         np.add.at(ledger.exposure, events["shocks"]["group"], events["shocks"]["change"])
     if "flags" in events:

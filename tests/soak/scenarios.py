@@ -5,6 +5,7 @@ import random
 
 from tests.soak.deals import with_deals
 from tests.soak.questions import with_questions
+from tests.soak.rulebooks import with_rulebook
 from tests.soak.venues import with_venues
 
 DURATION = 10
@@ -52,6 +53,11 @@ class Dice(random.Random):
 
 def random_scenario(seed):
     dice = Dice(seed)
+    tables = _without_rulebook(dice, seed)
+    return with_rulebook(dice, tables) if dice.chance(0.4) else tables
+
+
+def _without_rulebook(dice, seed):
     outcomes = [f"o{k}" for k in range(dice.choice([2, 2, 2, 3, 3, 4, 7, 20]))]
     markets = [_market(dice, f"m{i}", outcomes) for i in range(dice.choice([1, 1, 1, 2, 3]))]
     agents = [_agent(dice, f"a{i}", outcomes, markets) for i in range(dice.randint(1, 5))]

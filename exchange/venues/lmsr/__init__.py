@@ -8,7 +8,7 @@ import numpy as np
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.forecasts.pools import normalised, probabilities
 from msrlab.exchange.state import Exchange
-from msrlab.exchange.venues.lmsr.curves import respond
+from msrlab.exchange.venues.lmsr.investing import respond
 from msrlab.exchange.venues.lmsr.pricing import Lmsr, cost, lmsr_state
 from msrlab.exchange.venues.seam import Kernels, Listing, Venue
 

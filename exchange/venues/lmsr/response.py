@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 from msrlab.exchange.arrays import Vector
 from msrlab.exchange.compiled.elementary import exp, expm1, log1p
-from msrlab.exchange.compiled.intrinsics import bands, front, greater, lesser, plus
+from msrlab.exchange.compiled.intrinsics import bands, front, greater, lesser, plus, rarely
 from msrlab.exchange.compiled.kernel import implements, kernel, operation
-from msrlab.exchange.rules.room import POSITION_LIMIT, Room
+from msrlab.exchange.rules.room import POSITION_LIMIT, Room, further_fees
 from msrlab.exchange.search.preferences import Preferences, depth
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.vectors import LARGE_EXPONENT, highest
 from msrlab.exchange.venues.lmsr.pricing import Lmsr
+from msrlab.exchange.venues.lmsr.two_bands import best_under_fees
 from msrlab.exchange.venues.seam import best_order
 
 MOST_STEPS = 200
@@ -25,12 +26,17 @@ class Maker(NamedTuple):
     quote: Vector
     log_quote: Vector
     liquidity: float
+    # For the search under a fee by price, which `curves` explains.
+    price_fee: float = 0.0
+    rebate: float = 0.0
+    ramp: float = 1.0
 
 
 @kernel
 def maker_at(exchange: Exchange, ticket: Ticket) -> Maker:
     markets, liquidity = exchange.markets, market_of(exchange, ticket).liquidity
-    return Maker(bands(markets.quote, ticket), bands(markets.log_quote, ticket), liquidity)
+    quote, log_quote = bands(markets.quote, ticket), bands(markets.log_quote, ticket)
+    return Maker(quote, log_quote, liquidity, 0.0, 0.0, 1.0)
 
 
 @operation
@@ -48,6 +54,10 @@ def clipped_target(
 ) -> int:
     order = front(exchange.scratch.order, ticket)
     maker, target = maker_at(exchange, ticket), front(venue.target, ticket)
+    fees = further_fees(room)
+    if len(order) == 2 and rarely(fees > 0):
+        quote, log_quote = maker.quote, maker.log_quote
+        return fees | best_under_fees(quote, log_quote, maker.liquidity, room, trader, order)
     s, low, high = depth(maker.liquidity, trader.tolerance), math.inf, -math.inf
     for j in range(len(target)):
         target[j] = room.held[j] + s * (trader.log_marginal[j] - maker.log_quote[j])
