@@ -201,3 +201,12 @@ def test_a_manipulator_allows_for_the_fee(rules):
 def test_what_cannot_be_applied_is_refused(changes, message):
     with pytest.raises(msrlab.InputError, match=message):
         msrlab.run(scenario([BULL]), overrides=changes)
+
+
+@pytest.mark.parametrize("kind", ["quadratic", "constant_product"])
+@pytest.mark.parametrize("outcomes", [2, 3])
+def test_other_makers_stop_a_trader_at_its_odds_net_of_the_fee_on_profit(kind, outcomes):
+    belief = np.array([0.6] + [0.4 / (outcomes - 1)] * (outcomes - 1))
+    tables = scenario([BULL | {"belief": belief.tolist()}], outcomes, rules={"profit_fee": 0.1})
+    tables["markets"][0]["kind"] = kind
+    assert quote(audited(tables)) == approx(0.54 / 0.94)

@@ -23,7 +23,7 @@ from msrlab.exchange.vectors import LARGE_EXPONENT, highest, lowest, spread
 from msrlab.exchange.venues.lmsr.response import Maker, clipped_target, maker_at
 
 
-@subroutine
+@kernel
 def best_within(
     venue: Any, exchange: Exchange, ticket: Ticket, room: Room, trader: Preferences
 ) -> int:

@@ -17,18 +17,24 @@ from msrlab.exchange.venues.lmsr.pricing import cost
 
 @kernel
 def respond(venue: Any, exchange: Exchange, ticket: Ticket, room: Room, trader: Preferences) -> int:
-    cut = best_within(venue, exchange, ticket, room, trader)
     if rarely(invested_limit.applies_across_bands(exchange, ticket)):
-        return _within_limit(venue, exchange, ticket, room, trader, cut)
-    return cut
+        return _within_limit(venue, exchange, ticket, room, trader)
+    return best_within(venue, exchange, ticket, room, trader)
+
+
+@subroutine
+def _best(venue: Any, exchange: Exchange, ticket: Ticket, room: Room, trader: Preferences) -> int:
+    """One copy of it for the calls below."""
+    return best_within(venue, exchange, ticket, room, trader)
 
 
 @subroutine
 def _within_limit(
-    venue: Any, exchange: Exchange, ticket: Ticket, room: Room, trader: Preferences, cut: int
+    venue: Any, exchange: Exchange, ticket: Ticket, room: Room, trader: Preferences
 ) -> int:
     """Lower its budget until the best order keeps the limit."""
     order = front(exchange.scratch.order, ticket)
+    cut = _best(venue, exchange, ticket, room, trader)
     most = invested_limit.most_counted(exchange, ticket, room)
     spare = most - invested_limit.counted_after(exchange, ticket, room, order, 1.0)
     if spare >= -1e-12 * most:
@@ -40,7 +46,7 @@ def _within_limit(
     search = start(dearest + spare, cheapest, dearest, 0.0, 0.0)
     while not search.done:
         poorer = with_limits(room, room.caps, search.at, invested_limit.BIT, room.has_losses)
-        cut = best_within(venue, exchange, ticket, poorer, trader)
+        cut = _best(venue, exchange, ticket, poorer, trader)
         spare = most - invested_limit.counted_after(exchange, ticket, room, order, 1.0)
         search = secant(search, spare, 1.0, 5e-13 * most)
     return cut | invested_limit.BIT
