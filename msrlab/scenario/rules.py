@@ -99,7 +99,7 @@ class Rules(MarketTerms, AccountTerms):
     """Other terms for some markets, by name. An agent's own terms come before them."""
     changes: list[Change] = []  # noqa: RUF012
     """Terms that change at set times."""
-    own: list[OwnRule] = Field([], max_length=100)
+    own: list[OwnRule] = Field(default=[], max_length=100)
     """Rules of your own, in Python."""
     aggregate_accounts: Switch = False
     """Whether one owner's accounts count as one."""
