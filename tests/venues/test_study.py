@@ -6,14 +6,17 @@ from tests.making import scenario
 
 
 def test_the_shipped_study_shows_what_it_says():
-    cells = msrlab.study("venues", workers=1).summary["cells"]
-    error, subsidy, moved, cost = (
+    study = msrlab.study("venues", workers=1)
+    cells, runs = study.summary["cells"], study.runs
+    error, subsidy, moved = (
         [cell["metrics"][name]["mean"] for cell in cells]
-        for name in ("abs_error", "maker_loss", "distortion", "attacker_cost")
+        for name in ("abs_error", "maker_loss", "distortion")
     )
     assert subsidy[2] == approx(0, abs=1e-9) and min(subsidy[:2]) > 10
     assert error[2] < 0.6 * min(error[:2]) and moved[5] < 0.5 * min(moved[3:5])
-    assert [cost[cell] / moved[cell] for cell in (3, 4, 5)] == approx([33] * 3, rel=0.15)
+    # What 60 shares gain from the error that was already there is noise: by symmetry its mean is 0.
+    cost = (runs.attacker_cost - 60 * (runs.error - runs.distortion)).groupby(runs.cell).mean()
+    assert [cost[cell] / moved[cell] for cell in (3, 4, 5)] == approx([30, 30, 37.4], rel=0.05)
     assert [cell["metrics"]["error_maker"]["runs"] for cell in cells[:3]] == [300, 0, 0]
 
 
