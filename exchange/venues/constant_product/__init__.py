@@ -28,7 +28,7 @@ class ConstantProductRule(Venue):
         pairs = zip(listings, here, strict=True)
         levels = [_opening_logs(listing).mean() if own else 0.0 for listing, own in pairs]
         widest = max(len(listing.bands) for listing in listings)
-        return ConstantProduct(np.array(levels), *np.empty((3, widest)))
+        return ConstantProduct(np.array(levels), np.exp(levels), *np.empty((3, widest)))
 
     def log_quotes(self, listing: Listing, shares: Matrix, cost: Vector) -> Matrix:
         """Shares outstanding set the gaps between the reserves, and the product sets the least."""

@@ -21,12 +21,17 @@ class ProductMaker(NamedTuple):
 
 
 @kernel
-def swap(own: float, other: float, shares: float) -> tuple[float, float, float]:
-    """With two reserves: what `shares` of the first cost, and the reserves that they leave."""
-    spare = own + other - shares
-    total = math.sqrt(spare * spare + 4 * shares * other)
-    cost = 2 * shares * (other / (spare + total)) if spare > 0 else 0.5 * (total - spare)
-    return cost, own * (other / (other + cost)), other + cost
+def swap(own: float, other: float, shares: float) -> tuple[float, float, float, float]:
+    """With two reserves: what `shares` of the first cost, both prices after, and their slope."""
+    cost, total = 0.0, own + other
+    if shares > 0:
+        spare = total - shares
+        total = math.sqrt(spare * spare + 4 * shares * other)  # Of the reserves that are left.
+        cost = 2 * shares * (other / (spare + total)) if spare > 0 else 0.5 * (total - spare)
+        own, other = own * (other / (other + cost)), other + cost
+    scale = 1 / total
+    price, rest = min(other * scale, 1.0), min(own * scale, 1.0)
+    return cost, price, rest, 2 * price * rest * scale
 
 
 @subroutine
@@ -63,15 +68,12 @@ def move(reserves: Vector, logs: Vector, order: Vector, fraction: float, after: 
             break
         step = excess / slope
         growth = min(growth - step, ceiling)
-    return fraction * order[top] + change
+    return float(fraction * order[top] + change)
 
 
 @implements(sell, ProductMaker)
 def _sell(maker: ProductMaker, band: int, shares: float) -> Sale:
-    cost, own, other = swap(maker.reserves[band], maker.reserves[1 - band], shares)
-    scale = 1 / (own + other)
-    price, rest = other * scale, own * scale
-    slope = 2 * price * rest * scale
+    cost, price, rest, slope = swap(maker.reserves[band], maker.reserves[1 - band], shares)
     return Sale(cost, Price(0.0, price, slope), Price(0.0, rest, slope))
 
 

@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from msrlab.exchange.arrays import Vector
-from msrlab.exchange.compiled.intrinsics import bands, front, rarely
+from msrlab.exchange.compiled.intrinsics import bands, front
 from msrlab.exchange.compiled.kernel import kernel
 from msrlab.exchange.rules.room import POSITION_LIMIT, Room
 from msrlab.exchange.search.many_bands import best_response
@@ -13,7 +13,6 @@ from msrlab.exchange.search.roots import secant, start
 from msrlab.exchange.state import Exchange, Ticket, market_of
 from msrlab.exchange.vectors import lowest, normalise, spread
 from msrlab.exchange.venues.constant_product.maker import ProductMaker, move, swap
-from msrlab.exchange.venues.lmsr.pricing import TINY_PRICE
 
 # The largest position that a trader chooses, for each unit of funding. One who is risk-neutral
 # and all but certain would buy so much that the payments lost every digit of the profit.
@@ -26,6 +25,7 @@ CLOSE = 1e-11  # In nats, between the λ that an order was chosen for and the λ
 
 class ConstantProduct(NamedTuple):
     levels: Vector  # By market: the mean of the log reserves, which no trade changes.
+    means: Vector  # Its exponential.
     reserves: Vector  # The rest is working memory.
     logs: Vector
     logs_after: Vector
@@ -39,10 +39,22 @@ class Pool(NamedTuple):
 
 
 @kernel
+def _is_plain_pair(exchange: Exchange, ticket: Ticket) -> bool:
+    """Two bands, at prices that no order can take to underflow."""
+    quote = bands(exchange.markets.quote, ticket)
+    return len(quote) == 2 and bool(quote[0] * quote[1] > 1e-100)
+
+
+@kernel
 def _reserves(own: ConstantProduct, exchange: Exchange, ticket: Ticket) -> tuple[Vector, Vector]:
-    """And their logarithms."""
+    """And their logarithms, unless it `_is_plain_pair`."""
     log_quote, mean = bands(exchange.markets.log_quote, ticket), 0.0
     reserves, logs = front(own.reserves, ticket), front(own.logs, ticket)
+    if _is_plain_pair(exchange, ticket):
+        quote = bands(exchange.markets.quote, ticket)
+        scale = own.means[ticket.market] / math.sqrt(quote[0] * quote[1])
+        reserves[0], reserves[1] = scale * quote[1], scale * quote[0]
+        return reserves, logs
     for j in range(len(logs)):
         mean += log_quote[j] / len(logs)
     for j in range(len(logs)):
@@ -56,14 +68,12 @@ def cost(venue: Any, exchange: Exchange, ticket: Ticket, order: Vector, fraction
     reserves, logs = _reserves(venue.constant_product, exchange, ticket)
     after = front(exchange.scratch.quote_after, ticket)
     log_after = front(exchange.scratch.log_quote_after, ticket)
-    if len(order) == 2:
+    if _is_plain_pair(exchange, ticket):
         band = 0 if order[0] > order[1] else 1
         shares = fraction * (order[band] - order[1 - band])
-        charged, own, other = swap(reserves[band], reserves[1 - band], shares)
-        after[band], after[1 - band] = other / (own + other), own / (own + other)
-        if not rarely(lowest(after) < TINY_PRICE):
-            log_after[0], log_after[1] = math.log(after[0]), math.log(after[1])
-            return fraction * order[1 - band] + charged
+        charged, after[band], after[1 - band], _ = swap(reserves[band], reserves[1 - band], shares)
+        log_after[0], log_after[1] = math.log(after[0]), math.log(after[1])
+        return float(fraction * order[1 - band] + charged)
     charged = move(reserves, logs, order, fraction, log_after)
     for j in range(len(order)):
         log_after[j] = -log_after[j]
