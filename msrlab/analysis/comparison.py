@@ -9,7 +9,6 @@ import pandas as pd
 from msrlab.analysis.attack import gap_between
 from msrlab.analysis.history import POOL, POOLS, QUOTE, STATE_PRICE, History
 from msrlab.analysis.thinning import thin
-from msrlab.exchange.venues.registry import VENUES
 
 PROBABILITY, MONEY, SHARES, COUNT = "probability", "money", "shares", "count"
 POINTS, MEAN = "change of probability", "mean of the outcome"
@@ -29,9 +28,8 @@ def market_figures(summary: dict[str, Any], name: str, band: int) -> Figures:
     prices = {name: (PROBABILITY, market[key] and market[key][band]) for name, key in keys.items()}
     if "mean" in market:
         prices = {QUOTE: (MEAN, market["mean"]), "Fixing": (MEAN, market["fixed_mean"])}
-    rows_a_trade = 1 if VENUES[market["kind"]].has_maker else 2
     return prices | {
-        "Trades": (COUNT, market["trades"] // rows_a_trade),
+        "Trades": (COUNT, market["trades"]),
         "Halts": (COUNT, market["halts"]),
         "Maker's worst loss": (MONEY, max(0.0, -min(market["maker_payoff"]))),
         "Fees and fines": (MONEY, summary["fees"]),

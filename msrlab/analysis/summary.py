@@ -77,7 +77,7 @@ def market_summary(world: World, market: int) -> dict[str, Any]:
         "bands": listing.bands,
         "quote": quote,
         "fixing": fixing,
-        "trades": np.count_nonzero(here),
+        "trades": np.count_nonzero(here) // venue.rows_per_fill,
         "halts": at_band + len(own_halts(world, market)),
         "maker_payoff": maker_payoff(world, market),
         "loss_bound": venue.loss_bound(listing),

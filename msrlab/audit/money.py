@@ -10,6 +10,7 @@ from msrlab.audit.evidence import TOLERANCE, Evidence, differs, first
 from msrlab.audit.prices import Prices
 from msrlab.exchange.arrays import Matrix, Vector
 from msrlab.exchange.settlement import DEALS
+from msrlab.exchange.venues.registry import VENUES
 
 
 class Balances(NamedTuple):
@@ -97,10 +98,11 @@ def wrong_summary(
         figures += [(f"{key}.position", list(stated["position"].values()), positions, scale)]
     for listing, priced, payoff in zip(plan.listings, prices, rebuilt.makers, strict=True):
         stated, key = summary["markets"][listing.name], f"markets.{listing.name}"
+        fills = len(priced.fills.rows) // VENUES[listing.kind].rows_per_fill
         figures += [
             (f"{key}.maker_payoff", stated["maker_payoff"], payoff, whole),
             (f"{key}.quote", stated["quote"], priced.quotes[-1], 1 + priced.doubt / TOLERANCE),
-            (f"{key}.trades", stated["trades"], len(priced.fills.rows), 0.0),
+            (f"{key}.trades", stated["trades"], fills, 0.0),
             (f"{key}.loss_bound", stated["loss_bound"], priced.loss_bound, priced.loss_bound),
         ]
     for key, stated, value, scale in figures:

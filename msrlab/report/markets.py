@@ -92,7 +92,7 @@ def _activity(market: dict[str, Any]) -> str:
     if not market["loss_bound"]:
         if not market["trades"]:
             return "No order met a resting one, so the quote is still the opening."
-        fills = counted(market["trades"] // 2, "fill")
+        fills = counted(market["trades"], "fill")
         return f"It had {fills}{halts}. There is no maker, and so no subsidy."
     worst = max(0.0, -min(market["maker_payoff"]))
     return (

@@ -218,7 +218,7 @@ def _idle_elsewhere(plan: Plan) -> Iterator[tuple[str, str]]:
     for market in plan.scenario.markets:
         has_maker = VENUES[market.kind].has_maker
         reason = "only an order book has ticks and lots" if has_maker else "a book has no maker"
-        for key in ("tick", "lot") if has_maker else ("liquidity",):
+        for key in ("tick", "lot") if has_maker else ("liquidity", "subsidy"):
             if _is_set(market, key):
                 yield f"markets.{market.name}.{key}", reason
     undisclosed = "disclose_above" not in plan.scenario.rules.ever_on()

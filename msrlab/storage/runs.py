@@ -15,6 +15,7 @@ from msrlab.exchange.tape import Tape
 from msrlab.exchange.tape.columns import as_dict, empty_deals, empty_trades, from_dict
 from msrlab.exchange.tape.journal import Journal, Table
 from msrlab.exchange.tape.quotes import QuotePath, in_tape_order
+from msrlab.exchange.venues.registry import VENUES
 from msrlab.scenario.groups import Floored
 from msrlab.scenario.plan import Plan, build_plan
 from msrlab.simulation.population import Population
@@ -65,6 +66,9 @@ def read_run(folder: Path, manifest: dict[str, Any]) -> SavedRun:
         population = _population(accounts, summary, plan.population_seed(manifest["seed"]))
         tape = _tape(folder, manifest, plan)
         require_fit(plan, population, tape, summary)
+        if manifest["format_version"] == 1:  # It counted both sides of a book's fill.
+            for listing in plan.listings:
+                summary["markets"][listing.name]["trades"] //= VENUES[listing.kind].rows_per_fill
         series = json.loads((folder / SERIES).read_bytes()) if plan.scenario.series else None
         return SavedRun(plan, manifest["seed"], population, tape, summary, series)
     except InputError:

@@ -95,7 +95,7 @@ def read(run: Played, focus: Focus) -> RunReading:
     holdings, volume = _holdings(world, focus, common_belief(world) if law is None else law)
     metrics = {
         "volume": volume,
-        "trades": world.exchange.trades.size[0],
+        "trades": _fills(world),
         "fees": fees_kept(world, holdings.traded_law),
     }
     if focus.market is not None and (result := world.operator.journal.latest("result")):
@@ -137,6 +137,14 @@ def _with_pools_alone(fixed: AtFixing, world: World, market: int) -> AtFixing:
         tolerance=math.nan if geometric is None else fixed.tolerance,
         liquidity=math.nan,
     )
+
+
+def _fills(world: World) -> float:
+    """A book's fill is two rows of the tape."""
+    listings, trades = world.plan.listings, world.exchange.trades
+    rows = np.bincount(trades.market[: trades.size[0]], minlength=len(listings)).tolist()
+    sides = (VENUES[listing.kind].rows_per_fill for listing in listings)
+    return float(sum(count // each for count, each in zip(rows, sides, strict=True)))
 
 
 def _holdings(world: World, focus: Focus, traded_law: Vector) -> tuple[Holdings, float]:

@@ -27,6 +27,8 @@ def test_a_run_and_its_study_count_a_books_fills_once():
     study = msrlab.study(tables, 1, overrides={"markets.main.kind": "book"})
     run, row = study.run(0), study.runs.iloc[0]
     assert row["volume"] == approx(run.trades["size"].sum() / 2) and row["volume"] > 0
+    assert row["trades"] == run.summary["markets"]["main"]["trades"] == len(run.trades) / 2
+    assert f"It had {len(run.trades) // 2} fills" in run._repr_html_() and run.audit() == []
     assert run.summary["business"]["bilateral_share"] == approx(row["bilateral_share"])
 
 
