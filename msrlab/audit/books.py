@@ -73,7 +73,7 @@ class Conditions(NamedTuple):
     fees_owed: Indices  # By trade.
     settles: Vector  # By market: when its collateral and its winnings become free.
     winners: Indices
-    price_moves: Vector  # By trade, for the fee by price; empty without one.
+    price_moves: Matrix  # By trade, for the fee by price; empty without one.
     terms_at: Indices  # By market: the row of `terms` at which its groups' terms start.
 
 
@@ -236,8 +236,10 @@ def _enter_trade(books: Books, given: Conditions, trades: Trades, row: int) -> N
     fee_due = 0.0 if owed == NO_FEE else terms.size_fee * size
     if owed == BOTH_FEES or (owed == SIZE_FEE and trades.fee[row] > fee_due + terms.fee / 2):
         fee_due += terms.fee
+    fee_slack = terms.size_fee * slack
     if terms.price_fee > 0:
-        fee_due += terms.price_fee * given.price_moves[row]
+        fee_due += terms.price_fee * given.price_moves[row, 0]
+        fee_slack += terms.price_fee * (slack + given.price_moves[row, 1])
     _require(books, NETTING, row, abs(least) <= slack)
     _require(books, POSITION, row, excess <= slack)
     _require(books, OWN, row, own_excess <= slack)
@@ -248,8 +250,7 @@ def _enter_trade(books: Books, given: Conditions, trades: Trades, row: int) -> N
         books,
         FEE,
         row,
-        abs(trades.fee[row] - fee_due)
-        <= TOLERANCE * fee_due + (terms.size_fee + terms.price_fee) * slack,
+        abs(trades.fee[row] - fee_due) <= TOLERANCE * fee_due + fee_slack,
     )
 
 
