@@ -20,7 +20,7 @@ from msrlab.simulation.own_rules import reviews
 from msrlab.simulation.pausing import Arrival, PausableCrowd, foreseen
 from msrlab.simulation.population import Population, draw_population
 from msrlab.simulation.purchases import BuyingCrowd
-from msrlab.simulation.questions import given_answers, resolve_early
+from msrlab.simulation.questions import given_answers, leaving_options_open, resolve_early
 from msrlab.simulation.result import draw_outcome, resolve
 from msrlab.simulation.seat import Player
 from msrlab.simulation.visits import PayingCrowd
@@ -240,7 +240,7 @@ def _posterior(plan: Plan, newsroom: Newsroom) -> Vector | None:
         return np.asarray(np.arange(len(plan.outcomes)) == plan.outcome, float)
     if plan.truth is None or not plan.signals:
         return plan.truth
-    return given_log_likelihood(plan.truth, newsroom.evidence())
+    return given_log_likelihood(plan.truth, leaving_options_open(plan, newsroom.evidence()))
 
 
 def _record_cuts(world: World) -> None:

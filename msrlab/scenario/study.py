@@ -114,44 +114,36 @@ def set_by(key: str, law: Uncertain, value: float) -> dict[str, Any]:
     return {key: fitted_to(key, value)}
 
 
-class Attack(Table):
-    """The attacker's settings to search in each cell, as KEY = [low, high]; by default all."""
+class Ranges(Table):
+    """A table whose other keys are each KEY = [low, high]."""
 
     model_config = Table.model_config | {"extra": "allow"}
     __pydantic_extra__: dict[str, Bounds]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys_only(cls, data: Any) -> Any:
+        return dotted(data)
+
+    @property
+    def bounds(self) -> dict[str, Uniform]:
+        return self.__pydantic_extra__
+
+
+class Attack(Ranges):
+    """The attacker's settings to search in each cell, as KEY = [low, high]; by default all."""
 
     agent: Name
     """The attacker who adapts."""
     replications: Annotated[Count, Field(le=10_000)] = 16
     """How many seeds each attack is tried on. The study reports on other seeds."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys_only(cls, data: Any) -> Any:
-        return dotted(data)
 
-    @property
-    def bounds(self) -> dict[str, Uniform]:
-        return self.__pydantic_extra__
-
-
-class Adapt(Table):
+class Adapt(Ranges):
     """What each member of an honest agent may choose, as KEY = [low, high]. Any may stay out."""
-
-    model_config = Table.model_config | {"extra": "allow"}
-    __pydantic_extra__: dict[str, Bounds]
 
     replications: Annotated[Count, Field(le=10_000)] = 100
     """How many seeds each choice is tried on. The best are compared on more."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys_only(cls, data: Any) -> Any:
-        return dotted(data)
-
-    @property
-    def bounds(self) -> dict[str, Uniform]:
-        return self.__pydantic_extra__
 
     def ranges(self, agent: str) -> dict[str, Uniform]:
         """By the key within the agent's entry, whether it is written bare or in full."""

@@ -7,9 +7,12 @@ from msrlab.agents.streams import stream
 from msrlab.agents.traders import IMPOSSIBLE
 from msrlab.exchange.arrays import Flags, Vector
 from msrlab.exchange.settlement import settle_early
+from msrlab.scenario.plan import Plan
 from msrlab.simulation.clock import Clock, Phase, Process
 from msrlab.simulation.news import Newsroom
 from msrlab.simulation.world import World
+
+STRONGEST_EVIDENCE = 100.0  # Against an option, in nats.
 
 
 def answers_known(world: World, before: float = np.inf) -> dict[str, str]:
@@ -57,6 +60,21 @@ def as_decided(world: World, law: Vector) -> Vector:
         return law
     chances = chances_of_options(world)
     return law if chances is None else rule.applied(law, chances)
+
+
+def leaving_options_open(plan: Plan, evidence: Vector) -> Vector:
+    """Log likelihoods that round no option's chance to 0, since the markets may choose any.
+
+    What they say given an option and the early results is unchanged.
+    """
+    if (rule := plan.resolution.rule) is None or plan.truth is None:
+        return evidence
+    answers = [rule.option_of, *(asked.answer for asked in plan.resolution.early)]
+    case = np.unique(answers, axis=1, return_inverse=True)[1]
+    best = np.full(case.max() + 1, -np.inf)
+    np.maximum.at(best, case, np.where(plan.truth > 0, evidence, -np.inf))
+    shortfall = np.where(np.isfinite(best), best.max() - best - STRONGEST_EVIDENCE, 0.0)
+    return np.asarray(evidence + shortfall.clip(min=0)[case])
 
 
 def decide(world: World, law: Vector) -> int:

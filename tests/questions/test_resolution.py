@@ -181,3 +181,24 @@ def test_a_strategy_of_your_own_sees_its_belief_given_the_condition():
         staged({"strategy": "BuysUpToItsBelief", "times": [1, 3]}, "yes & no", [market])
     )
     assert run.summary["markets"]["m"]["quote"][0] == approx(0.2)
+
+
+def test_the_markets_may_choose_an_option_that_the_news_all_but_rules_out():
+    def market(option, opening):
+        given = {"given": {"plan": option}, "opening": opening}
+        return {"name": option, "on": "growth", "liquidity": 100} | given
+
+    # Under "go" the signal says that growth is low, but it is far likelier under "stop".
+    likelihood = [[1e-9, 1 - 1e-9], [0.5, 0.5], [1e-6, 1 - 1e-6], [0.5, 0.5]]
+    signal = {"name": "s", "values": ["a", "b"], "value": "a", "likelihood": likelihood}
+    questions = [
+        {"name": "growth", "outcomes": ["high", "low"]},
+        {"name": "plan", "outcomes": ["go", "stop"], "decision": {"favours": "high"}},
+    ]
+    tables = {
+        "duration": 1,
+        "event": {"questions": questions, "truth": [0.25] * 4},
+        "markets": [market("go", [0.6, 0.4]), market("stop", [0.5, 0.5])],
+        "signals": [signal | {"times": [0.5] * 100}],
+    }
+    assert msrlab.run(tables).summary["outcome"] == "low & go"
