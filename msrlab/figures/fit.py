@@ -8,7 +8,7 @@ import pandas as pd
 from msrlab.figures.axes import percent_axis
 from msrlab.figures.colours import colour_by
 from msrlab.figures.figure import Figure, figure_of
-from msrlab.figures.legends import named, patch
+from msrlab.figures.legends import named, patch, stroke
 from msrlab.report.fit import FACT_LABELS
 from msrlab.report.palette import GREY, PALETTE
 from msrlab.report.study_numbers import Summary
@@ -38,11 +38,12 @@ def paths(summary: Summary, kind: str) -> Figure:
         axis=alt.Axis(format="%", tickCount=5),
     )
     lines = alt.Chart(rows.reset_index(drop=True)).mark_line(
-        interpolate="step-after", color=colour, opacity=0.55, strokeWidth=1.2
+        interpolate="step-after", color=colour, strokeWidth=1.2
     )
     chart = lines.encode(
         life, percent_axis("quote", "Quote", (0, 1)), detail="market:N", order="trade:Q"
     )
+    chart = named(chart, "One market", stroke(colour), opacity=0.55)
     return figure_of(kind, title, [counted(len(markets), "market")], chart, 260)
 
 

@@ -9,6 +9,7 @@ import msrlab
 from msrlab.dashboard.views import VIEWS
 from tests.dashboard.examples import many_outcomes, pair
 from tests.dashboard.pages import charts_of, control, go_to, text_of, turn_to
+from tests.fitting.made_up import COLUMNS, Known
 from tests.studies.making import HONEST, LIMITS, WHALE, everything, study_of
 
 KEYS = ("color", "fill", "shape", "strokeDash", "opacity")
@@ -21,6 +22,7 @@ CASES = {
     "haggling": {"Contracts": 2},
     "bilateral": {"Contracts": 2},
     "study": {"Studies": 3},
+    "fit": {"Fit": 3},
     "rain": {"Forecasters": 2},
     "how_long": {"Forecasters": 1},
 }
@@ -79,6 +81,9 @@ def test_every_chart_has_titled_axes_with_units_and_a_legend(dashboard, tmp_path
             overrides={"study.attack": None, "study.replications": 120},
             out=subject,
         )
+    if case == "fit":
+        subject, log = tmp_path / "out", Known(trust=0.5, traders=10, trades=30).log(12, seed=0)
+        msrlab.fit(log, liquidity=50, out=subject, **COLUMNS)
     app = dashboard(subject)
     for view, count in CASES[case].items():
         charts = charts_of(turn_and_change(app, view))
