@@ -25,8 +25,10 @@ class Repeated:
         self._calls += 1
         if INTERPRETED:
             return result
-        if len(variants := list(entry.overloads.values())) == 1:  # So that is the one just called.
-            self.call = variants[0].entry_point
+        if len(entry.overloads) == 1:  # So that is the one just called.
+            # An OrderedDict's own `values` would hash the types, which takes 50 µs.
+            (variant,) = dict.values(entry.overloads)
+            self.call = variant.entry_point
         elif self._calls == PATIENCE:
             self.call = entry.compile((numba.typeof(arguments),))
         return result
