@@ -143,7 +143,7 @@ def _constant_product(listing: Listing, fills: Fills) -> Prices:
             for change in (taken + slack, taken - slack)
         )
     wrong = (dearer < 0) | (cheaper > 0) | ~np.isfinite(fills.cost)
-    quotes = np.exp(logs[least][:, None] - logs)
+    quotes = np.exp(logs.min(axis=1, keepdims=True) - logs)
     quotes /= quotes.sum(axis=1, keepdims=True)
     return Prices(fills, quotes, 2 * doubts.max(), _first(wrong), opening.max())
 

@@ -32,7 +32,8 @@ class Known(NamedTuple):
     def market(self, random: np.random.Generator, push: float = 0.0) -> tuple[list[Any], float]:
         """A row for each trade, and the closing log odds."""
         count, centre = self.traders, random.uniform(0.15, 0.85)
-        own = logit(random.beta(*self.concentration * np.array([centre, 1 - centre]), count))
+        yes, no = self.concentration * centre, self.concentration * (1 - centre)
+        own = logit(random.beta(yes, no, count))
         tolerance = self.tolerance * random.lognormal(0, self.sigma, count)
         rates = self.trades / count * random.lognormal(-(self.uneven**2) / 2, self.uneven, count)
         visitors = random.permutation(np.repeat(np.arange(count), random.poisson(rates)))
